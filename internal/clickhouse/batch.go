@@ -1,0 +1,26 @@
+package clickhouse
+
+// Batch is rows for one table, held by column.
+type Batch struct {
+	Table   string
+	Columns []Column
+	Tag     string
+}
+
+// Column is one column of a Batch. The engine converts Type to the table's own
+// type, so a String fills a LowCardinality(String).
+type Column struct {
+	Name string
+	Type string
+	// Values is a slice of the Go type that Row.Scan gives for Type.
+	Values any
+}
+
+// ColumnOf makes a column of one value from each row.
+func ColumnOf[R, V any](name, columnType string, rows []R, value func(*R) V) Column {
+	values := make([]V, len(rows))
+	for i := range rows {
+		values[i] = value(&rows[i])
+	}
+	return Column{Name: name, Type: columnType, Values: values}
+}

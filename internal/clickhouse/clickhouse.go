@@ -1,0 +1,57 @@
+// Package clickhouse is the boundary between Griddle and its database: one
+// small interface that every driver implements, and the values that cross it.
+package clickhouse
+
+import "context"
+
+// DB runs statements in Griddle's own database, so table names need no prefix.
+// It is safe for concurrent use. A cancelled context cancels the statement.
+// Failures that the engine reports are of type *Error.
+type DB interface {
+	// Query streams the result to each, row by row, and stops at its first error.
+	Query(ctx context.Context, statement Statement, each func(Row) error) (Stats, error)
+	// Exec runs a statement that returns no rows.
+	Exec(ctx context.Context, statement Statement) error
+	// Insert writes the batch as one block. Once it returns, with or without an
+	// error, the insert has ended: no row of it appears later.
+	Insert(ctx context.Context, batch Batch) error
+	// Exclusive reports whether this process is the database's only writer, in
+	// which case what it has read stays true until it writes.
+	Exclusive() bool
+	Close() error
+}
+
+// Statement is SQL that Griddle wrote, and the values that it refers to as
+// {name:Type}. Text from a request goes in Params, never in SQL.
+type Statement struct {
+	SQL    string
+	Params Params
+	// Tag says what the statement is for, such as "web.overview/no_join". It is
+	// sent in log_comment.
+	Tag string
+	// Settings hold for this statement alone.
+	Settings Settings
+}
+
+// Settings are ClickHouse settings by name.
+type Settings map[string]string
+
+// Row is one row of a result. It is valid until the callback returns.
+type Row interface {
+	// Scan copies the columns into pointers of their own Go types: *string for
+	// String and LowCardinality(String), *uint64 for UInt64, *time.Time for
+	// DateTime64, *big.Int for Int128, *[]T for Array(T), **T for Nullable(T).
+	Scan(destinations ...any) error
+}
+
+// Stats is what the engine read to answer a query.
+type Stats struct {
+	RowsRead  uint64
+	BytesRead uint64
+}
+
+// Add counts other in s.
+func (s *Stats) Add(other Stats) {
+	s.RowsRead += other.RowsRead
+	s.BytesRead += other.BytesRead
+}

@@ -1,0 +1,35 @@
+package clickhouse
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Code is one of ClickHouse's numbered errors.
+type Code int
+
+// The codes that Griddle acts on.
+const (
+	UnknownTable        Code = 60
+	TimeoutExceeded     Code = 159
+	MemoryLimitExceeded Code = 241
+	QueryCancelled      Code = 394
+	ThrownByQuery       Code = 395
+	CannotCompileRegexp Code = 427
+)
+
+// Error is a failure that the engine reported.
+type Error struct {
+	Code    Code
+	Message string
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("clickhouse error %d: %s", e.Code, e.Message)
+}
+
+// HasCode reports whether err is, or wraps, an engine error with that code.
+func HasCode(err error, code Code) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && failure.Code == code
+}
