@@ -1,0 +1,82 @@
+package event
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/ingest"
+)
+
+// The limits on one event.
+const (
+	// MaxIDBytes bounds id, distinct_id and session_id.
+	MaxIDBytes = 1024
+	// MaxNameBytes bounds the name of an event and of a property.
+	MaxNameBytes = 1024
+	// MaxProperties is several times what a browser SDK sends with feature flags on.
+	MaxProperties = 1000
+	// MaxBytes bounds all of an event's text together. A long stack trace fits.
+	MaxBytes = 1 << 20
+	// MaxDepth bounds the nesting of arrays and objects in a property.
+	MaxDepth = 32
+	// MaxAhead is how far in the future a timestamp may lie.
+	MaxAhead = 24 * time.Hour
+
+	// maxJSONBytes leaves room for punctuation and escapes around MaxBytes.
+	maxJSONBytes = 2 * MaxBytes
+	earliestYear = 1990
+)
+
+var (
+	errTooLarge = fmt.Errorf("the event is larger than %d bytes", MaxBytes)
+	errTooDeep  = fmt.Errorf("a property is nested more than %d levels deep", MaxDepth)
+	errTooOld   = fmt.Errorf("timestamp is before %d", earliestYear)
+)
+
+// validate gives the reason, if there is one, to reject the event at time now.
+func (in *Input) validate(now time.Time) error {
+	switch {
+	case in.Event == "":
+		return errors.New("event is required")
+	case in.DistinctID == "":
+		return errors.New("distinct_id is required")
+	case len(in.Event) > MaxNameBytes:
+		return tooLong("event", MaxNameBytes)
+	case len(in.ID) > MaxIDBytes:
+		return tooLong("id", MaxIDBytes)
+	case len(in.DistinctID) > MaxIDBytes:
+		return tooLong("distinct_id", MaxIDBytes)
+	case len(in.SessionID) > MaxIDBytes:
+		return tooLong("session_id", MaxIDBytes)
+	case !in.Timestamp.IsZero() && in.Timestamp.UTC().Year() < earliestYear:
+		return errTooOld
+	case in.Timestamp.After(now.Add(MaxAhead)):
+		return fmt.Errorf("timestamp is more than %.0f hours ahead", MaxAhead.Hours())
+	case len(in.Properties) > MaxProperties:
+		return fmt.Errorf("the event has %d properties; the limit is %d", len(in.Properties), MaxProperties)
+	case in.size() > MaxBytes:
+		return errTooLarge
+	}
+	for _, property := range in.Properties {
+		if len(property.Name) > MaxNameBytes {
+			return tooLong(fmt.Sprintf("the name of property %.64q", property.Name), MaxNameBytes)
+		}
+		if property.Value.isNested() && ingest.Depth(string(property.Value)) > MaxDepth {
+			return errTooDeep
+		}
+	}
+	return nil
+}
+
+func tooLong(what string, limit int) error {
+	return fmt.Errorf("%s is longer than %d bytes", what, limit)
+}
+
+func (in *Input) size() int {
+	size := len(in.ID) + len(in.Event) + len(in.DistinctID) + len(in.SessionID)
+	for _, property := range in.Properties {
+		size += len(property.Name) + len(property.Value)
+	}
+	return size
+}
