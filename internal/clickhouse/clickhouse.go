@@ -8,7 +8,7 @@ import "context"
 // It is safe for concurrent use. A cancelled context cancels the statement.
 // Failures that the engine reports are of type *Error.
 type DB interface {
-	// Query streams the result to each, row by row, and stops at its first error.
+	// Query passes the result to each, row by row, and stops at its first error.
 	Query(ctx context.Context, statement Statement, each func(Row) error) (Stats, error)
 	// Exec runs a statement that returns no rows.
 	Exec(ctx context.Context, statement Statement) error
@@ -31,6 +31,10 @@ type Statement struct {
 	Tag string
 	// Settings hold for this statement alone.
 	Settings Settings
+	// Stream is for a SELECT whose result may be huge, such as an export. Only
+	// one block of it is held at a time, but Stats may then fall short: the
+	// embedded engine does not report what it read after the last row.
+	Stream bool
 }
 
 // Settings are ClickHouse settings by name.

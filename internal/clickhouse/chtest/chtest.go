@@ -1,0 +1,75 @@
+// Package chtest gives a test a database of its own on the real engine.
+package chtest
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
+)
+
+var (
+	databaseCount atomic.Int64
+	// lifeline is the pipe that the folder's remover waits on. It is kept here
+	// so that the garbage collector does not close it.
+	lifeline io.Closer
+)
+
+type engine struct {
+	dir   string
+	admin clickhouse.DB
+}
+
+// sharedEngine stays open until the process ends, as starting one takes longer than most tests.
+var sharedEngine = sync.OnceValues(func() (engine, error) {
+	dir, err := os.MkdirTemp("", "griddle-test-")
+	if err != nil {
+		return engine{}, err
+	}
+	if err := removeAtExit(dir); err != nil {
+		return engine{}, err
+	}
+	admin, err := embedded.Open(context.Background(), embedded.Options{Dir: dir, Progress: os.Stderr})
+	return engine{dir, admin}, err
+})
+
+// removeAtExit leaves the job to a shell, which sees its input end when this
+// process does. That needs no TestMain, and works after a panic or a timeout.
+func removeAtExit(dir string) (err error) {
+	remover := exec.Command("sh", "-c", `trap '' INT TERM; read -r _; rm -rf "$1"`, "sh", dir)
+	if lifeline, err = remover.StdinPipe(); err != nil {
+		return err
+	}
+	return remover.Start()
+}
+
+// New returns an empty database that is dropped when the test ends. Parallel
+// tests may each have one. A process that uses it cannot open another data folder.
+func New(t testing.TB) clickhouse.DB {
+	t.Helper()
+	shared, err := sharedEngine()
+	if err != nil {
+		t.Fatalf("start the engine: %v", err)
+	}
+	name := fmt.Sprintf("test_%d", databaseCount.Add(1))
+	db, err := embedded.Open(context.Background(), embedded.Options{Dir: shared.dir, Database: name})
+	if err != nil {
+		t.Fatalf("open a database: %v", err)
+	}
+	t.Cleanup(func() {
+		if err := db.Close(); err != nil {
+			t.Errorf("close the database: %v", err)
+		}
+		if err := shared.admin.Exec(context.Background(), clickhouse.Statement{SQL: "DROP DATABASE " + name + " SYNC"}); err != nil {
+			t.Errorf("drop the database: %v", err)
+		}
+	})
+	return db
+}

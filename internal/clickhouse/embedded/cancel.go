@@ -1,0 +1,87 @@
+package embedded
+
+import (
+	"context"
+	"maps"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+)
+
+// statementCount numbers the process's statements. The library does not let a
+// caller choose a query id, so the number follows the tag in log_comment.
+var statementCount atomic.Uint64
+
+const killInterval = 20 * time.Millisecond
+
+// run calls work with the statement's settings, and kills the statement if ctx
+// ends or db closes first. It returns only once work has.
+func (db *DB) run(ctx context.Context, tag string, own clickhouse.Settings, work func(context.Context, clickhouse.Settings) error) error {
+	if err := db.admit(ctx); err != nil {
+		return err
+	}
+	defer db.running.Done()
+
+	comment := tag + "#" + strconv.FormatUint(statementCount.Add(1), 10)
+	settings := make(clickhouse.Settings, len(own)+1)
+	maps.Copy(settings, own)
+	settings["log_comment"] = comment
+
+	either, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(db.closing, cancel)()
+
+	finished, killerGone := make(chan struct{}), make(chan struct{})
+	spare := context.AfterFunc(either, func() {
+		defer close(killerGone)
+		db.kill(comment, finished)
+	})
+	defer func() {
+		close(finished)
+		if !spare() {
+			<-killerGone
+		}
+	}()
+
+	err := work(either, settings)
+	switch {
+	case err == nil || either.Err() == nil:
+		return err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	default:
+		return ErrClosed
+	}
+}
+
+func (db *DB) admit(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	db.mutex.Lock()
+	defer db.mutex.Unlock()
+	if db.closing.Err() != nil {
+		return ErrClosed
+	}
+	db.running.Add(1)
+	return nil
+}
+
+// kill keeps asking until the statement has finished, because one that is still
+// being parsed is not listed yet. For that reason a failed attempt is no loss.
+func (db *DB) kill(comment string, finished <-chan struct{}) {
+	for {
+		if conn, err := db.connect(nil); err == nil {
+			// SYNC would wait for the victim's connection to run its next statement.
+			_ = conn.exec("KILL QUERY WHERE Settings['log_comment'] = "+quote(comment, '\'')+" ASYNC", nil)
+			conn.close()
+		}
+		select {
+		case <-finished:
+			return
+		case <-time.After(killInterval):
+		}
+	}
+}
