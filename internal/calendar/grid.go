@@ -1,0 +1,126 @@
+package calendar
+
+import (
+	"fmt"
+	"time"
+)
+
+const (
+	hourMillis = int64(time.Hour / time.Millisecond)
+	dayMillis  = 24 * hourMillis
+)
+
+// Interval is the width of a bucket on the local clock: Millis, or else Months.
+type Interval struct {
+	Millis int64
+	Months int64
+	// Shift moves every boundary later by so many milliseconds.
+	Shift int64
+}
+
+// The named intervals.
+var (
+	Minute = Fixed(time.Minute)
+	Hour   = Fixed(time.Hour)
+	Day    = Fixed(24 * time.Hour)
+	Week   = Interval{Millis: 7 * dayMillis, Shift: 4 * dayMillis} // 1970 began on a Thursday.
+	Month  = Interval{Months: 1}
+)
+
+// Fixed is an interval of one length, counted from 1970 on the local clock.
+func Fixed(length time.Duration) Interval { return Interval{Millis: length.Milliseconds()} }
+
+// Repeats reports whether a repeated local hour gets buckets of its own.
+func (i Interval) Repeats() bool { return i.Months == 0 && i.Millis <= hourMillis }
+
+// bounds gives the wall-clock start and end of the bucket that holds wall.
+func (i Interval) bounds(wall int64) (start, end int64) {
+	wall -= i.Shift
+	if i.Months == 0 {
+		start = wall - floorMod(wall, i.Millis) + i.Shift
+		return start, start + i.Millis
+	}
+	year, month, _ := time.UnixMilli(wall).UTC().Date()
+	month -= time.Month(floorMod(int64(month-1), i.Months))
+	first := time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
+	return first.UnixMilli() + i.Shift, first.AddDate(0, int(i.Months), 0).UnixMilli() + i.Shift
+}
+
+// Grid is an interval laid over a zone.
+//
+// Every bucket has a label, which SQL can compute from a timestamp and the
+// zone's offsets alone, so the engine's own zone rules never take part. It is
+// the bucket's start in milliseconds: as an instant where the interval Repeats,
+// else on the wall clock.
+type Grid struct {
+	Interval Interval
+	Zone     *time.Location
+}
+
+// Bucket is one cell of a grid, whole.
+type Bucket struct {
+	Window
+	Label int64
+}
+
+// Label names the bucket that holds t.
+func (g Grid) Label(t time.Time) int64 { return g.label(t.UnixMilli()) }
+
+func (g Grid) label(instant int64) int64 {
+	offset := periodAt(g.Zone, instant).Offset
+	start, _ := g.Interval.bounds(instant + offset)
+	if g.Interval.Repeats() {
+		return start - offset
+	}
+	return start
+}
+
+// Start is the instant at which the bucket with that label begins.
+func (g Grid) Start(label int64) time.Time {
+	if g.Interval.Repeats() {
+		return time.UnixMilli(label).In(g.Zone)
+	}
+	return time.UnixMilli(firstInstant(g.Zone, label)).In(g.Zone)
+}
+
+// At is the bucket that holds t.
+func (g Grid) At(t time.Time) Bucket {
+	label := g.Label(t)
+	start, end := t.UnixMilli(), t.UnixMilli()
+	for g.label(start-1) == label {
+		start, _ = g.stretch(start - 1)
+	}
+	for g.label(end) == label {
+		_, end = g.stretch(end)
+	}
+	return Bucket{Window{time.UnixMilli(start).In(g.Zone), time.UnixMilli(end).In(g.Zone)}, label}
+}
+
+// stretch is the part of instant's bucket in which the offset stays the same.
+func (g Grid) stretch(instant int64) (start, end int64) {
+	period := periodAt(g.Zone, instant)
+	start, end = g.Interval.bounds(instant + period.Offset)
+	return max(start-period.Offset, period.Start), min(end-period.Offset, period.End)
+}
+
+// Buckets lists the buckets that w touches, or fails if there are over limit.
+func (g Grid) Buckets(w Window, limit int) ([]Bucket, error) {
+	var buckets []Bucket
+	seen := map[int64]bool{}
+	for t := w.From; t.Before(w.To); {
+		bucket := g.At(t)
+		t = bucket.To
+		// A clock set back across midnight returns to a day that is already listed.
+		if seen[bucket.Label] {
+			continue
+		}
+		if len(buckets) == limit {
+			return nil, fmt.Errorf("the window holds more than %d buckets", limit)
+		}
+		seen[bucket.Label] = true
+		buckets = append(buckets, bucket)
+	}
+	return buckets, nil
+}
+
+func floorMod(value, modulus int64) int64 { return (value%modulus + modulus) % modulus }

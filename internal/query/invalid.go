@@ -1,0 +1,17 @@
+package query
+
+import "fmt"
+
+// Invalid is a request that cannot be answered as it stands.
+type Invalid struct {
+	// Field is the offending part of the request, such as "filters[0].op".
+	Field  string
+	Reason string
+}
+
+// Invalidf makes an *Invalid.
+func Invalidf(field, format string, arguments ...any) error {
+	return &Invalid{Field: field, Reason: fmt.Sprintf(format, arguments...)}
+}
+
+func (e *Invalid) Error() string { return e.Field + ": " + e.Reason }

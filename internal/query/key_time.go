@@ -1,0 +1,90 @@
+package query
+
+import (
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// ByTime groups rows by the label of the grid's bucket that holds an instant.
+type ByTime struct {
+	// Field holds Unix milliseconds. It is Time for most questions.
+	Field Field
+	Grid  calendar.Grid
+}
+
+// Shape implements Key.
+func (k ByTime) Shape() Field { return k.Field }
+
+// Expr implements Key.
+func (k ByTime) Expr(row Row, window calendar.Window) sqlast.Expr {
+	if window.Empty() {
+		// The key is being identified, not run, and the zone is part of what it is.
+		return sqlast.Call("inZone", k.label(row(k.Field), sqlast.Int(0)), sqlast.Bind(clickhouse.String(k.Grid.Zone.String())))
+	}
+	if k.Field != Time {
+		window = calendar.Always
+	}
+	periods := calendar.Periods(k.Grid.Zone, window)
+	if !k.Field.Multi {
+		return k.label(row(k.Field), offsetAt(row(k.Field), periods))
+	}
+	const instant = sqlast.Name("_instant")
+	label := sqlast.Lambda{Argument: instant, Body: k.label(instant, offsetAt(instant, periods))}
+	return sqlast.Call("arrayDistinct", sqlast.Call("arrayMap", label, row(k.Field)))
+}
+
+// label is calendar.Grid.Label in SQL.
+func (k ByTime) label(instant, offset sqlast.Expr) sqlast.Expr {
+	interval := k.Grid.Interval
+	wall := plus(plus(instant, offset), sqlast.Int(-interval.Shift))
+	if interval.Months > 0 {
+		const day = sqlast.Int(86_400_000)
+		date := sqlast.Call("addDays", sqlast.Call("toDate32", sqlast.Int(0)), sqlast.Call("intDiv", floor(wall, day), day))
+		firstOfMonth := sqlast.Op(date, sqlast.Minus, sqlast.Op(sqlast.Call("toDayOfMonth", date), sqlast.Minus, sqlast.Int(1)))
+		if interval.Months > 1 {
+			monthsIn := sqlast.Call("modulo", sqlast.Op(sqlast.Call("toMonth", date), sqlast.Minus, sqlast.Int(1)), sqlast.Int(interval.Months))
+			firstOfMonth = sqlast.Call("subtractMonths", firstOfMonth, monthsIn)
+		}
+		return plus(sqlast.Op(sqlast.Call("toInt64", sqlast.Call("toInt32", firstOfMonth)), sqlast.Times, day), sqlast.Int(interval.Shift))
+	}
+	start := plus(floor(wall, sqlast.Int(interval.Millis)), sqlast.Int(interval.Shift))
+	if interval.Repeats() && !isZero(offset) {
+		return sqlast.Op(start, sqlast.Minus, offset)
+	}
+	return start
+}
+
+// offsetAt is the zone's offset at an instant that lies in one of the periods.
+func offsetAt(instant sqlast.Expr, periods []calendar.Period) sqlast.Expr {
+	if len(periods) == 1 {
+		return sqlast.Int(periods[0].Offset)
+	}
+	starts, offsets := make([]int64, len(periods)), make([]int64, len(periods))
+	for i, period := range periods {
+		starts[i], offsets[i] = period.Start, period.Offset
+	}
+	bounds := sqlast.Bind(clickhouse.Ints(starts))
+	return sqlast.Call("transform", sqlast.Call("roundDown", instant, bounds), bounds,
+		sqlast.Bind(clickhouse.Ints(offsets)), sqlast.Call("toInt64", sqlast.Int(0)))
+}
+
+// floor rounds down to a multiple. intDiv rounds towards zero, so the value is
+// first lifted above it, by a multiple that reaches back past calendar.Always.
+func floor(value sqlast.Expr, multiple sqlast.Int) sqlast.Expr {
+	lift := (1<<42/multiple + 1) * multiple
+	multiples := sqlast.Call("intDiv", sqlast.Op(value, sqlast.Plus, lift), sqlast.Call("toInt64", multiple))
+	return sqlast.Op(sqlast.Op(multiples, sqlast.Times, multiple), sqlast.Minus, lift)
+}
+
+func plus(value, addend sqlast.Expr) sqlast.Expr {
+	if isZero(addend) {
+		return value
+	}
+	return sqlast.Op(value, sqlast.Plus, addend)
+}
+
+func isZero(value sqlast.Expr) bool {
+	constant, ok := value.(sqlast.Int)
+	return ok && constant == 0
+}

@@ -1,0 +1,17 @@
+package query
+
+import "github.com/griddlehq/griddle/internal/sqlast"
+
+// Mean is the average of a field's values, and null without any.
+type Mean struct{ Field Field }
+
+// Kind implements Measure.
+func (Mean) Kind() Kind { return Float }
+
+// States implements Measure.
+func (m Mean) States(row Row) []State { return append(Sum(m).States(row), Count(m).States(row)...) }
+
+// Final implements Measure.
+func (Mean) Final(states []sqlast.Expr) sqlast.Expr {
+	return sqlast.Op(sqlast.Call("toFloat64", states[0]), sqlast.Over, sqlast.Call("nullIf", states[1], sqlast.Int(0)))
+}
