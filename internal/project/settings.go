@@ -1,8 +1,26 @@
 package project
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/griddlehq/griddle/internal/query"
+)
+
+const (
+	maxHostnames     = 100
+	maxPathRules     = 50
+	maxPatternBytes  = 1000
+	maxRetentionDays = 36500
+)
+
+var (
+	// optionalTiers are those that have a slower tier to fall back on.
+	optionalTiers   = []string{"cache", "precompute", "rollup", "session_set", "no_join"}
+	hostnamePattern = regexp.MustCompile(`^(?i)(\*\.)?[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63}){0,15}$`)
+	escapePattern   = regexp.MustCompile(`(?s)\\.?`)
 )
 
 // Settings are what a project's owner can change. The zero value is the default.
@@ -38,3 +56,53 @@ func (s Settings) AllowsHost(hostname string) bool {
 
 // Disables reports whether the project has switched off the tier of that name.
 func (s Settings) Disables(tier string) bool { return slices.Contains(s.DisabledTiers, tier) }
+
+func (s Settings) validate() error {
+	if len(s.AllowedHostnames) > maxHostnames {
+		return query.Invalidf("allowed_hostnames", "at most %d are allowed", maxHostnames)
+	}
+	for i, hostname := range s.AllowedHostnames {
+		if !hostnamePattern.MatchString(hostname) {
+			return query.Invalidf(fmt.Sprintf("allowed_hostnames[%d]", i),
+				"%q is not a hostname such as example.com or *.example.com, in ASCII with no scheme, port or path", hostname)
+		}
+	}
+	if len(s.PathRules) > maxPathRules {
+		return query.Invalidf("path_rules", "at most %d are allowed", maxPathRules)
+	}
+	for i, rule := range s.PathRules {
+		if err := rule.validate(fmt.Sprintf("path_rules[%d]", i)); err != nil {
+			return err
+		}
+	}
+	for i, tier := range s.DisabledTiers {
+		if !slices.Contains(optionalTiers, tier) {
+			return query.Invalidf(fmt.Sprintf("disabled_tiers[%d]", i), "%q is not one of %s", tier, strings.Join(optionalTiers, ", "))
+		}
+	}
+	if s.UsageRetentionDays < 0 || s.UsageRetentionDays > maxRetentionDays {
+		return query.Invalidf("usage_retention_days", "use 1 to %d, or 0 to keep records for ever", maxRetentionDays)
+	}
+	return nil
+}
+
+// validate refuses a rule that would fail every later read of pages.
+func (r PathRule) validate(field string) error {
+	if r.Pattern == "" || len(r.Pattern) > maxPatternBytes {
+		return query.Invalidf(field+".pattern", "use 1 to %d bytes", maxPatternBytes)
+	}
+	pattern, err := regexp.Compile(r.Pattern)
+	if err != nil {
+		return query.Invalidf(field+".pattern", "%v", err)
+	}
+	if len(r.Replacement) > maxPatternBytes {
+		return query.Invalidf(field+".replacement", "use at most %d bytes", maxPatternBytes)
+	}
+	for _, escape := range escapePattern.FindAllString(r.Replacement, -1) {
+		group := strings.IndexByte("0123456789", escape[len(escape)-1])
+		if escape != `\\` && (group < 0 || group > pattern.NumSubexp()) {
+			return query.Invalidf(field+".replacement", `%s names no group of the pattern; write a backslash as \\`, escape)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package project
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/query"
+)
+
+const (
+	// maxKeys counts share links too.
+	maxKeys       = 500
+	adminKeyEntry = "admin_key_hash"
+)
+
+// Key is a named key or a share link of a project.
+type Key struct {
+	ID        string    `json:"id"`
+	Kind      Kind      `json:"kind"`
+	Name      string    `json:"name"`
+	CreatedAt time.Time `json:"created_at"`
+	// Secret is what a request sends. It is known when the key is made, and
+	// afterwards only for a capture key, which is public.
+	Secret string `json:"key,omitempty"`
+}
+
+type storedKey struct {
+	Key
+	Hash string `json:"hash"`
+}
+
+// Keys lists a project's keys and share links, oldest first.
+func (s *Store) Keys(id uint64) []Key {
+	r, err := s.live(id)
+	if err != nil {
+		return nil
+	}
+	keys := make([]Key, len(r.Keys))
+	for i, stored := range r.Keys {
+		keys[i] = stored.Key
+	}
+	return keys
+}
+
+// CreateKey adds a key of one of the four kinds, or a share link.
+func (s *Store) CreateKey(ctx context.Context, id uint64, kind Kind, name string) (Key, error) {
+	if !slices.Contains([]Kind{CaptureKey, WriteKey, ReadKey, SecretKey, ShareLink}, kind) {
+		return Key{}, query.Invalidf("kind", "a project cannot hold a key of kind %q", kind)
+	}
+	if err := validateLabel(name); err != nil {
+		return Key{}, err
+	}
+	var key Key
+	_, err := s.change(ctx, id, func(r *record) error {
+		if len(r.Keys) >= maxKeys {
+			return query.Invalidf("name", "a project holds at most %d keys and share links; revoke one first", maxKeys)
+		}
+		key = r.addKey(kind, name)
+		return nil
+	})
+	if err != nil {
+		return Key{}, err
+	}
+	return key, nil
+}
+
+// RevokeKey ends a key or share link, and the tokens that it minted, at once.
+func (s *Store) RevokeKey(ctx context.Context, id uint64, keyID string) error {
+	_, err := s.change(ctx, id, func(r *record) error {
+		i := r.keyIndex(keyID)
+		if i < 0 {
+			return fmt.Errorf("key %w", ErrNotFound)
+		}
+		r.Keys = slices.Concat(r.Keys[:i], r.Keys[i+1:])
+		return nil
+	})
+	return err
+}
+
+// SetAdminKey makes configured the admin key, in place of any earlier one. If
+// configured is empty the earlier one stays; if there is none either, it makes
+// one and returns it, for the only time.
+func (s *Store) SetAdminKey(ctx context.Context, configured string) (made string, err error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	secret := strings.TrimSpace(configured)
+	if secret == "" {
+		if s.adminHash != "" {
+			return "", nil
+		}
+		made = newSecret(AdminKey)
+		secret = made
+	}
+	hash := hashOf(secret)
+	if hash == s.adminHash {
+		return "", nil
+	}
+	if err := s.server.put(ctx, adminKeyEntry, hash); err != nil {
+		return "", err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.adminHash = hash
+	return made, nil
+}
+
+func (r *record) addKey(kind Kind, name string) Key {
+	key := Key{ID: newID(), Kind: kind, Name: name, CreatedAt: now(), Secret: newSecret(kind)}
+	stored := storedKey{Key: key, Hash: hashOf(key.Secret)}
+	if kind != CaptureKey {
+		stored.Secret = ""
+	}
+	r.Keys = append(slices.Clip(r.Keys), stored)
+	return key
+}
+
+func (r *record) keyIndex(keyID string) int {
+	return slices.IndexFunc(r.Keys, func(key storedKey) bool { return key.ID == keyID })
+}
+
+// newSecret names the kind, so that a key in the wrong place is seen for what it is.
+func newSecret(kind Kind) string { return "gr_" + string(kind) + "_" + strings.ToLower(rand.Text()) }
+
+func newID() string { return strings.ToLower(rand.Text()[:12]) }
+
+// hashOf needs no salt or stretching, since a secret is 128 random bits.
+func hashOf(secret string) string {
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:])
+}

@@ -1,0 +1,220 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+)
+
+// Store holds every project in memory, so that a read runs no statement. A change
+// is stored durably first and shown second. It is safe for concurrent use.
+type Store struct {
+	// changing lets one change run at a time, without holding up readers.
+	changing sync.Mutex
+	projects table
+	server   table
+
+	// mu guards what follows. A record in these maps is never modified.
+	mu        sync.RWMutex
+	byName    map[string]*record
+	byID      map[uint64]*record
+	byKeyHash map[string]*record
+	adminHash string
+}
+
+// record is a project as it is stored.
+type record struct {
+	Project     Project     `json:"project"`
+	Salt        []byte      `json:"salt"`
+	TokenSecret []byte      `json:"token_secret"`
+	Keys        []storedKey `json:"keys"`
+	// Deleting is set while the project's data is being erased. Only its name is
+	// still held, in byName.
+	Deleting bool `json:"deleting,omitempty"`
+
+	writes *sync.WaitGroup
+}
+
+// Open reads the projects from a migrated database.
+func Open(ctx context.Context, db clickhouse.DB) (*Store, error) {
+	s := &Store{
+		projects:  table{db: db, name: "projects"},
+		server:    table{db: db, name: "server_state"},
+		byName:    map[string]*record{},
+		byID:      map[uint64]*record{},
+		byKeyHash: map[string]*record{},
+	}
+	state, err := s.server.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.adminHash = state[adminKeyEntry]
+
+	documents, err := s.projects.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for name, document := range documents {
+		r := &record{writes: new(sync.WaitGroup)}
+		if err := json.Unmarshal([]byte(document), r); err != nil {
+			return nil, fmt.Errorf("read project %q: %w", name, err)
+		}
+		r.Project.Salt = r.Salt
+		s.publish(r)
+	}
+	return s, nil
+}
+
+// Create makes a project with one key of each kind, and returns those keys. An
+// empty timezone is UTC.
+func (s *Store) Create(ctx context.Context, name, timezone string) (Project, map[Kind]string, error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	if taken := s.named(name); taken != nil {
+		if taken.Deleting {
+			return Project{}, nil, fmt.Errorf("project %q %w, and its deletion has not finished", name, ErrExists)
+		}
+		return Project{}, nil, fmt.Errorf("project %q %w", name, ErrExists)
+	}
+
+	r := &record{Salt: randomBytes(), TokenSecret: randomBytes(), writes: new(sync.WaitGroup)}
+	r.Project = Project{ID: s.projects.next(), Name: name, Timezone: cmp.Or(timezone, "UTC"), Salt: r.Salt, CreatedAt: now()}
+	if err := r.Project.validate(); err != nil {
+		return Project{}, nil, err
+	}
+	secrets := map[Kind]string{}
+	for _, kind := range []Kind{CaptureKey, WriteKey, ReadKey, SecretKey} {
+		secrets[kind] = r.addKey(kind, "default").Secret
+	}
+	if err := s.save(ctx, r); err != nil {
+		return Project{}, nil, err
+	}
+	return r.Project, secrets, nil
+}
+
+// Get finds a project by name.
+func (s *Store) Get(name string) (Project, bool) {
+	r := s.named(name)
+	if r == nil || r.Deleting {
+		return Project{}, false
+	}
+	return r.Project, true
+}
+
+// ByID finds a project by its id.
+func (s *Store) ByID(id uint64) (Project, bool) {
+	r, err := s.live(id)
+	if err != nil {
+		return Project{}, false
+	}
+	return r.Project, true
+}
+
+// List gives every project, by name.
+func (s *Store) List() []Project {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	projects := make([]Project, 0, len(s.byID))
+	for _, r := range s.byID {
+		projects = append(projects, r.Project)
+	}
+	slices.SortFunc(projects, func(a, b Project) int { return strings.Compare(a.Name, b.Name) })
+	return projects
+}
+
+// Configure lets edit change a project's zone and settings, and stores the result
+// if it is valid. Edits run one at a time, each on the result of the last.
+func (s *Store) Configure(ctx context.Context, id uint64, edit func(timezone *string, settings *Settings)) (Project, error) {
+	return s.change(ctx, id, func(r *record) error {
+		edit(&r.Project.Timezone, &r.Project.Settings)
+		return r.Project.validate()
+	})
+}
+
+// RaiseEpoch retires all that was derived from the project's data.
+func (s *Store) RaiseEpoch(ctx context.Context, id uint64) (Project, error) {
+	return s.change(ctx, id, func(r *record) error {
+		r.Project.Epoch++
+		return nil
+	})
+}
+
+// change applies edit to a shallow copy of the project's record, and saves it.
+func (s *Store) change(ctx context.Context, id uint64, edit func(*record) error) (Project, error) {
+	s.changing.Lock()
+	defer s.changing.Unlock()
+	current, err := s.live(id)
+	if err != nil {
+		return Project{}, err
+	}
+	edited := *current
+	if err := edit(&edited); err != nil {
+		return Project{}, err
+	}
+	if err := s.save(ctx, &edited); err != nil {
+		return Project{}, err
+	}
+	return edited.Project, nil
+}
+
+func (s *Store) save(ctx context.Context, r *record) error {
+	document, err := json.Marshal(r)
+	if err != nil {
+		return fmt.Errorf("encode project: %w", err)
+	}
+	if err := s.projects.put(ctx, r.Project.Name, string(document)); err != nil {
+		return err
+	}
+	s.publish(r)
+	return nil
+}
+
+func (s *Store) publish(r *record) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if old := s.byID[r.Project.ID]; old != nil {
+		delete(s.byID, old.Project.ID)
+		for _, key := range old.Keys {
+			delete(s.byKeyHash, key.Hash)
+		}
+	}
+	s.byName[r.Project.Name] = r
+	if r.Deleting {
+		return
+	}
+	s.byID[r.Project.ID] = r
+	for _, key := range r.Keys {
+		s.byKeyHash[key.Hash] = r
+	}
+}
+
+// named gives the record that holds a name, even while it is being deleted, or nil.
+func (s *Store) named(name string) *record {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.byName[name]
+}
+
+var errNoProject = fmt.Errorf("project %w", ErrNotFound)
+
+func (s *Store) live(id uint64) (*record, error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if r := s.byID[id]; r != nil {
+		return r, nil
+	}
+	return nil, errNoProject
+}
+
+func randomBytes() []byte {
+	bytes := make([]byte, 32)
+	_, _ = rand.Read(bytes) // It never fails.
+	return bytes
+}

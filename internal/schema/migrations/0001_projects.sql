@@ -1,0 +1,22 @@
+-- A project is one row, keys included, so that every change to it is atomic.
+CREATE TABLE IF NOT EXISTS projects
+(
+    name String,
+    version UInt64,
+    -- The project as JSON, or '' once it is deleted and its data is gone.
+    document String
+)
+ENGINE = ReplacingMergeTree(version)
+ORDER BY name
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- What belongs to the server as a whole, such as the hash of the admin key.
+CREATE TABLE IF NOT EXISTS server_state
+(
+    name String,
+    version UInt64,
+    document String
+)
+ENGINE = ReplacingMergeTree(version)
+ORDER BY name
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1
