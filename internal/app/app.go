@@ -1,0 +1,95 @@
+// Package app puts Griddle together: it opens the database, migrates it, and
+// wires every service into a server.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/schema"
+	"github.com/griddlehq/griddle/internal/server"
+)
+
+// Config is how a server is set up. The zero value works.
+type Config struct {
+	// AdminKey replaces the stored admin key, unless it is empty.
+	AdminKey string
+	Version  string
+	Log      *slog.Logger
+}
+
+// App is a Griddle that is ready to serve. Its Server has every service.
+type App struct {
+	*server.Server
+	// MadeAdminKey is the admin key if this start had to make one, else empty.
+	MadeAdminKey string
+
+	// closers run in reverse, so that a service outlives those that use it.
+	closers []func() error
+}
+
+// Open starts Griddle on the embedded engine, with its data in dir. Progress is
+// told of the engine's download on a first run.
+func Open(ctx context.Context, dir string, progress io.Writer, config Config) (*App, error) {
+	db, err := embedded.Open(ctx, embedded.Options{Dir: dir, Progress: progress})
+	if err != nil {
+		return nil, err
+	}
+	a, err := New(ctx, db, config)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	a.closers = slices.Insert(a.closers, 0, db.Close)
+	return a, nil
+}
+
+// New starts Griddle on a database that the caller closes after the App.
+func New(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
+	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	if err := schema.Migrate(ctx, db); err != nil {
+		return nil, err
+	}
+	projects, err := project.Open(ctx, db)
+	if err != nil {
+		return nil, err
+	}
+	a := &App{}
+	if err := a.wire(db, projects, config); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	// One project that cannot be erased must not keep the others from being served.
+	if err := projects.FinishDeletions(ctx, a.Erasers); err != nil {
+		config.Log.ErrorContext(ctx, "a deletion is left for the next start", "error", err)
+	}
+	// This comes last, so that no later failure can lose a key that is shown only once.
+	if a.MadeAdminKey, err = projects.SetAdminKey(ctx, config.AdminKey); err != nil {
+		return nil, errors.Join(fmt.Errorf("set the admin key: %w", err), a.Close())
+	}
+	return a, nil
+}
+
+// Close finishes pending work and stops every service. Serving must have ended.
+func (a *App) Close() error {
+	var failures []error
+	for _, closeService := range slices.Backward(a.closers) {
+		failures = append(failures, closeService())
+	}
+	a.closers = nil
+	return errors.Join(failures...)
+}
+
+// onClose has Close run stop before anything that was registered earlier.
+func (a *App) onClose(stop func()) {
+	a.closers = append(a.closers, func() error {
+		stop()
+		return nil
+	})
+}

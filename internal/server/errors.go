@@ -1,0 +1,102 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/query"
+)
+
+const (
+	// statusClientClosed is nginx's status for a caller that hung up. Only the log sees it.
+	statusClientClosed = 499
+	maxErrorDetails    = 20
+)
+
+// problem turns any error into the RFC 9457 document that the caller sees. The
+// text of an error that is not listed here may hold SQL, so only the log gets it.
+func (s *Server) problem(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, worded := errors.AsType[*huma.ErrorModel](err); worded {
+		return err
+	}
+	if invalid, ok := errors.AsType[*query.Invalid](err); ok {
+		return huma.Error422UnprocessableEntity("", &huma.ErrorDetail{Location: "body." + invalid.Field, Message: invalid.Reason})
+	}
+	switch {
+	case errors.Is(err, project.ErrNotFound):
+		return huma.Error404NotFound(err.Error())
+	case errors.Is(err, project.ErrExists):
+		return huma.Error409Conflict(err.Error())
+	case errors.Is(err, ingest.ErrBusy):
+		return unavailable(err.Error() + "; nothing was stored, so send the same request again")
+	case errors.Is(err, ingest.ErrTooManyItems):
+		return huma.NewError(http.StatusRequestEntityTooLarge, err.Error())
+	case errors.Is(err, ingest.ErrBrokenArray):
+		return huma.Error400BadRequest(err.Error())
+	case errors.Is(ctx.Err(), context.Canceled):
+		return huma.NewError(statusClientClosed, "the request was cancelled")
+	}
+
+	s.Log.ErrorContext(ctx, "request failed", "error", err)
+	switch {
+	case clickhouse.HasCode(err, clickhouse.TimeoutExceeded), errors.Is(err, context.DeadlineExceeded):
+		return huma.Error504GatewayTimeout("the query ran out of time; try a shorter range")
+	case clickhouse.HasCode(err, clickhouse.MemoryLimitExceeded):
+		return huma.NewError(http.StatusInsufficientStorage, "the database ran out of memory; try a shorter range or fewer groups")
+	}
+	return errInternal()
+}
+
+func errInternal() error {
+	return huma.Error500InternalServerError("the server failed; its log has the cause")
+}
+
+// unavailable asks the caller to send the same request again.
+func unavailable(detail string) error {
+	return huma.ErrorWithHeaders(huma.Error503ServiceUnavailable(detail), http.Header{"Retry-After": {"1"}})
+}
+
+// nameOffendingFields makes a problem's detail say "field: reason", so that one
+// line is enough to show a person. It drops the echo of the request's values.
+func nameOffendingFields(_ huma.Context, _ string, reply any) (any, error) {
+	problem, ok := reply.(*huma.ErrorModel)
+	if !ok || len(problem.Errors) == 0 {
+		return reply, nil
+	}
+	problem.Errors = problem.Errors[:min(len(problem.Errors), maxErrorDetails)]
+	reasons := make([]string, len(problem.Errors))
+	for i, detail := range problem.Errors {
+		detail.Value = nil
+		reasons[i] = detail.Message
+		if field := strings.TrimPrefix(detail.Location, "body."); field != "" {
+			reasons[i] = field + ": " + detail.Message
+		}
+	}
+	problem.Detail = strings.Join(reasons, "; ")
+	return problem, nil
+}
+
+// writeError answers with a problem document from outside a handler.
+func (s *Server) writeError(w http.ResponseWriter, r *http.Request, err error) {
+	err = s.problem(r.Context(), err)
+	var withHeaders huma.HeadersError
+	if errors.As(err, &withHeaders) {
+		maps.Copy(w.Header(), withHeaders.GetHeaders())
+	}
+	problem, _ := errors.AsType[*huma.ErrorModel](err)
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(problem.Status)
+	_ = json.NewEncoder(w).Encode(problem) // It fails only if the caller has gone.
+}

@@ -1,0 +1,29 @@
+package server
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+)
+
+const readyTimeout = 5 * time.Second
+
+func (s *Server) healthRoutes() {
+	s.root.HandleFunc("GET /readyz", s.ready)
+}
+
+func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
+	defer cancel()
+	w.Header().Set("Cache-Control", "no-store")
+	_, err := s.DB.Query(ctx, clickhouse.Statement{SQL: "SELECT 1", Tag: "server.ready"}, func(clickhouse.Row) error { return nil })
+	if err != nil {
+		s.Log.WarnContext(ctx, "not ready", "error", err)
+		s.writeError(w, r, unavailable("the database does not answer"))
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
+}

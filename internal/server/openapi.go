@@ -1,0 +1,46 @@
+package server
+
+import (
+	"path"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/griddlehq/griddle/internal/query"
+)
+
+func apiConfig(version string) huma.Config {
+	config := huma.DefaultConfig("Griddle", version)
+	config.OpenAPIPath = apiPrefix + "openapi"
+	// The stock docs page loads its scripts from a CDN, and the stock hook adds "$schema" to replies.
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.RejectUnknownQueryParameters = true
+	config.Transformers = []huma.Transformer{nameOffendingFields}
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[query.Scalar](), reflect.TypeFor[anyScalar]())
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
+	config.Security = []map[string][]string{{"key": {}}}
+	return config
+}
+
+// schemaName puts a type's package in its name, since web.Request and
+// usage.Request must differ.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	pkg := path.Base(t.PkgPath())
+	if pkg == "." || pkg == "server" || pkg == "v2" {
+		return name
+	}
+	return strings.ToUpper(pkg[:1]) + pkg[1:] + name
+}
+
+// anyScalar describes query.Scalar, which would otherwise be held to strings.
+type anyScalar string
+
+func (anyScalar) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeNumber}, {Type: huma.TypeBoolean}}}
+}

@@ -1,0 +1,80 @@
+// Package server is Griddle's HTTP interface. Each topic is one file that
+// declares its routes; route.go checks keys and errors.go words every failure.
+package server
+
+import (
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/project"
+)
+
+const apiPrefix = "/v1/"
+
+// Services is what the routes work with.
+type Services struct {
+	Version  string
+	Log      *slog.Logger
+	DB       clickhouse.DB
+	Projects *project.Store
+	// Erasers remove the data of a project that is being deleted.
+	Erasers []project.Eraser
+}
+
+// Server answers HTTP requests.
+type Server struct {
+	Services
+
+	api huma.API
+	// v1 routes the API, and root every other path.
+	v1, root *http.ServeMux
+	// crossOrigin has the paths that answer a browser's preflight request.
+	crossOrigin map[string]bool
+}
+
+// New makes a server with all of its routes.
+func New(services Services) *Server {
+	s := &Server{Services: services, v1: http.NewServeMux(), root: http.NewServeMux(), crossOrigin: map[string]bool{}}
+	s.api = humago.New(s.v1, apiConfig(services.Version))
+	s.v1.HandleFunc(apiPrefix, s.noRoute)
+
+	s.healthRoutes()
+	s.projectRoutes()
+	s.settingsRoutes()
+	s.keyRoutes()
+	return s
+}
+
+// Mount serves a pattern outside /v1/ with a handler that checks keys itself.
+func (s *Server) Mount(pattern string, handler http.Handler) { s.root.Handle(pattern, handler) }
+
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	mux := s.root
+	if strings.HasPrefix(r.URL.Path, apiPrefix) {
+		w.Header().Set("Cache-Control", "no-store")
+		mux = s.v1
+	}
+	s.observe(mux, w, r)
+}
+
+// noRoute is ServeMux's own 404 or 405, as a problem document.
+func (s *Server) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
+		if _, pattern := s.v1.Handler(&http.Request{Method: method, URL: r.URL}); pattern != apiPrefix {
+			allowed = append(allowed, method)
+		}
+	}
+	if len(allowed) == 0 {
+		s.writeError(w, r, huma.Error404NotFound("no such route; /v1/openapi.json lists them"))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	s.writeError(w, r, huma.Error405MethodNotAllowed("this route takes "+strings.Join(allowed, " or ")))
+}
