@@ -1,0 +1,10 @@
+// Command griddle is an analytics server for ClickHouse, and its client.
+package main
+
+import (
+	"os"
+
+	"github.com/griddlehq/griddle/internal/cli"
+)
+
+func main() { os.Exit(cli.Main()) }

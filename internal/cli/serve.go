@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/griddlehq/griddle/internal/app"
+)
+
+const (
+	defaultAddress = "127.0.0.1:8470"
+	// shortAdminKey is the length under which a chosen admin key draws a warning.
+	shortAdminKey = 16
+)
+
+type serveOptions struct {
+	data, listen string
+	logLevel     slog.Level
+	logJSON      bool
+	config       app.Config
+}
+
+func newServeCommand() *cobra.Command {
+	var options serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long: `Run the server until it is interrupted.
+
+GRIDDLE_ADMIN_KEY sets the admin key. Without it, the first start makes one and prints it once.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd, options) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.data, "data", "griddle-data", "the `DIR` that holds the data")
+	flags.StringVar(&options.listen, "listen", defaultAddress, "the `HOST:PORT` to listen on")
+	flags.TextVar(&options.logLevel, "log-level", slog.LevelInfo, "the least `LEVEL` to log: debug, info, warn or error")
+	flags.BoolVar(&options.logJSON, "log-json", false, "log JSON lines")
+	flags.VisitAll(bindVariable)
+	return cmd
+}
+
+func serve(cmd *cobra.Command, options serveOptions) (err error) {
+	ctx, config := cmd.Context(), options.config
+	log := newLogger(cmd.ErrOrStderr(), options.logLevel, options.logJSON)
+	config.Log, config.Version, config.AdminKey = log, version(), os.Getenv("GRIDDLE_ADMIN_KEY")
+	if config.AdminKey != "" && len(config.AdminKey) < shortAdminKey {
+		log.Warn("GRIDDLE_ADMIN_KEY is short enough to guess")
+	}
+
+	// Listening comes first, so that a taken port is reported before the engine is fetched.
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	defer func() { _ = listener.Close() }()
+	griddle, err := app.Open(ctx, options.data, cmd.ErrOrStderr(), config)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, griddle.Close()) }()
+
+	if err := printAdminKey(cmd.OutOrStdout(), griddle); err != nil {
+		return err
+	}
+	log.Info("serving", "url", "http://"+listener.Addr().String(), "data", options.data, "version", config.Version)
+	defer log.Info("stopping")
+	return griddle.Serve(ctx, listener)
+}
+
+func newLogger(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {
+	options := &slog.HandlerOptions{Level: level}
+	if asJSON {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
+}
+
+func printAdminKey(w io.Writer, griddle *app.App) error {
+	if griddle.MadeAdminKey == "" {
+		return nil
+	}
+	_, err := fmt.Fprintf(w, "This is the admin key. Keep it: it is not shown again.\n\n  export GRIDDLE_KEY=%s\n\n", griddle.MadeAdminKey)
+	return err
+}
