@@ -11,6 +11,7 @@ type Key interface {
 	Shape() Field
 	// Expr is the key of a row whose Time lies in window. A Multi key is an
 	// array without repeats, and the row counts once in each of those groups.
+	// Given an empty window, it need not run, but must identify the key in any window.
 	Expr(row Row, window calendar.Window) sqlast.Expr
 }
 
