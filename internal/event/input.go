@@ -27,6 +27,7 @@ const (
 	Screen      = "$screen"
 	Pageleave   = "$pageleave"
 	Autocapture = "$autocapture"
+	WebVitals   = "$web_vitals"
 )
 
 const timestampLayout = "2006-01-02T15:04:05.000Z"

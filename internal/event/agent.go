@@ -1,0 +1,82 @@
+package event
+
+import (
+	"cmp"
+	"strings"
+	"sync"
+
+	"github.com/maypok86/otter/v2"
+	"github.com/medama-io/go-useragent"
+	names "github.com/medama-io/go-useragent/agents"
+)
+
+// agent is what a user agent says, in the words of PostHog's browser SDK, so
+// that events which bring those properties and events which do not agree.
+type agent struct {
+	browser, os, device string
+	isBot               bool
+}
+
+const (
+	cachedAgents = 20_000
+	// longestAgent is how much of a user agent is read. Real ones are far shorter.
+	longestAgent = 512
+)
+
+var agentParser = sync.OnceValue(useragent.NewParser)
+
+var (
+	browserNames = map[names.Browser]string{
+		names.BrowserAndroid: "Android Mobile",
+		names.BrowserEdge:    "Microsoft Edge",
+		names.BrowserIE:      "Internet Explorer",
+		names.BrowserSamsung: "Samsung Internet",
+		names.BrowserYandex:  "Yandex",
+	}
+	iOSBrowserNames = map[names.Browser]string{
+		names.BrowserChrome:  "Chrome iOS",
+		names.BrowserFirefox: "Firefox iOS",
+		names.BrowserSafari:  "Mobile Safari",
+	}
+	osNames = map[names.OS]string{
+		names.OSChromeOS: "Chrome OS",
+		names.OSMacOS:    "Mac OS X",
+	}
+)
+
+// agents describes user agents, and remembers the usual ones.
+type agents struct{ cache *otter.Cache[string, agent] }
+
+func newAgents() *agents {
+	return &agents{otter.Must(&otter.Options[string, agent]{MaximumSize: cachedAgents})}
+}
+
+func (a *agents) describe(userAgent string) agent {
+	if userAgent == "" || userAgent == "-" {
+		return agent{}
+	}
+	userAgent = userAgent[:min(len(userAgent), longestAgent)]
+	described, cached := a.cache.GetIfPresent(userAgent)
+	if !cached {
+		described = parseAgent(userAgent)
+		// The clone keeps the cache from holding on to a whole request body.
+		a.cache.Set(strings.Clone(userAgent), described)
+	}
+	return described
+}
+
+func parseAgent(userAgent string) agent {
+	parsed := agentParser().Parse(userAgent)
+	described := agent{
+		browser: cmp.Or(browserNames[parsed.Browser()], string(parsed.Browser())),
+		os:      cmp.Or(osNames[parsed.OS()], string(parsed.OS())),
+		isBot:   isBot(userAgent),
+	}
+	if parsed.IsIOS() {
+		described.browser = cmp.Or(iOSBrowserNames[parsed.Browser()], described.browser)
+	}
+	if !parsed.IsBot() && !described.isBot {
+		described.device = string(parsed.Device())
+	}
+	return described
+}

@@ -1,0 +1,120 @@
+package event
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+)
+
+// exportChunk is about how many events one statement of an export sorts.
+const exportChunk = 100_000
+
+var exportSQL = func() string {
+	var held strings.Builder
+	for c := range propertyColumnCount {
+		held.WriteString(", " + columns[c].name)
+	}
+	return `
+SELECT id, event, timestamp, distinct_id, session_id, session_made_by_server, properties` + held.String() + `
+FROM events
+WHERE project_id = {project:UInt64} AND hour BETWEEN {first:DateTime('UTC')} AND {last:DateTime('UTC')}
+  AND toUnixTimestamp64Milli(timestamp) >= {from:Int64} AND toUnixTimestamp64Milli(timestamp) < {to:Int64}
+  AND arrival <= {arrival:UInt64}
+ORDER BY timestamp, arrival`
+}()
+
+// Export passes each the events in [from, to) that are stored when it starts, by
+// timestamp and then arrival. A zero bound is no bound. The events carry what
+// was derived for them, so writing them to an empty project gives the same rows.
+func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time, each func(Input) error) error {
+	stored, err := s.Cells(ctx, projectID)
+	if err != nil {
+		return err
+	}
+	if to.IsZero() {
+		to = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
+	}
+	fromMillis, toMillis := ceilMillis(from), ceilMillis(to)
+	for rest := stored.Between(hourOf(fromMillis), hourOf(toMillis)+1); len(rest) > 0; {
+		var chunk []Cell
+		chunk, rest = cutHours(rest, exportChunk)
+		_, err := s.db.Query(ctx, clickhouse.Statement{
+			SQL: exportSQL,
+			Params: clickhouse.Params{
+				"project": clickhouse.Uint(projectID),
+				"first":   clickhouse.Seconds(time.Unix(chunk[0].Hour, 0)),
+				"last":    clickhouse.Seconds(time.Unix(chunk[len(chunk)-1].Hour, 0)),
+				"from":    clickhouse.Int(fromMillis),
+				"to":      clickhouse.Int(toMillis),
+				"arrival": clickhouse.Uint(stored.LastArrival),
+			},
+			// A single hour can be any size.
+			Settings: clickhouse.Settings{
+				"max_bytes_before_external_sort":       "268435456",
+				"max_bytes_ratio_before_external_sort": "0",
+			},
+			Tag: "event.export",
+		}, func(result clickhouse.Row) error {
+			in, err := scanInput(result)
+			if err != nil {
+				return err
+			}
+			return each(in)
+		})
+		if err != nil {
+			return fmt.Errorf("export events: %w", err)
+		}
+	}
+	return nil
+}
+
+func ceilMillis(t time.Time) int64 { return t.Add(time.Millisecond - 1).UnixMilli() }
+
+// cutHours takes whole hours from the front of cells until they hold enough events.
+func cutHours(cells []Cell, enough uint64) (front, rest []Cell) {
+	var events uint64
+	for i, cell := range cells {
+		if events >= enough && cell.Hour != cells[i-1].Hour {
+			return cells[:i], cells[i:]
+		}
+		events += cell.Count
+	}
+	return cells, nil
+}
+
+func scanInput(result clickhouse.Row) (Input, error) {
+	var (
+		in           Input
+		madeByServer bool
+		blob         string
+		held         [propertyColumnCount]string
+	)
+	destinations := []any{&in.ID, &in.Event, &in.Timestamp, &in.DistinctID, &in.SessionID, &madeByServer, &blob}
+	for c := range held {
+		destinations = append(destinations, &held[c])
+	}
+	if err := result.Scan(destinations...); err != nil {
+		return Input{}, err
+	}
+	rest, err := propertiesOf(gjson.Parse(blob))
+	if err != nil {
+		return Input{}, err
+	}
+	in.Timestamp = in.Timestamp.UTC()
+	in.Properties = make(Properties, 0, len(held)+len(rest)+1)
+	for c, text := range held {
+		if name := columns[c].property; text != "" && rest.Get(name) == "" {
+			in.Properties = append(in.Properties, Property{name, Text(text)})
+		}
+	}
+	in.Properties = append(in.Properties, rest...)
+	if madeByServer {
+		in.Properties = append(in.Properties, Property{madeByServerProperty, Bool(true)})
+	}
+	return in, nil
+}

@@ -1,0 +1,126 @@
+package event
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/ingest"
+)
+
+// Options adjust a Store. The zero value is a good one.
+type Options struct {
+	// Locator turns $ip into a location. The caller closes it, after the Store.
+	Locator *Locator
+	// Limits default to ingest.DefaultLimits.
+	Limits ingest.Limits
+	// Now defaults to time.Now.
+	Now func() time.Time
+}
+
+// Store is the only writer of the events table. A process has one for each
+// database. It is safe for concurrent use.
+type Store struct {
+	db        clickhouse.DB
+	options   Options
+	writer    *ingest.Writer[*row]
+	ledger    *ledger
+	recentIDs *recentIDs
+	agents    *agents
+	zones     *zones
+}
+
+// NewStore makes a Store on a migrated database.
+func NewStore(db clickhouse.DB, options Options) *Store {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	s := &Store{
+		db:        db,
+		options:   options,
+		ledger:    newLedger(db),
+		recentIDs: newRecentIDs(db, recentIDsBytes),
+		agents:    newAgents(),
+		zones:     newZones(),
+	}
+	s.writer = ingest.NewWriter(cmp.Or(options.Limits, ingest.DefaultLimits()), s.commit)
+	return s
+}
+
+// Write stores the valid events, and returns once they are durable and visible.
+// A rejection's line is the event's place in events, from 1. The slice is not
+// kept. The error is ingest.ErrBusy when nothing was queued; after any other,
+// some of the events may be stored, and those with an id can be sent again.
+func (s *Store) Write(ctx context.Context, projectID uint64, events []Input) (ingest.Receipt, error) {
+	return s.write(ctx, projectID, len(events), func(i int) (Input, int, error) { return events[i], i + 1, nil })
+}
+
+// WriteItems is Write for the items of a request body, which it decodes.
+func (s *Store) WriteItems(ctx context.Context, projectID uint64, items []ingest.Item) (ingest.Receipt, error) {
+	return s.write(ctx, projectID, len(items), func(i int) (Input, int, error) {
+		in, err := Decode(items[i].JSON)
+		return in, items[i].Line, err
+	})
+}
+
+func (s *Store) write(
+	ctx context.Context, projectID uint64, count int, event func(i int) (in Input, line int, err error),
+) (ingest.Receipt, error) {
+	var (
+		receipt  ingest.Receipt
+		bytes    int
+		storage  = make([]row, count)
+		rows     = make([]*row, 0, count)
+		enricher = enricher{now: s.options.Now(), agents: s.agents, zones: s.zones, locator: s.options.Locator}
+	)
+	for i := range storage {
+		in, line, err := event(i)
+		if err == nil {
+			err = in.validate(enricher.now)
+		}
+		if err != nil {
+			receipt.Reject(line, err)
+			continue
+		}
+		r := &storage[i]
+		enricher.enrich(&in, r)
+		rows = append(rows, r)
+		bytes += rowOverhead + in.size() + len(r.properties)
+	}
+	committed, err := s.writer.Write(ctx, projectID, rows, bytes)
+	if err != nil {
+		return ingest.Receipt{}, err
+	}
+	receipt.Add(committed)
+	return receipt, nil
+}
+
+// Cells is a state of the project's events that holds every acknowledged event
+// and no part of a commit that this process has under way.
+func (s *Store) Cells(ctx context.Context, projectID uint64) (*Cells, error) {
+	return s.ledger.cells(ctx, projectID)
+}
+
+// EraseProject removes the project's events from disk, those still queued too.
+func (s *Store) EraseProject(ctx context.Context, projectID uint64) error {
+	return s.writer.Exclusive(ctx, projectID, func(ctx context.Context) error {
+		return s.ledger.remove(ctx, projectID, func() error {
+			// A lightweight DELETE would only hide the rows.
+			err := s.db.Exec(ctx, clickhouse.Statement{
+				SQL:      "ALTER TABLE events DELETE WHERE project_id = {project:UInt64}",
+				Params:   clickhouse.Params{"project": clickhouse.Uint(projectID)},
+				Settings: clickhouse.Settings{"mutations_sync": "2"},
+				Tag:      "event.erase",
+			})
+			if err != nil {
+				return fmt.Errorf("erase events: %w", err)
+			}
+			return nil
+		})
+	})
+}
+
+// Close refuses new writes and returns once the queued ones are stored.
+func (s *Store) Close() { s.writer.Close() }
