@@ -31,6 +31,7 @@ CREATE TABLE IF NOT EXISTS events
     page String,
     previous_page String,
     screen LowCardinality(String),
+    user_agent LowCardinality(String),
     browser LowCardinality(String),
     os LowCardinality(String),
     device LowCardinality(String),
