@@ -1,0 +1,87 @@
+package importer
+
+import (
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/transform"
+)
+
+// Options say how to read the files. The zero value suits any file that is not ambiguous.
+type Options struct {
+	// Format overrides what the content suggests.
+	Format Format
+	// Host is the name of the site, for rows that give only a path.
+	Host string
+	// Map sends a column or key to a field, to a property, or with "-" nowhere.
+	Map map[string]string
+	// Timezone is the zone of times that name none.
+	Timezone  *time.Location
+	DateOrder DateOrder
+	Decimal   Decimal
+	// Encoding names the character set of text without a byte-order mark. The default is UTF-8.
+	Encoding string
+
+	// Stdin is what the path "-" reads, if not os.Stdin.
+	Stdin io.Reader
+	// Progress, if set, is called after each batch.
+	Progress func(Progress)
+
+	batchEvents, reorderEvents int // for tests
+}
+
+// Progress is how far an import has come.
+type Progress struct {
+	// Done and Total are bytes of the files. Total is 0 if one of them is a pipe.
+	Done, Total int64
+	Events      int
+}
+
+// check names the first option that is wrong, and reduces Host to a name.
+func (o *Options) check() error {
+	if err := oneOf("--format", o.Format, Formats...); err != nil {
+		return err
+	}
+	if err := oneOf("--date-order", o.DateOrder, DayFirst, MonthFirst); err != nil {
+		return err
+	}
+	if err := oneOf("--decimal", o.Decimal, DecimalPoint, DecimalComma); err != nil {
+		return err
+	}
+	if _, err := htmlindex.Get(o.Encoding); err != nil && o.Encoding != "" {
+		return fmt.Errorf("--encoding %s is not known; try windows-1252, shift_jis, gbk or utf-16le", quote(o.Encoding))
+	}
+	for from, to := range o.Map {
+		if from == "" || to == "" {
+			return fmt.Errorf("--map %s is not COLUMN=TARGET", quote(from+"="+to))
+		}
+	}
+	if o.Host != "" {
+		site, err := url.Parse("https://" + strings.TrimPrefix(strings.TrimPrefix(o.Host, "https://"), "http://"))
+		if err != nil || site.Host == "" || strings.Trim(site.Path, "/") != "" {
+			return fmt.Errorf("--host %s is not a site's name, such as shop.example", quote(o.Host))
+		}
+		o.Host = site.Host
+	}
+	return nil
+}
+
+func oneOf[T ~string](flag string, value T, allowed ...T) error {
+	if value == "" || slices.Contains(allowed, value) {
+		return nil
+	}
+	return fmt.Errorf("%s must be one of %v, not %s", flag, allowed, quote(string(value)))
+}
+
+func (o *Options) decoder() transform.Transformer {
+	if charset, err := htmlindex.Get(o.Encoding); err == nil {
+		return charset.NewDecoder()
+	}
+	return encoding.Nop.NewDecoder()
+}

@@ -1,0 +1,98 @@
+package importer
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/event"
+)
+
+// record is an event as a file gives it.
+type record struct {
+	event.Input
+	content []byte // what an id is made from, if the record has none
+}
+
+func (r *record) setDefault(property, text string) {
+	if text != "" && r.Properties.Get(property) == "" {
+		r.Properties = append(r.Properties, event.Property{Name: property, Value: event.Text(text)})
+	}
+}
+
+func (r *record) text(property string) string { return r.Properties.Get(property).Text() }
+
+// canonical spells the record the same way whatever the format, the order of
+// the columns, and the spelling of its time and numbers.
+func (r *record) canonical() []byte {
+	out := strconv.AppendInt(make([]byte, 0, 512), r.Timestamp.UnixMilli(), 10)
+	for _, text := range []string{r.Event, r.DistinctID, r.SessionID} {
+		out = appendSized(out, text)
+	}
+	byName := func(a, b event.Property) int { return strings.Compare(a.Name, b.Name) }
+	for _, p := range slices.SortedStableFunc(slices.Values(r.Properties), byName) {
+		// Anonymize salts the id only of an event without a distinct id. From any
+		// other id, the address could be found again by trying them all.
+		if p.Name != addressProperty || r.DistinctID == "" {
+			out = appendSized(appendSized(out, p.Name), canonicalJSON(p.Value))
+		}
+	}
+	return out
+}
+
+func appendSized(out []byte, text string) []byte {
+	out = strconv.AppendInt(append(out, ' '), int64(len(text)), 10)
+	return append(append(out, ':'), text...)
+}
+
+// maxExactDigits is how long an integer can be and still fit a float64.
+const maxExactDigits = 15
+
+func canonicalJSON(value event.Value) string {
+	text := string(value)
+	if text[0] == '"' && !strings.Contains(text, `\`) || len(text) > maxExactDigits && strings.Trim(text, "-0123456789") == "" {
+		return text
+	}
+	var decoded any
+	if json.Unmarshal([]byte(value), &decoded) != nil {
+		return text // a number beyond float64
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(decoded) // it came from JSON
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+// badRecord is the reason why one record is rejected. The file goes on.
+type badRecord struct{ error }
+
+// skip is the reason why a sound record is no event.
+type skip string
+
+func (s skip) Error() string { return string(s) }
+
+// ErrAmbiguous stops an import at a value that has more than one reading, until
+// an option says which is meant.
+var ErrAmbiguous = errors.New("ambiguous")
+
+type optionError string
+
+func (e optionError) Error() string      { return string(e) }
+func (optionError) Is(target error) bool { return target == ErrAmbiguous }
+
+func needsOption(format string, args ...any) error {
+	return optionError(fmt.Sprintf(format, args...))
+}
+
+// quote shows a value from a file in a message, safe for a terminal and cut short.
+func quote(text string) string {
+	const most = 200
+	if len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	return strconv.Quote(text)
+}
