@@ -1,0 +1,24 @@
+// The script tag's options, and what they make of the page's address.
+
+export const script = document.currentScript as HTMLScriptElement;
+
+/** An option is on when its attribute is there, unless it says "false". */
+export const isOn = (option: string) => (script.dataset[option] ?? "false") !== "false";
+
+/** A fragment can hold a sign-in token, so it is kept only for apps that route by it. */
+const fragment = () => (isOn("hash") ? location.hash : "");
+
+export const currentPage = () => ({
+  $current_url: location.origin + location.pathname + location.search + fragment(),
+  $pathname: location.pathname + fragment().split("?")[0],
+});
+
+/** Listens on the way down, so that a page's stopPropagation hides nothing. */
+export const on = <Name extends keyof WindowEventMap>(name: Name, listener: (event: WindowEventMap[Name]) => void) =>
+  addEventListener(name, listener, true);
+
+/** Listens on the way up, after web-vitals has reported. Browsers differ in which of the two comes last. */
+export function onHidden(listener: () => void) {
+  addEventListener("pagehide", listener);
+  addEventListener("visibilitychange", () => document.hidden && listener());
+}
