@@ -2,6 +2,7 @@ package app
 
 import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/server"
 )
@@ -9,12 +10,16 @@ import (
 // wire makes each service, after those that it uses. One that runs in the
 // background registers with onClose; one that holds a project's data is an eraser.
 func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) error {
+	events := event.NewStore(db, event.Options{})
+	a.onClose(events.Close)
+
 	a.Server = server.New(server.Services{
 		Version:  config.Version,
 		Log:      config.Log,
 		DB:       db,
 		Projects: projects,
-		Erasers:  []project.Eraser{},
+		Events:   events,
+		Erasers:  []project.Eraser{events.EraseProject},
 	})
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	maxGoals          = 100
-	maxEventNameBytes = 200
+	maxEventNameBytes = 1024
 )
 
 // Goal is a kind of event that counts as a conversion.

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
@@ -22,6 +23,7 @@ type Services struct {
 	Log      *slog.Logger
 	DB       clickhouse.DB
 	Projects *project.Store
+	Events   *event.Store
 	// Erasers remove the data of a project that is being deleted.
 	Erasers []project.Eraser
 }
@@ -47,6 +49,7 @@ func New(services Services) *Server {
 	s.projectRoutes()
 	s.settingsRoutes()
 	s.keyRoutes()
+	s.eventRoutes()
 	return s
 }
 
