@@ -51,7 +51,7 @@ const heldIDsSQL = `
 SELECT id, timestamp
 FROM events
 PREWHERE id_hash IN {hashes:Array(UInt64)}
-WHERE project_id = {project:UInt64} AND hour IN {hours:Array(Int64)}`
+WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))`
 
 // read adds what the table holds of the suspects' ids. It reads the hours around
 // each suspect, not the span between them, so a straggler costs only its own days.

@@ -68,7 +68,7 @@ type madeSessions map[uint64][]stretch
 const madeSessionsSQL = `
 SELECT visitor, session_id, min(timestamp), max(timestamp)
 FROM events
-WHERE project_id = {project:UInt64} AND hour IN {hours:Array(Int64)}
+WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
   AND session_made_by_server AND visitor IN {visitors:Array(UInt64)}
 GROUP BY visitor, session_id, hour`
 
