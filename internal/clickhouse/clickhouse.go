@@ -5,7 +5,8 @@ package clickhouse
 import "context"
 
 // DB runs statements in Griddle's own database, so table names need no prefix.
-// It is safe for concurrent use. A cancelled context cancels the statement.
+// It is safe for concurrent use. A cancelled context cancels the statement,
+// though an insert that has begun may still succeed.
 // Failures that the engine reports are of type *Error.
 type DB interface {
 	// Query passes the result to each, row by row, and stops at its first error.

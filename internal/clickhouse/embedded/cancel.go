@@ -14,6 +14,14 @@ import (
 // caller choose a query id, so the number follows the tag in log_comment.
 var statementCount atomic.Uint64
 
+// tagged returns settings with a log_comment that no other statement has.
+func tagged(settings clickhouse.Settings, tag string) clickhouse.Settings {
+	all := make(clickhouse.Settings, len(settings)+1)
+	maps.Copy(all, settings)
+	all["log_comment"] = tag + "#" + strconv.FormatUint(statementCount.Add(1), 10)
+	return all
+}
+
 const killInterval = 20 * time.Millisecond
 
 // run calls work with the statement's settings, and kills the statement if ctx
@@ -24,11 +32,7 @@ func (db *DB) run(ctx context.Context, tag string, own clickhouse.Settings, work
 	}
 	defer db.running.Done()
 
-	comment := tag + "#" + strconv.FormatUint(statementCount.Add(1), 10)
-	settings := make(clickhouse.Settings, len(own)+1)
-	maps.Copy(settings, own)
-	settings["log_comment"] = comment
-
+	settings := tagged(own, tag)
 	either, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(db.closing, cancel)()
@@ -36,7 +40,7 @@ func (db *DB) run(ctx context.Context, tag string, own clickhouse.Settings, work
 	finished, killerGone := make(chan struct{}), make(chan struct{})
 	spare := context.AfterFunc(either, func() {
 		defer close(killerGone)
-		db.kill(comment, finished)
+		db.kill(settings["log_comment"], finished)
 	})
 	defer func() {
 		close(finished)

@@ -118,21 +118,17 @@ func (r result) stats() clickhouse.Stats {
 
 func (r result) err() error { return parseError(chdb.resultError(r)) }
 
-// The prefix repeats when one exception wraps another. The innermost is the cause.
-var errorPrefix = regexp.MustCompile(`^[^\n]{0,40}?Code: (\d+)\. (?:DB::\w*Exception: )?`)
+// The prefix repeats when one exception wraps another. The last is the cause.
+var errorPrefix = regexp.MustCompile(`^(?:Code: (\d+)\. DB::\w*Exception: )+`)
 
 func parseError(message string) error {
 	if message == "" {
 		return nil
 	}
-	code := 0
-	for match := errorPrefix.FindStringSubmatch(message); match != nil; {
-		code, _ = strconv.Atoi(match[1])
-		message = message[len(match[0]):]
-		if !strings.HasPrefix(message, "Code: ") {
-			break
-		}
-		match = errorPrefix.FindStringSubmatch(message)
+	failure := &clickhouse.Error{Message: strings.TrimSpace(message)}
+	if match := errorPrefix.FindStringSubmatch(failure.Message); match != nil {
+		code, _ := strconv.Atoi(match[1]) // The pattern takes only digits.
+		failure.Code, failure.Message = clickhouse.Code(code), failure.Message[len(match[0]):]
 	}
-	return &clickhouse.Error{Code: clickhouse.Code(code), Message: strings.TrimSpace(message)}
+	return failure
 }

@@ -17,24 +17,46 @@ var wholeBlock = clickhouse.Settings{
 	"min_insert_block_size_bytes": "1000000000000",
 }
 
-// Insert implements clickhouse.DB.
+// Insert implements clickhouse.DB. Once begun it is not cancelled, but runs to
+// its end, which is soon. Killed while it commits, it could fail and yet have
+// stored some of its partitions.
 func (db *DB) Insert(ctx context.Context, batch clickhouse.Batch) error {
-	err := db.run(ctx, batch.Tag, wholeBlock, func(_ context.Context, settings clickhouse.Settings) error {
-		block, err := newBlock(batch.Columns)
-		if err != nil || block.Rows() == 0 {
-			return err
-		}
-		conn, err := db.connect(settings)
-		if err != nil {
-			return err
-		}
-		defer conn.close()
-		return conn.insert(insertSQL(batch), func(write func([]byte) bool) error { return encode(block, write) })
-	})
-	if err != nil {
+	if err := db.insert(ctx, batch); err != nil {
 		return fmt.Errorf("insert into %s: %w", batch.Table, err)
 	}
 	return nil
+}
+
+func (db *DB) insert(ctx context.Context, batch clickhouse.Batch) error {
+	if err := db.admit(ctx); err != nil {
+		return err
+	}
+	defer db.running.Done()
+	block, err := newBlock(batch.Columns)
+	if err != nil || block.Rows() == 0 {
+		return err
+	}
+	conn, err := db.connect(tagged(wholeBlock, batch.Tag))
+	if err != nil {
+		return err
+	}
+	defer conn.close()
+
+	sql := insertSQL(batch)
+	stream := chdb.beginInsert(*conn.handle, sql, len(sql), format, len(format))
+	defer chdb.destroyInsert(stream)
+	if err := parseError(chdb.insertError(stream)); err != nil {
+		return err
+	}
+	// If the engine refuses data, finishing tells why.
+	err = encode(block, func(data []byte) bool { return chdb.appendInsert(stream, data, len(data)) == 0 })
+	if err != nil {
+		chdb.cancelInsert(stream)
+		return err
+	}
+	outcome := chdb.finishInsert(stream)
+	defer chdb.destroyResult(outcome)
+	return outcome.err()
 }
 
 func insertSQL(batch clickhouse.Batch) string {
@@ -43,20 +65,4 @@ func insertSQL(batch clickhouse.Batch) string {
 		names[i] = quote(column.Name, '`')
 	}
 	return "INSERT INTO " + quote(batch.Table, '`') + " (" + strings.Join(names, ", ") + ")"
-}
-
-// insert sends what produce writes. A write is false once the engine has given up.
-func (c *connection) insert(sql string, produce func(write func([]byte) bool) error) error {
-	stream := chdb.beginInsert(*c.handle, sql, len(sql), format, len(format))
-	defer chdb.destroyInsert(stream)
-	if err := parseError(chdb.insertError(stream)); err != nil {
-		return err
-	}
-	if err := produce(func(data []byte) bool { return chdb.appendInsert(stream, data, len(data)) == 0 }); err != nil {
-		chdb.cancelInsert(stream)
-		return err
-	}
-	outcome := chdb.finishInsert(stream)
-	defer chdb.destroyResult(outcome)
-	return outcome.err()
 }

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -25,6 +26,8 @@ func (db *DB) Query(ctx context.Context, statement clickhouse.Statement, each fu
 		} else {
 			stats, _, err = conn.consume(chdb.query.call(*conn.handle, sql, statement.Params), each)
 		}
+		// The rows of a killed query must never pass for the whole result.
+		err = cmp.Or(err, ctx.Err())
 		clean = err == nil
 		return err
 	})
