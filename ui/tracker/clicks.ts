@@ -14,8 +14,15 @@ const ANSWERS = ["scroll", "submit", "invalid", "reset", "input", "toggle", "pla
 let previous: MouseEvent | undefined;
 let streak = 0;
 let answers = 0;
+let answersAtPress = -1;
 
 const countAnswer = () => answers++;
+
+/** It stops at the first change, so a busy page pays for it once a press. */
+const changes = new MutationObserver(() => {
+  countAnswer();
+  changes.disconnect();
+});
 
 function completesRage(click: MouseEvent) {
   const continues =
@@ -27,18 +34,18 @@ function completesRage(click: MouseEvent) {
   return streak === RAGE_CLICKS;
 }
 
-function watchForAnswer(click: MouseEvent, element: Element, href: string | undefined, properties: Properties) {
-  const answersBefore = answers;
-  const pageBefore = page;
-  const observer = new MutationObserver(() => {
-    countAnswer();
-    observer.disconnect();
-  });
-  for (const root of [document, element.getRootNode()]) {
-    observer.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
+/** Starts at the press, because many menus open before the click. */
+function watchForAnswer(press: Event) {
+  answersAtPress = answers;
+  for (const root of [document, (press.composedPath()[0] as Node).getRootNode()]) {
+    changes.observe(root, { subtree: true, childList: true, attributes: true, characterData: true });
   }
+}
+
+function reportIfDead(click: MouseEvent, href: string | undefined, properties: Properties) {
+  const answersBefore = answersAtPress;
+  const pageBefore = page;
   setTimeout(() => {
-    observer.disconnect();
     const followedLink = href && !click.defaultPrevented;
     if (answers === answersBefore && page === pageBefore && !followedLink) capture("$dead_click", properties);
   }, DEAD_AFTER_MS);
@@ -54,20 +61,22 @@ function onClick(click: MouseEvent) {
   if (!element || !click.isTrusted || path.some((node) => node.matches("[data-griddle-ignore]"))) return;
 
   const { href, host } = element as Partial<HTMLAnchorElement>;
+  // Of the other buttons, only the middle one does anything: it opens a link.
+  if (click.button > (href ? 1 : 0)) return;
   const properties = { $event_type: "click", $elements_chain: elementsChain(chain) };
-  if (click.button > 1 || (click.button && !href)) return;
   if (control >= 0) {
     capture("$autocapture", { ...properties, $external_click_url: host && host !== location.host ? href : undefined });
   }
-  // Fields take repeated clicks, and answer without changing the document.
-  if (element.matches(FIELDS)) return;
+  // Fields take repeated clicks, and answer without changing the document. The keyboard has no place or count.
+  if (element.matches(FIELDS) || !click.detail) return;
   const looksClickable = control >= 0 || getComputedStyle(element).cursor === "pointer";
   const selectsText = !looksClickable && `${getSelection()}`.trim();
   if (completesRage(click) && !selectsText) capture("$rageclick", properties);
-  if (looksClickable) watchForAnswer(click, element, href, properties);
+  if (looksClickable) reportIfDead(click, href, properties);
 }
 
 export function trackClicks() {
+  on("pointerdown", watchForAnswer);
   on("click", onClick);
   on("auxclick", onClick);
   for (const name of ANSWERS) on(name, countAnswer);

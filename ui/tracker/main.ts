@@ -35,7 +35,9 @@ function start() {
   trackClicks();
   trackErrors();
   trackVitals();
+  // Browsers differ in which of the two comes last.
   onHidden(flush);
+  addEventListener("pagehide", flush);
   for (const call of early) customEvent(...call);
 }
 

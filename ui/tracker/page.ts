@@ -17,8 +17,6 @@ export const currentPage = () => ({
 export const on = <Name extends keyof WindowEventMap>(name: Name, listener: (event: WindowEventMap[Name]) => void) =>
   addEventListener(name, listener, true);
 
-/** Listens on the way up, after web-vitals has reported. Browsers differ in which of the two comes last. */
-export function onHidden(listener: () => void) {
-  addEventListener("pagehide", listener);
+/** Listens on the way up, so after web-vitals has reported. */
+export const onHidden = (listener: () => void) =>
   addEventListener("visibilitychange", () => document.hidden && listener());
-}
