@@ -24,7 +24,7 @@ func splitNode(node query.Node, ranking []query.Metric) []query.Node {
 	}
 	var stacks []query.Node
 	for _, grouping := range node.Groupings {
-		for _, inner := range splitNode(grouping.Node, rankingMetrics(grouping)) {
+		for _, inner := range splitNode(grouping.Node, RankingMetrics(grouping)) {
 			metrics := node.Metrics
 			if len(stacks) > 0 {
 				metrics = ranking
@@ -37,8 +37,8 @@ func splitNode(node query.Node, ranking []query.Metric) []query.Node {
 	return stacks
 }
 
-// rankingMetrics lists the metrics that the grouping itself refers to.
-func rankingMetrics(grouping query.Grouping) []query.Metric {
+// RankingMetrics lists the metrics that the grouping itself refers to.
+func RankingMetrics(grouping query.Grouping) []query.Metric {
 	names := slices.Clone(grouping.Totals)
 	for _, order := range grouping.Order {
 		names = append(names, order.Metric)

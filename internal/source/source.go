@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/pancake"
@@ -17,6 +18,8 @@ import (
 type Source interface {
 	// Project is the id of the project whose rows these are.
 	Project() uint64
+	// AsOf is an instant before which every acknowledged write is in this state.
+	AsOf() time.Time
 	// Identity tells this source from the project's others. It changes with the
 	// project's epoch, and with anything else that changes what the rows mean.
 	Identity() string

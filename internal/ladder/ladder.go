@@ -1,0 +1,161 @@
+// Package ladder answers a query from the cheapest tier that gives the same
+// answer as a full scan:
+//
+//  1. The cache, if the question was answered over rows with the same fingerprint.
+//  2. Precomputed buckets, if any inside the window are clean. What they leave
+//     is scanned in the same statement.
+//  3. The source's own ways to scan, in its order, down to its reference.
+//
+// Each tier that declines gives a named reason. A read builds nothing; it asks
+// the background to.
+package ladder
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/pancake"
+	"github.com/griddlehq/griddle/internal/precompute"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/source"
+)
+
+const (
+	maxStatementTime = 2 * time.Minute
+	// concurrentStacks is how many statements of one tree run at once.
+	concurrentStacks = 4
+)
+
+// Config is what a Ladder stands on.
+type Config struct {
+	DB      clickhouse.DB
+	Buckets *precompute.Store
+	Queue   *precompute.Queue
+	Logger  *slog.Logger
+	// Off lists the tiers that are switched off for the whole server.
+	Off []source.Tier
+}
+
+// Ladder is the one read path.
+type Ladder struct {
+	Config
+	cache *cache
+}
+
+// New makes a Ladder.
+func New(config Config) *Ladder { return &Ladder{Config: config, cache: newCache()} }
+
+// Answer runs a query against a source.
+func (l *Ladder) Answer(ctx context.Context, src source.Source, q *query.Query, options Options) (query.Result, Meta, error) {
+	started := time.Now()
+	options.Off = slices.Concat(options.Off, l.Off)
+	r := &read{Ladder: l, source: src, options: options, trace: &source.Trace{
+		DB:       l.DB,
+		Tag:      options.Tag,
+		Settings: clickhouse.Settings{"max_execution_time": strconv.Itoa(int(maxStatementTime.Seconds()))},
+	}}
+	for _, stack := range pancake.Split(q) {
+		r.stacks = append(r.stacks, pancake.Compile(stack, src.Definition))
+	}
+	if err := r.checkForced(); err != nil {
+		return query.Result{}, Meta{}, err
+	}
+	if options.Warm {
+		if err := r.warm(ctx); err != nil {
+			return query.Result{}, Meta{}, err
+		}
+	}
+	answer, err := r.throughCache(ctx)
+	if err != nil {
+		return query.Result{}, Meta{}, err
+	}
+	return answer.result, r.meta(answer, time.Since(started)), nil
+}
+
+// read is one query on its way down the ladder.
+type read struct {
+	*Ladder
+	source  source.Source
+	options Options
+	stacks  []*pancake.Stack
+	trace   *source.Trace
+}
+
+// answer is a result and how it was come by.
+type answer struct {
+	result   query.Result
+	tier     source.Tier
+	skipped  []source.Declined
+	segments []source.Segment
+	// staleAsOf is zero unless the result may lack writes that came after it.
+	staleAsOf time.Time
+}
+
+// unavailable says why a tier is not to be tried at all, or gives "".
+func (r *read) unavailable(tier source.Tier) source.Reason {
+	tiers := r.source.Tiers()
+	switch {
+	case !slices.Contains(tiers, tier):
+		return source.NotApplicable
+	case slices.Contains(r.options.Off, tier) && tier != tiers[len(tiers)-1]:
+		return source.Disabled
+	case slices.Contains(r.options.OptedOut, tier):
+		return source.OptedOut
+	default:
+		return ""
+	}
+}
+
+// skip is what to report of an unavailable tier. One that the source never has is not worth a line.
+func skip(tier source.Tier, reason source.Reason) []source.Declined {
+	if reason == source.NotApplicable {
+		return nil
+	}
+	return []source.Declined{{Tier: tier, Reason: reason}}
+}
+
+func (r *read) checkForced() error {
+	if r.options.Force == "" {
+		return nil
+	}
+	if reason := r.unavailable(r.options.Force); reason != "" {
+		return &source.Declined{Tier: r.options.Force, Reason: reason}
+	}
+	return nil
+}
+
+// compute answers every stack and joins the results. The answer takes the name
+// of the costliest tier among them.
+func (r *read) compute(ctx context.Context) (answer, error) {
+	defer r.Queue.Reading()()
+	answers := make([]answer, len(r.stacks))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(concurrentStacks)
+	for i, stack := range r.stacks {
+		group.Go(func() (err error) {
+			answers[i], err = r.computeStack(ctx, stack)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return answer{}, err
+	}
+
+	whole, tiers := answers[0], r.source.Tiers()
+	for _, next := range answers[1:] {
+		var err error
+		if whole.result, err = pancake.Join(whole.result, next.result); err != nil {
+			return answer{}, err
+		}
+		if slices.Index(tiers, next.tier) > slices.Index(tiers, whole.tier) {
+			whole.tier, whole.skipped, whole.segments = next.tier, next.skipped, next.segments
+		}
+	}
+	return whole, nil
+}

@@ -1,0 +1,109 @@
+package ladder
+
+import (
+	"context"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/pancake"
+	"github.com/griddlehq/griddle/internal/precompute"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/source"
+)
+
+// computeStack tries the tiers below the cache.
+func (r *read) computeStack(ctx context.Context, stack *pancake.Stack) (answer, error) {
+	if force := r.options.Force; force != "" && force != source.Precompute {
+		return r.scan(ctx, stack, nil)
+	}
+	if reason := r.unavailable(source.Precompute); reason != "" {
+		return r.scan(ctx, stack, skip(source.Precompute, reason))
+	}
+
+	maxStaleness := r.options.MaxStaleness
+	if len(r.stacks) > 1 {
+		// Stacks that lag by different amounts would not rank their shared levels alike.
+		maxStaleness = 0
+	}
+	cover, err := r.Buckets.Cover(ctx, r.subject(stack), maxStaleness)
+	if err != nil {
+		return answer{}, err
+	}
+	if cover.Unbuilt {
+		r.buildLater(stack, !cover.StaleAsOf.IsZero())
+	}
+	switch reason := whyNotBuckets(cover); {
+	case reason == "", reason == source.NoData && r.options.Force == source.Precompute:
+		return r.mergeBuckets(ctx, stack, cover)
+	case r.options.Force == source.Precompute:
+		return answer{}, &source.Declined{Tier: source.Precompute, Reason: reason}
+	default:
+		return r.scan(ctx, stack, skip(source.Precompute, reason))
+	}
+}
+
+func whyNotBuckets(cover precompute.Cover) source.Reason {
+	switch {
+	case cover.Stored != nil:
+		return ""
+	case len(cover.Live) == 0:
+		return source.NoData
+	case !cover.Wanted:
+		return source.NoWholeBucket
+	case cover.Dirty:
+		return source.DataChanged
+	default:
+		return source.NotBuilt
+	}
+}
+
+// scan reads the whole window from the source.
+func (r *read) scan(ctx context.Context, stack *pancake.Stack, skipped []source.Declined) (answer, error) {
+	request := source.Request{Query: stack.Query, Windows: calendar.Coalesce([]calendar.Window{stack.Query.Window}), Trace: r.trace}
+	var plan source.Plan
+	var declined []source.Declined
+	var err error
+	if r.options.Force != "" {
+		request.Tier, request.Forced = r.options.Force, true
+		plan, err = r.source.Plan(ctx, request)
+	} else {
+		plan, declined, err = source.Cheapest(ctx, r.source, request, r.options.Off)
+	}
+	if err != nil {
+		return answer{}, err
+	}
+	result, err := r.run(ctx, string(plan.Tier), stack, pancake.Input{Scans: plan.Scans})
+	return answer{result: result, tier: plan.Tier, skipped: append(skipped, declined...), segments: plan.Segments}, err
+}
+
+// mergeBuckets reads the cover's buckets, and scans what they leave.
+func (r *read) mergeBuckets(ctx context.Context, stack *pancake.Stack, cover precompute.Cover) (answer, error) {
+	merged := answer{tier: source.Precompute, segments: source.Segments(source.Precompute, cover.Buckets), staleAsOf: cover.StaleAsOf}
+	input := pancake.Input{Stored: cover.Stored}
+	if len(cover.Live) > 0 || cover.Stored == nil {
+		request := source.Request{Query: stack.Query, Windows: cover.Live, Edges: true, Trace: r.trace}
+		plan, _, err := source.Cheapest(ctx, r.source, request, r.options.Off)
+		if err != nil {
+			return answer{}, err
+		}
+		input.Scans, merged.segments = plan.Scans, append(merged.segments, plan.Segments...)
+		slices.SortFunc(merged.segments, func(a, b source.Segment) int { return a.From.Compare(b.From) })
+	}
+
+	var err error
+	if bound := rankingBound(stack.Query); bound != nil && cover.StoredRows >= minRowsForCandidates {
+		merged.result, err = r.runOnCandidates(ctx, stack, input, *bound)
+	} else {
+		merged.result, err = r.run(ctx, string(source.Precompute), stack, input)
+	}
+	return merged, err
+}
+
+func (r *read) run(ctx context.Context, step string, stack *pancake.Stack, input pancake.Input) (result query.Result, err error) {
+	err = r.trace.Query(ctx, step, stack.Statement(input), func(row clickhouse.Row) (err error) {
+		result, err = stack.Fold(row)
+		return err
+	})
+	return result, err
+}
