@@ -34,6 +34,8 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newServeCommand(),
 		newProjectCommand(),
+		newImportCommand(),
+		newExportCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -22,6 +22,9 @@ const (
 	Parquet     Format = "parquet"
 )
 
+// Formats lists what Write takes.
+var Formats = []Format{NDJSON, CSV, Spreadsheet, Parquet}
+
 // Columns is the header of a CSV export.
 var Columns = []string{"id", "event", "timestamp", "distinct_id", "session_id", "properties"}
 
@@ -47,7 +50,7 @@ func Write(w io.Writer, format Format, events iter.Seq2[event.Input, error]) (co
 	case Parquet:
 		enc = newParquetEncoder(out)
 	default:
-		return 0, fmt.Errorf("--format must be one of [ndjson csv spreadsheet parquet], not %q", format)
+		return 0, fmt.Errorf("unknown format %q", format)
 	}
 	for in, err := range events {
 		if err == nil {

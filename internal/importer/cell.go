@@ -25,6 +25,10 @@ var (
 	fromComma   = strings.NewReplacer(",", ".", ".", "", "\u00a0", "", "\u202f", "")
 
 	roundedNumber = regexp.MustCompile(`^\d[.,]\d{1,5}E\+\d\d$`)
+	// A data frame writes a column of whole numbers so, if one of them is missing.
+	wholeNumber = regexp.MustCompile(`^\d+[.,]0$`)
+	// An accountant's negative. The fraction tells it from (030) or 12-.
+	bookNegative = regexp.MustCompile(`^\(([\d.,]+[.,]\d+)\)$|^([\d.,]+[.,]\d+)-$`)
 )
 
 // cellTyper gives a CSV cell, which is only text, the JSON type that it shows.
@@ -40,6 +44,9 @@ func (t cellTyper) value(text string) (event.Value, error) {
 		return event.Value(strings.ToLower(text)), nil
 	}
 	number := strings.Replace(text, "−", "-", 1)
+	if strings.HasSuffix(number, ")") || strings.HasSuffix(number, "-") {
+		number = bookNegative.ReplaceAllString(number, "-$1$2")
+	}
 	if number == "" || !strings.ContainsRune("-0123456789", rune(number[0])) {
 		return event.Text(text), nil
 	}

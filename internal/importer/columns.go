@@ -154,6 +154,7 @@ func isField(target string) bool {
 // table classifies the columns of a CSV or Parquet file, and refuses a file
 // none of whose rows could be an event.
 func (m *mapper) table(names []string) ([]*column, error) {
+	m.tabular = true
 	columns := make([]*column, len(names))
 	targets, seen, folded := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for i, name := range names {

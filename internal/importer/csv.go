@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/griddlehq/griddle/internal/exporter"
 )
 
@@ -121,10 +123,15 @@ func (r *csvReader) parse(cells []string) (record, error) {
 		if cell == "" {
 			continue
 		}
-		if r.ours {
+		switch {
+		case r.ours:
 			cell = exporter.UnescapeCell(cell)
-		} else if r.columns[i].isIdentifier() && roundedNumber.MatchString(cell) {
-			return record{}, badRecord{fmt.Errorf("%s: %w", r.header[i], roundedBySpreadsheet(cell))}
+		case !r.columns[i].isIdentifier():
+			cell = norm.NFC.String(cell) // macOS saves é as e and an accent
+		case roundedNumber.MatchString(cell):
+			return record{}, inColumn(r.header[i], roundedBySpreadsheet(cell))
+		case wholeNumber.MatchString(cell):
+			cell = cell[:len(cell)-len(".0")]
 		}
 		r.fields = append(r.fields, field{column: r.columns[i], text: cell})
 	}

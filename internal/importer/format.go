@@ -71,8 +71,9 @@ func newReader(src *source, opts *Options) (reader, Format, error) {
 	}
 }
 
-// spansLines matches the start of a JSON array of objects, or of an indented object.
-var spansLines = regexp.MustCompile(`^\s*(\[\s*[{\]]|\{[ \t]*[\r\n])`)
+// spansLines matches the start of a JSON array of objects, or of an indented
+// object, after any comments or code fence.
+var spansLines = regexp.MustCompile(`^(\s*(//|#|\x60)[^\n]*\n)*\s*(\[\s*[{\]]|\{[ \t]*[\r\n])`)
 
 func detectFormat(sample []byte) Format {
 	if len(bytes.TrimSpace(sample)) == 0 || spansLines.Match(sample) {

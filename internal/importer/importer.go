@@ -34,7 +34,7 @@ type Sink func(ctx context.Context, events []event.Input) (ingest.Receipt, error
 // no error. With an error, the summary covers what was done before it.
 func Run(ctx context.Context, sink Sink, paths []string, opts Options) (Summary, error) {
 	r := run{sink: sink, merger: merger{opts: &opts, ids: idMaker{limit: occurrenceMemory}}}
-	err := opts.check()
+	err := opts.Check()
 	if err == nil {
 		err = r.transfer(ctx, paths)
 	}

@@ -28,6 +28,8 @@ type mapper struct {
 	typer   cellTyper
 	columns map[string]*column
 	postHog bool
+	// tabular rows must have a time: an empty cell is a gap, and does not mean now.
+	tabular bool
 }
 
 func newMapper(opts *Options) *mapper {
@@ -134,7 +136,9 @@ func (m *mapper) setTime(rec *record, texts map[string]string) (err error) {
 	case date != "":
 		rec.setDefault(dateField, date)
 	}
-	if stamp == "" {
+	if stamp == "" && m.tabular {
+		return errors.New("the cell is empty")
+	} else if stamp == "" {
 		return nil
 	}
 	c := clock{zone: m.opts.Timezone, order: m.opts.DateOrder}

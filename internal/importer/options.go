@@ -43,8 +43,8 @@ type Progress struct {
 	Events      int
 }
 
-// check names the first option that is wrong, and reduces Host to a name.
-func (o *Options) check() error {
+// Check names the first option that is wrong, and reduces Host to a name.
+func (o *Options) Check() error {
 	if err := oneOf("--format", o.Format, Formats...); err != nil {
 		return err
 	}
@@ -56,11 +56,6 @@ func (o *Options) check() error {
 	}
 	if _, err := htmlindex.Get(o.Encoding); err != nil && o.Encoding != "" {
 		return fmt.Errorf("--encoding %s is not known; try windows-1252, shift_jis, gbk or utf-16le", quote(o.Encoding))
-	}
-	for from, to := range o.Map {
-		if from == "" || to == "" {
-			return fmt.Errorf("--map %s is not COLUMN=TARGET", quote(from+"="+to))
-		}
 	}
 	if o.Host != "" {
 		site, err := url.Parse("https://" + strings.TrimPrefix(strings.TrimPrefix(o.Host, "https://"), "http://"))

@@ -25,20 +25,24 @@ func (r *record) setDefault(property, text string) {
 
 func (r *record) text(property string) string { return r.Properties.Get(property).Text() }
 
-// canonical spells the record the same way whatever the format, the order of
-// the columns, and the spelling of its time and numbers.
+// canonical spells the record the same way whatever the format, the order and
+// letter case of the columns, and the spelling of its time and numbers.
 func (r *record) canonical() []byte {
 	out := strconv.AppendInt(make([]byte, 0, 512), r.Timestamp.UnixMilli(), 10)
 	for _, text := range []string{r.Event, r.DistinctID, r.SessionID} {
 		out = appendSized(out, text)
 	}
-	byName := func(a, b event.Property) int { return strings.Compare(a.Name, b.Name) }
-	for _, p := range slices.SortedStableFunc(slices.Values(r.Properties), byName) {
+	members := make([]string, 0, len(r.Properties))
+	for _, p := range r.Properties {
 		// Anonymize salts the id only of an event without a distinct id. From any
 		// other id, the address could be found again by trying them all.
 		if p.Name != addressProperty || r.DistinctID == "" {
-			out = appendSized(appendSized(out, p.Name), canonicalJSON(p.Value))
+			members = append(members, strings.ToLower(p.Name)+"="+canonicalJSON(p.Value))
 		}
+	}
+	slices.Sort(members)
+	for _, member := range members {
+		out = appendSized(out, member)
 	}
 	return out
 }
