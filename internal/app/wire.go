@@ -5,6 +5,7 @@ import (
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/server"
+	"github.com/griddlehq/griddle/internal/tracker"
 )
 
 // wire makes each service, after those that it uses. One that runs in the
@@ -21,5 +22,6 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		Events:   events,
 		Erasers:  []project.Eraser{events.EraseProject},
 	})
+	a.Mount("GET "+tracker.Path, tracker.Handler())
 	return nil
 }
