@@ -58,7 +58,8 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 				"max_bytes_before_external_sort":       "268435456",
 				"max_bytes_ratio_before_external_sort": "0",
 			},
-			Tag: "event.export",
+			Stream: true,
+			Tag:    "event.export",
 		}, func(result clickhouse.Row) error {
 			in, err := scanInput(result)
 			if err != nil {
