@@ -95,7 +95,7 @@ func TestMemoryLimit(t *testing.T) {
 func TestMissingEngineSaysWhatToDo(t *testing.T) {
 	if role() == "" {
 		empty := t.TempDir()
-		rerun(t, "put it beside this program", "CHDB_LIB_PATH=", "PATH="+empty, "HOME="+empty, "XDG_CACHE_HOME="+empty)
+		rerun(t, "npm pack", "CHDB_LIB_PATH=", "PATH="+empty, "HOME="+empty, "XDG_CACHE_HOME="+empty)
 		rerun(t, "CHDB_LIB_PATH: stat", "CHDB_LIB_PATH="+filepath.Join(empty, "absent.so"))
 		return
 	}
