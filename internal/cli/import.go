@@ -37,7 +37,7 @@ log that has grown, can simply be imported again.`,
 			return c.ImportEvents(ctx, server.project, events)
 		})
 		taken := summary.Stored + summary.Duplicates
-		if err != nil && taken+summary.Rejected == 0 {
+		if err != nil && taken == 0 {
 			return err
 		}
 		if err := errors.Join(err, printSummary(out, summary)); err != nil {

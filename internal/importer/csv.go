@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -42,8 +43,8 @@ func newCSVReader(lines *lineReader, sample []byte, opts *Options) (*csvReader, 
 	if r.header, _, err = r.rows.next(); err != nil {
 		return nil, err
 	}
-	if err := checkText(strings.Join(r.header, ",")); err != nil {
-		return nil, err
+	if !allUTF8(r.header) {
+		return nil, errNotUTF8
 	}
 	r.header = withoutBlankTail(r.header)
 	if r.columns, err = r.mapper.table(r.header); err != nil {
@@ -106,10 +107,11 @@ func (r *csvReader) next() (record, int, error) {
 }
 
 func (r *csvReader) parse(cells []string) (record, error) {
-	for _, cell := range cells {
-		if err := checkText(cell); err != nil {
-			return record{}, err
-		}
+	if len(cells) == 1 && cells[0] == exporter.FailureMark {
+		return record{}, errFailedExport
+	}
+	if !allUTF8(cells) {
+		return record{}, errNotUTF8
 	}
 	filled := withoutBlankTail(cells)
 	if slices.Equal(filled, r.header) {
@@ -136,6 +138,10 @@ func (r *csvReader) parse(cells []string) (record, error) {
 		r.fields = append(r.fields, field{column: r.columns[i], text: cell})
 	}
 	return r.mapper.record(r.fields)
+}
+
+func allUTF8(cells []string) bool {
+	return !slices.ContainsFunc(cells, func(cell string) bool { return !utf8.ValidString(cell) })
 }
 
 func withoutBlankTail(cells []string) []string {

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/griddlehq/griddle/internal/exporter"
 )
 
 // Format is a kind of file.
@@ -86,7 +88,7 @@ func detectFormat(sample []byte) Format {
 			break
 		}
 		text := strings.TrimSpace(l.text)
-		if strings.HasPrefix(text, `{"`) || strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		if text == exporter.FailureMark || strings.HasPrefix(text, `{"`) || strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
 			return NDJSON
 		}
 		if _, err := parseLogLine(text); err == nil {

@@ -33,8 +33,11 @@ func (r *jsonReader) parse(text string) (record, error) {
 	if _, closing := exporter.ParseClosingLine(text); closing {
 		return record{}, skip("the closing line of an export")
 	}
-	if err := checkText(text); err != nil {
-		return record{}, err
+	if text == exporter.FailureMark {
+		return record{}, errFailedExport
+	}
+	if !utf8.ValidString(text) {
+		return record{}, errNotUTF8
 	}
 	if !strings.HasPrefix(text, "{") {
 		return record{}, badRecord{errors.New("not a JSON object")}
@@ -48,17 +51,6 @@ func (r *jsonReader) parse(text string) (record, error) {
 		r.fields = append(r.fields, field{column: r.mapper.column(member.Name), json: member.Value})
 	}
 	return r.mapper.record(r.fields)
-}
-
-// checkText stops at what would otherwise be stored garbled or incomplete.
-func checkText(text string) error {
-	if strings.HasSuffix(text, exporter.FailureMark) {
-		return errors.New("the export that wrote this file failed here, so the file is incomplete")
-	}
-	if !utf8.ValidString(text) {
-		return needsOption("the text is not UTF-8: pass --encoding, such as windows-1252 or shift_jis")
-	}
-	return nil
 }
 
 // objectSplitter cuts the objects out of a JSON array, or out of a run of

@@ -2,8 +2,6 @@ package importer
 
 import (
 	"encoding/json"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,34 +67,4 @@ func canonicalJSON(value event.Value) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(decoded) // it came from JSON
 	return strings.TrimSuffix(out.String(), "\n")
-}
-
-// badRecord is the reason why one record is rejected. The file goes on.
-type badRecord struct{ error }
-
-// skip is the reason why a sound record is no event.
-type skip string
-
-func (s skip) Error() string { return string(s) }
-
-// ErrAmbiguous stops an import at a value that has more than one reading, until
-// an option says which is meant.
-var ErrAmbiguous = errors.New("ambiguous")
-
-type optionError string
-
-func (e optionError) Error() string      { return string(e) }
-func (optionError) Is(target error) bool { return target == ErrAmbiguous }
-
-func needsOption(format string, args ...any) error {
-	return optionError(fmt.Sprintf(format, args...))
-}
-
-// quote shows a value from a file in a message, safe for a terminal and cut short.
-func quote(text string) string {
-	const most = 200
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
-	return strconv.Quote(text)
 }

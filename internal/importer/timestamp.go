@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/griddlehq/griddle/internal/calendar"
 )
 
 // DateOrder says how to read a date such as 01/02/2026.
@@ -53,6 +55,9 @@ func (c clock) parse(text string) (time.Time, error) {
 	day, err := c.parseDate(weekday.ReplaceAllString(match[1], ""), text)
 	if err != nil {
 		return time.Time{}, err
+	}
+	if match[2] == "" && c.zone != nil {
+		return calendar.Midnight(day.Year(), day.Month(), day.Day(), c.zone), nil
 	}
 	hour, minute, second := digits(match[2]), digits(match[3]), digits(match[4])
 	if half := strings.ToUpper(match[6]); half != "" {

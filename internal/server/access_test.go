@@ -79,7 +79,7 @@ func TestEveryRouteAdmitsOnlyTheKeysThatItDeclares(t *testing.T) {
 // The rules are written apart from the routes, so that a wrong declaration fails.
 func TestNoRouteDeclaresMoreThanAKindOfKeyIsFor(t *testing.T) {
 	const (
-		sending  = `POST ~/(events|usage|profiles)`
+		sending  = `POST ~/(events|import|usage|profiles)`
 		managing = `(DELETE|PUT|PATCH) .*|\w+ ~/(keys|shares|tokens).*|POST ~/goals`
 		server   = `\w+ /v1/.*`
 	)

@@ -50,6 +50,7 @@ func New(services Services) *Server {
 	s.settingsRoutes()
 	s.keyRoutes()
 	s.eventRoutes()
+	s.transferRoutes()
 	return s
 }
 

@@ -1,0 +1,129 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/exporter"
+	"github.com/griddlehq/griddle/internal/importer"
+	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/project"
+)
+
+// stalledExport is how long a reader that takes nothing may hold a database connection.
+const stalledExport = 5 * time.Minute
+
+func (s *Server) transferRoutes() {
+	projectRoute(s, route{
+		ID: "import-events", Method: http.MethodPost, Path: "/import", Needs: project.Write, MaxBody: maxDataBytes,
+		Summary: "Store events, naming the visitor of each that has $ip and no distinct_id by a salted hash",
+	}, s.importEvents)
+	projectRoute(s, route{
+		ID: "export-events", Method: http.MethodGet, Path: "/export", Needs: project.Read,
+		Summary: `Stream events as NDJSON in time order; only a whole export ends with {"exported":COUNT}`,
+	}, s.exportEvents)
+}
+
+func (s *Server) importEvents(ctx context.Context, caller project.Caller, in *envelope) (ingest.Receipt, error) {
+	items, err := in.items()
+	if err != nil {
+		return ingest.Receipt{}, err
+	}
+	var undecoded ingest.Receipt
+	events, lines := make([]event.Input, 0, len(items)), make([]int, 0, len(items))
+	for _, item := range items {
+		if decoded, err := event.Decode(item.JSON); err != nil {
+			undecoded.Reject(item.Line, err)
+		} else {
+			events, lines = append(events, decoded), append(lines, item.Line)
+		}
+	}
+	importer.Anonymize(caller.Project.Salt, events)
+	receipt, err := s.Events.Write(ctx, caller.Project.ID, events)
+	for i, rejection := range receipt.Rejected {
+		receipt.Rejected[i].Line = lines[rejection.Line-1]
+	}
+	receipt.Add(undecoded)
+	return receipt, err
+}
+
+type exportRequest struct {
+	From     string `query:"from" doc:"An RFC 3339 instant, or a date for the start of that local day"`
+	To       string `query:"to" doc:"Like from, and not included"`
+	Timezone string `query:"timezone" doc:"The zone of dates; default the project's"`
+}
+
+// window leaves a bound that was not given zero.
+func (r *exportRequest) window(projectZone string) (w calendar.Window, err error) {
+	invalid := func(field string, err error) error {
+		return huma.Error422UnprocessableEntity("", &huma.ErrorDetail{Location: field, Message: err.Error()})
+	}
+	zone, err := calendar.LoadZone(cmp.Or(r.Timezone, projectZone))
+	if err != nil {
+		return w, invalid("timezone", err)
+	}
+	if r.From != "" {
+		if w.From, err = calendar.ParseBound(r.From, zone); err != nil {
+			return w, invalid("from", err)
+		}
+	}
+	if r.To != "" {
+		if w.To, err = calendar.ParseBound(r.To, zone); err != nil {
+			return w, invalid("to", err)
+		}
+		if !w.To.After(w.From) {
+			return w, invalid("to", errors.New("must be after from"))
+		}
+	}
+	return w, nil
+}
+
+func (s *Server) exportEvents(ctx context.Context, caller project.Caller, in *exportRequest) (func(huma.Context), error) {
+	window, err := in.window(caller.Project.Timezone)
+	if err != nil {
+		return nil, err
+	}
+	events := func(yield func(event.Input, error) bool) {
+		wanted := true
+		err := s.Events.Export(ctx, caller.Project.ID, window.From, window.To, func(in event.Input) error {
+			if wanted = yield(in, nil); !wanted {
+				return context.Canceled
+			}
+			return nil
+		})
+		if err != nil && wanted {
+			yield(event.Input{}, err)
+		}
+	}
+	return func(reply huma.Context) {
+		_, w := humago.Unwrap(reply)
+		w.Header().Set("Content-Type", "application/x-ndjson")
+		if err := exporter.WriteStream(patientWriter{w}, events); err != nil {
+			if ctx.Err() == nil {
+				s.Log.ErrorContext(ctx, "export failed", "project", caller.Project.Name, "error", err)
+			}
+			// Break the connection too, for a reader that looks at no closing line.
+			_ = http.NewResponseController(w).Flush()
+			panic(http.ErrAbortHandler)
+		}
+	}, nil
+}
+
+// patientWriter lets a reply take any time, as long as it keeps moving.
+type patientWriter struct{ http.ResponseWriter }
+
+func (w patientWriter) Write(p []byte) (int, error) {
+	// A writer that cannot set deadlines still writes.
+	connection := http.NewResponseController(w.ResponseWriter)
+	_ = connection.SetWriteDeadline(time.Now().Add(stalledExport))
+	defer func() { _ = connection.SetWriteDeadline(time.Time{}) }()
+	return w.ResponseWriter.Write(p)
+}
