@@ -73,7 +73,9 @@ func newBlock(columns []clickhouse.Column) (*proto.Block, error) {
 	block := &proto.Block{ServerContext: serverContext}
 	for i, source := range columns {
 		err := block.AddColumn(source.Name, column.Type(source.Type))
-		if err == nil {
+		if texts, ok := source.Values.([]string); ok && source.Type == "String" {
+			block.Columns[i] = textColumn{block.Columns[i], texts}
+		} else if err == nil {
 			_, err = block.Columns[i].Append(source.Values)
 		}
 		if err != nil {
