@@ -70,13 +70,29 @@ func parseAgent(userAgent string) agent {
 	described := agent{
 		browser: cmp.Or(browserNames[parsed.Browser()], string(parsed.Browser())),
 		os:      cmp.Or(osNames[parsed.OS()], string(parsed.OS())),
-		isBot:   isBot(userAgent),
+		isBot:   parsed.IsBot() || isBot(userAgent),
 	}
 	if parsed.IsIOS() {
 		described.browser = cmp.Or(iOSBrowserNames[parsed.Browser()], described.browser)
 	}
-	if !parsed.IsBot() && !described.isBot {
-		described.device = string(parsed.Device())
+	if !described.isBot {
+		described.device = deviceOf(userAgent, parsed)
 	}
 	return described
+}
+
+// deviceOf follows the SDK's three classes. The parser's own take Android tablets
+// for phones and some old versions of Windows for televisions.
+func deviceOf(userAgent string, parsed useragent.UserAgent) string {
+	says := func(word string) bool { return strings.Contains(userAgent, word) }
+	switch {
+	case says("iPad"), says("Silk/"), parsed.IsAndroidOS() && !says("Mobi") && !says("Opera Mini"):
+		return "Tablet"
+	case says("Mobi"), parsed.IsMobile():
+		return "Mobile"
+	case parsed.OS() != "" || parsed.Browser() != "":
+		return "Desktop"
+	default:
+		return ""
+	}
 }

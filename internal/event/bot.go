@@ -10,7 +10,7 @@ import (
 var botMarks = strings.Fields(`
 	http:// https:// www. @
 	bot crawl spider slurp scrap archiver indexer fetch harvest
-	feed rss reeder newsify liferea newsblur netnewswire inoreader flipboardproxy simplepie akregator
+	feed rss reeder newsify liferea newsblur netnewswire inoreader theoldreader flipboardproxy simplepie akregator
 	monitor uptime pingdom statuscake site24x7 datadog newrelic checkly nagios zabbix check_http kube-probe
 	healthcheck health-check blackbox prometheus synthetic
 	headless phantomjs puppeteer playwright selenium cypress prerender lighthouse pagespeed gtmetrix ptst/

@@ -2,11 +2,7 @@
 // it, and how it is stored once and read back.
 package event
 
-import (
-	"time"
-
-	"github.com/tidwall/gjson"
-)
+import "time"
 
 // Input is an event as it is sent. Only Event and DistinctID are required.
 type Input struct {
@@ -36,15 +32,15 @@ const timestampLayout = "2006-01-02T15:04:05.000Z"
 func (in Input) AppendJSON(out []byte) []byte {
 	out = append(out, '{')
 	if in.ID != "" {
-		out = append(gjson.AppendJSONString(append(out, `"id":`...), in.ID), ',')
+		out = append(appendText(append(out, `"id":`...), in.ID), ',')
 	}
-	out = gjson.AppendJSONString(append(out, `"event":`...), in.Event)
+	out = appendText(append(out, `"event":`...), in.Event)
 	if !in.Timestamp.IsZero() {
 		out = append(in.Timestamp.UTC().AppendFormat(append(out, `,"timestamp":"`...), timestampLayout), '"')
 	}
-	out = gjson.AppendJSONString(append(out, `,"distinct_id":`...), in.DistinctID)
+	out = appendText(append(out, `,"distinct_id":`...), in.DistinctID)
 	if in.SessionID != "" {
-		out = gjson.AppendJSONString(append(out, `,"session_id":`...), in.SessionID)
+		out = appendText(append(out, `,"session_id":`...), in.SessionID)
 	}
 	if len(in.Properties) > 0 {
 		out = in.Properties.AppendJSON(append(out, `,"properties":`...))

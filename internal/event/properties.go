@@ -26,7 +26,7 @@ type Value string
 
 // Text makes a JSON string.
 func Text(text string) Value {
-	return Value(gjson.AppendJSONString(make([]byte, 0, 256), text))
+	return Value(appendText(make([]byte, 0, 256), text))
 }
 
 // Int makes a JSON integer.
@@ -108,7 +108,7 @@ func (p Properties) AppendJSON(out []byte) []byte {
 		if i > 0 {
 			out = append(out, ',')
 		}
-		out = append(gjson.AppendJSONString(out, property.Name), ':')
+		out = append(appendText(out, property.Name), ':')
 		switch value := property.Value; {
 		case value == "":
 			out = append(out, "null"...)
@@ -142,4 +142,14 @@ func propertiesOf(object gjson.Result) (Properties, error) {
 		properties = append(properties, Property{name.Str, Value(value.Raw)})
 	}
 	return properties, nil
+}
+
+// appendText appends a JSON string. Most text is plain and is only copied.
+func appendText(out []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return gjson.AppendJSONString(out, text)
+		}
+	}
+	return append(append(append(out, '"'), text...), '"')
 }

@@ -53,8 +53,8 @@ func (in *Input) validate(now time.Time) error {
 		return errTooOld
 	case in.Timestamp.After(now.Add(MaxAhead)):
 		return fmt.Errorf("timestamp is more than %.0f hours ahead", MaxAhead.Hours())
-	case len(in.Properties) > MaxProperties:
-		return fmt.Errorf("the event has %d properties; the limit is %d", len(in.Properties), MaxProperties)
+	case len(in.Properties) > MaxProperties && in.countedProperties() > MaxProperties:
+		return fmt.Errorf("the event has more than %d properties", MaxProperties)
 	case in.size() > MaxBytes:
 		return errTooLarge
 	}
@@ -67,6 +67,17 @@ func (in *Input) validate(now time.Time) error {
 		}
 	}
 	return nil
+}
+
+// countedProperties leaves out those that an export adds, so that it reads back.
+func (in *Input) countedProperties() int {
+	count := 0
+	for _, property := range in.Properties {
+		if _, isColumn := columnOfProperty[property.Name]; !isColumn && property.Name != madeByServerProperty {
+			count++
+		}
+	}
+	return count
 }
 
 func tooLong(what string, limit int) error {
