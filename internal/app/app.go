@@ -22,8 +22,10 @@ import (
 type Config struct {
 	// AdminKey replaces the stored admin key, unless it is empty.
 	AdminKey string
-	Version  string
-	Log      *slog.Logger
+	// GeoIP is the path of an .mmdb file, or empty to locate no address.
+	GeoIP   string
+	Version string
+	Log     *slog.Logger
 }
 
 // App is a Griddle that is ready to serve. Its Server has every service.

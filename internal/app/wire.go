@@ -11,7 +11,12 @@ import (
 // wire makes each service, after those that it uses. One that runs in the
 // background registers with onClose; one that holds a project's data is an eraser.
 func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) error {
-	events := event.NewStore(db, event.Options{})
+	locator, err := event.OpenLocator(config.GeoIP)
+	if err != nil {
+		return err
+	}
+	a.onClose(locator.Close)
+	events := event.NewStore(db, event.Options{Locator: locator})
 	a.onClose(events.Close)
 
 	a.Server = server.New(server.Services{

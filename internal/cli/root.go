@@ -36,6 +36,7 @@ func newRootCommand() *cobra.Command {
 		newProjectCommand(),
 		newImportCommand(),
 		newExportCommand(),
+		newGenerateCommand(),
 		newVersionCommand(),
 	)
 	return root

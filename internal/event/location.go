@@ -10,11 +10,14 @@ import (
 )
 
 // Locator finds where an address is, in a MaxMind or DB-IP database of cities or
-// of countries. A nil Locator finds nothing.
+// of countries. A nil or zero Locator finds nothing.
 type Locator struct{ reader *geoip2.Reader }
 
-// OpenLocator opens an .mmdb file.
+// OpenLocator opens an .mmdb file. With no path, the Locator finds nothing.
 func OpenLocator(path string) (*Locator, error) {
+	if path == "" {
+		return &Locator{}, nil
+	}
 	reader, err := geoip2.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("open location database %s: %w", path, err)
@@ -29,10 +32,12 @@ func OpenLocator(path string) (*Locator, error) {
 
 // Close releases the file. No write may be under way.
 func (l *Locator) Close() {
-	if l != nil {
+	if l.isOpen() {
 		_ = l.reader.Close() // It was only read.
 	}
 }
+
+func (l *Locator) isOpen() bool { return l != nil && l.reader != nil }
 
 // locate fills in the parts of the location that were not sent, as long as the
 // address agrees with those that were.
@@ -40,7 +45,7 @@ func (l *Locator) locate(s *sent, r *row) {
 	country, region, city := &r.text[colCountry], &r.text[colRegion], &r.text[colCity]
 	*country = strings.ToUpper(*country)
 	*region = cmp.Or(*region, s.text(sentRegionCode))
-	if l == nil || *region != "" || *city != "" || s.value(sentGeoIPDisable).IsTrue() {
+	if !l.isOpen() || *region != "" || *city != "" || s.value(sentGeoIPDisable).IsTrue() {
 		return
 	}
 	address, err := netip.ParseAddr(s.text(sentIP))
