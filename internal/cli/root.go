@@ -32,6 +32,7 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(
+		newDemoCommand(),
 		newServeCommand(),
 		newProjectCommand(),
 		newImportCommand(),

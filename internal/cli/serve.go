@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -56,9 +57,9 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 	}
 
 	// Listening comes first, so that a taken port is reported before the engine is fetched.
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", options.listen)
+	listener, err := listen(ctx, options.listen)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return err
 	}
 	defer func() { _ = listener.Close() }()
 	griddle, err := app.Open(ctx, options.data, cmd.ErrOrStderr(), config)
@@ -70,9 +71,25 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 	if err := printAdminKey(cmd.OutOrStdout(), griddle); err != nil {
 		return err
 	}
-	log.Info("serving", "url", "http://"+listener.Addr().String(), "data", options.data, "version", config.Version)
+	log.Info("serving", "url", urlOf(listener), "data", options.data, "version", config.Version)
 	defer log.Info("stopping")
 	return griddle.Serve(ctx, listener)
+}
+
+func listen(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
+// urlOf is where a browser on this machine finds the listener.
+func urlOf(listener net.Listener) string {
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && address.IP.IsUnspecified() {
+		return fmt.Sprintf("http://localhost:%d", address.Port)
+	}
+	return "http://" + listener.Addr().String()
 }
 
 func newLogger(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/importer"
+	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/traffic"
+)
+
+const (
+	// demoDays fills the dashboard's 30 days and the period that it compares them with.
+	demoDays  = 60
+	demoBatch = 50_000
+)
+
+// prepareProject finds or makes the project and fills it. It returns the state
+// that the dashboard should open in.
+func (d *demo) prepareProject(ctx context.Context, paths []string) (view url.Values, err error) {
+	projects := d.griddle.Projects
+	var kept bool
+	if d.project, kept = projects.Get(demoProject); !kept {
+		if d.project, _, err = projects.Create(ctx, demoProject, d.files.timezone); err != nil {
+			return nil, err
+		}
+	}
+	switch {
+	case len(paths) > 0:
+		view, err = d.importFiles(paths)
+	case !kept:
+		err = d.generate(ctx)
+	}
+	if err != nil && !kept {
+		// The next run would take a half-filled project for a whole one.
+		err = errors.Join(err, projects.Delete(ctx, d.project.ID, d.griddle.Erasers))
+	}
+	return view, err
+}
+
+func (d *demo) importFiles(paths []string) (url.Values, error) {
+	summary, err := d.files.run(paths, func(ctx context.Context, events []event.Input) (ingest.Receipt, error) {
+		importer.Anonymize(d.project.Salt, events)
+		return d.griddle.Events.Write(ctx, d.project.ID, events)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := fmt.Fprint(d.cmd.OutOrStdout(), summary); err != nil {
+		return nil, err
+	}
+	if summary.Stored+summary.Duplicates == 0 {
+		return nil, errors.New("the files hold no event to show")
+	}
+	if summary.First.IsZero() {
+		return url.Values{}, nil
+	}
+	zone, err := calendar.LoadZone(d.project.Timezone)
+	if err != nil {
+		return nil, err
+	}
+	// The day after is counted in UTC, where no day is skipped or cut short.
+	year, month, day := summary.Last.In(zone).Date()
+	return url.Values{
+		"from": {summary.First.In(zone).Format(time.DateOnly)},
+		"to":   {time.Date(year, month, day+1, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)},
+	}, nil
+}
+
+func (d *demo) generate(ctx context.Context) error {
+	bar := newProgressBar(d.cmd, int64(d.events), "Generating traffic")
+	defer func() { _ = bar.Finish() }()
+	batch := make([]event.Input, 0, demoBatch)
+	flush := func() error {
+		_, err := d.griddle.Events.Write(ctx, d.project.ID, batch)
+		_ = bar.Add(len(batch))
+		batch = batch[:0]
+		return err
+	}
+	for in := range traffic.Generate(traffic.Options{Events: d.events, Days: demoDays, Seed: 1}) {
+		if batch = append(batch, in); len(batch) == demoBatch {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return flush()
+}
