@@ -17,7 +17,7 @@ import (
 const (
 	// demoDays fills the dashboard's 30 days and the period that it compares them with.
 	demoDays  = 60
-	demoBatch = 50_000
+	demoBatch = 20_000
 )
 
 // prepareProject finds or makes the project and fills it. It returns the state
