@@ -4,7 +4,6 @@ package chtest
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"sync"
@@ -15,12 +14,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
 )
 
-var (
-	databaseCount atomic.Int64
-	// lifeline is the pipe that the folder's remover waits on. It is kept here
-	// so that the garbage collector does not close it.
-	lifeline io.Closer
-)
+var databaseCount atomic.Int64
 
 type engine struct {
 	dir   string
@@ -42,12 +36,17 @@ var sharedEngine = sync.OnceValues(func() (engine, error) {
 
 // removeAtExit leaves the job to a shell, which sees its input end when this
 // process does. That needs no TestMain, and works after a panic or a timeout.
-func removeAtExit(dir string) (err error) {
+func removeAtExit(dir string) error {
 	remover := exec.Command("sh", "-c", `trap '' INT TERM; read -r _; rm -rf "$1"`, "sh", dir)
-	if lifeline, err = remover.StdinPipe(); err != nil {
+	if _, err := remover.StdinPipe(); err != nil {
 		return err
 	}
-	return remover.Start()
+	if err := remover.Start(); err != nil {
+		return err
+	}
+	// Waiting holds on to the pipe, which the garbage collector would close.
+	go func() { _ = remover.Wait() }()
+	return nil
 }
 
 // New returns an empty database that is dropped when the test ends. Parallel
