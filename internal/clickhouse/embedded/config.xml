@@ -9,7 +9,7 @@
     <uncompressed_cache_size>0</uncompressed_cache_size>
     <index_uncompressed_cache_size>0</index_uncompressed_cache_size>
 
-    <!-- The rest is for Go's heap. Sorts and groupings spill to disk at half of what is free. -->
+    <!-- The rest is for Go's heap. -->
     <max_server_memory_usage_to_ram_ratio>0.7</max_server_memory_usage_to_ram_ratio>
     <!-- Other processes of the same control group are not the engine's to count. -->
     <memory_worker_use_cgroup>0</memory_worker_use_cgroup>

@@ -44,6 +44,10 @@ var baseSettings = clickhouse.Settings{
 	"session_timezone":                 "UTC",
 	"implicit_select":                  "0",
 	"input_format_skip_unknown_fields": "0",
+	// Spill at a quarter of the free memory. The default half leaves too little
+	// for the spill itself, and for the other queries of a dashboard.
+	"max_bytes_ratio_before_external_group_by": "0.25",
+	"max_bytes_ratio_before_external_sort":     "0.25",
 }
 
 // maxIdleConnections covers a dashboard's burst of queries. More may be in use.

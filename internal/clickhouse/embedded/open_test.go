@@ -81,7 +81,7 @@ func TestMemoryLimit(t *testing.T) {
 		rerun(t, "limited")
 		return
 	}
-	db := open(t, embedded.Options{Dir: t.TempDir(), MemoryLimit: 700 << 20})
+	db := open(t, embedded.Options{Dir: t.TempDir(), MemoryLimit: 1 << 30})
 	// Both need over a gigabyte. Only the grouping can go to disk.
 	const wideKeys = "SELECT concat(toString(number), repeat('x', 500)) AS key FROM numbers(2400000)"
 	small := clickhouse.Settings{"max_block_size": "8192"}
