@@ -24,6 +24,7 @@ func TestInBrowser(t *testing.T) {
 		{"hash routes", `TAG data-hash></script>`, hashRoutes},
 		{"time and scroll", plainPage + `<body style="margin:0"><div style="height:5000px"></div>`, timeAndScroll},
 		{"back-forward cache", plainPage, backForwardCache},
+		{"prerendering", `<script>Object.defineProperty(document, "prerendering", {value: true})</script>` + plainPage, prerendering},
 		{"sessions", plainPage, sessions},
 		{"cookieless", `TAG data-cookieless></script>`, cookieless},
 		{"blocked storage", `<script>Object.defineProperty(window, "localStorage", {get() { throw Error() }})</script>` + plainPage, blockedStorage},
@@ -33,6 +34,7 @@ func TestInBrowser(t *testing.T) {
 		{"errors", plainPage, uncaughtErrors},
 		{"vitals", slowPage, vitals},
 		{"clicks", controlsPage, clicks},
+		{"shadow DOM", shadowPage, shadowDOM},
 		{"private text", privatePage, privateText},
 		{"external clicks", linksPage, externalClicks},
 		{"rage clicks", frustratingPage, rageClicks},
@@ -129,6 +131,13 @@ func backForwardCache(_ *testing.T, s *site) {
 	s.expect("$pageleave", "$prev_pageview_pathname", "/a", "/b")
 	// Each page reported its own time as it was left, so no view repeats it.
 	s.expect("$pageview", "$prev_pageview_duration", nil, nil, nil)
+}
+
+func prerendering(_ *testing.T, s *site) {
+	s.Visit(s.url + "/unseen")
+	s.Script(`history.replaceState({}, "", "/shown"); document.dispatchEvent(new Event("prerenderingchange"))`)
+	s.settle()
+	s.expect("$pageview", "$pathname", "/shown")
 }
 
 func sessions(t *testing.T, s *site) {

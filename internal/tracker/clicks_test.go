@@ -44,6 +44,16 @@ func clicks(_ *testing.T, s *site) {
 	s.expect("$autocapture", "$event_type", "click", "click")
 }
 
+const shadowPage = `TAG></script><body style="margin:0"><div><template shadowrootmode="open">
+	<button id="inner"><svg width="50" height="50"><rect width="50" height="50"/></svg></button>
+</template></div>`
+
+func shadowDOM(_ *testing.T, s *site) {
+	s.Visit(s.url)
+	s.Do(chromedp.MouseClickXY(25, 25))
+	s.expectTargets("$autocapture", "inner")
+}
+
 const privatePage = `TAG></script><body onclick="return false">
 	<input id="field" value="secret"> <textarea id="area">secret</textarea> <p id="editor" contenteditable>secret</p>
 	<label id="label">secret</label>
