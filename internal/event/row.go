@@ -2,6 +2,8 @@ package event
 
 import (
 	"encoding/binary"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -45,6 +47,20 @@ type row struct {
 	leftScroll         *uint16
 	lcp, fcp, inp, cls *uint32
 	properties         string
+}
+
+// Rows are most of what a write allocates, so they are used again.
+var spareRows = sync.Pool{New: func() any { return new([]row) }}
+
+func borrowRows(count int) *[]row {
+	rows := spareRows.Get().(*[]row)
+	*rows = slices.Grow((*rows)[:0], count)[:count]
+	return rows
+}
+
+func returnRows(rows *[]row) {
+	clear(*rows)
+	spareRows.Put(rows)
 }
 
 func (r *row) isView() bool { return r.event == Pageview || r.event == Screen }

@@ -71,11 +71,11 @@ func (s *Store) write(
 	var (
 		receipt  ingest.Receipt
 		bytes    int
-		storage  = make([]row, count)
+		storage  = borrowRows(count)
 		rows     = make([]*row, 0, count)
 		enricher = enricher{now: s.options.Now(), agents: s.agents, zones: s.zones, locator: s.options.Locator}
 	)
-	for i := range storage {
+	for i := range count {
 		in, line, err := event(i)
 		if err == nil {
 			err = in.validate(enricher.now)
@@ -84,7 +84,7 @@ func (s *Store) write(
 			receipt.Reject(line, err)
 			continue
 		}
-		r := &storage[i]
+		r := &(*storage)[i]
 		enricher.enrich(&in, r)
 		rows = append(rows, r)
 		bytes += rowOverhead + in.size() + len(r.properties)
@@ -93,6 +93,8 @@ func (s *Store) write(
 	if err != nil {
 		return ingest.Receipt{}, err
 	}
+	// After an error the rows are not returned, as a commit may still be using them.
+	returnRows(storage)
 	receipt.Add(committed)
 	return receipt, nil
 }
