@@ -103,7 +103,7 @@ T,u,5" disk,{"a":1}
 T,u,"never closed`, "T,", "2026-03-01T10:00:00Z,"))
 	wantRejections(t, r, map[int]string{
 		2: "not closed", 5: "2 cells", 6: "5 cells", 7: `"soon" is not a time`, 8: "timestamp: the cell is empty",
-		9: "spreadsheet has rounded", 10: "properties: want a JSON object", 12: "not closed",
+		9: "spreadsheet has rounded", 10: "properties: not a JSON object", 12: "not closed",
 	})
 	same(t, r.Stored, 3)
 }

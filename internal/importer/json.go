@@ -9,8 +9,11 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/exporter"
+	"github.com/griddlehq/griddle/internal/ingest"
 )
 
 // jsonReader reads one event from each JSON object.
@@ -39,18 +42,37 @@ func (r *jsonReader) parse(text string) (record, error) {
 	if !utf8.ValidString(text) {
 		return record{}, errNotUTF8
 	}
-	if !strings.HasPrefix(text, "{") {
-		return record{}, badRecord{errors.New("not a JSON object")}
-	}
-	var members event.Properties
-	if err := json.Unmarshal([]byte(text), &members); err != nil {
-		return record{}, badRecord{fmt.Errorf("not valid JSON: %w", err)}
+	members, err := decodeObject(text)
+	if err != nil {
+		return record{}, badRecord{err}
 	}
 	r.fields = r.fields[:0]
 	for _, member := range members {
 		r.fields = append(r.fields, field{column: r.mapper.column(member.Name), json: member.Value})
 	}
 	return r.mapper.record(r.fields)
+}
+
+// maxJSONDepth protects the validator, which recurses. The server's own limit is lower.
+const maxJSONDepth = 1000
+
+// decodeObject returns the members of a JSON object, which share text's memory.
+func decodeObject(text string) (event.Properties, error) {
+	object := gjson.Parse(text)
+	switch {
+	case !object.IsObject():
+		return nil, errors.New("not a JSON object")
+	case len(text) > maxJSONDepth && ingest.Depth(text) > maxJSONDepth:
+		return nil, fmt.Errorf("a property is nested more than %d levels deep", event.MaxDepth)
+	case !gjson.Valid(text):
+		// This decoder is several times slower, but says what is wrong.
+		return nil, fmt.Errorf("not valid JSON: %w", json.Unmarshal([]byte(text), new(json.RawMessage)))
+	}
+	members := make(event.Properties, 0, 8)
+	for name, value := range object.ForEach {
+		members = append(members, event.Property{Name: name.Str, Value: event.Value(value.Raw)})
+	}
+	return members, nil
 }
 
 // objectSplitter cuts the objects out of a JSON array, or out of a run of

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -76,7 +75,7 @@ func (m *mapper) place(f field, rec *record, texts map[string]string) (err error
 		text, scalar := f.asText()
 		_, taken := texts[f.target]
 		switch {
-		case text == "":
+		case text == "", f.target == propertiesField && text == "null":
 			return nil
 		case f.target == propertiesField:
 			return mergeProperties(rec, text)
@@ -111,9 +110,9 @@ func (f field) asText() (text string, scalar bool) {
 
 // mergeProperties adds the members of a JSON object, which win over columns.
 func mergeProperties(rec *record, object string) error {
-	var members event.Properties
-	if json.Unmarshal([]byte(object), &members) != nil {
-		return errors.New("want a JSON object")
+	members, err := decodeObject(object)
+	if err != nil {
+		return err
 	}
 	for _, p := range rec.Properties {
 		if members.Get(p.Name) == "" {
