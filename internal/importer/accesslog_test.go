@@ -46,6 +46,7 @@ func TestLogFields(t *testing.T) {
 	f("https://shop.example/", `2001:db8::1 - Ann Lee TIME "GET /a HTTP/1.1" 200 5 "https://b.example/" "Firefox" "-" 0.003`,
 		`"$current_url":"https://shop.example/a","$referrer":"https://b.example/","$raw_user_agent":"Firefox","$ip":"2001:db8::1"`)
 	f("", `blog.example:443 192.0.2.1 - - TIME "GET / HTTP/1.1" 200 5 "-" "-"`, `"$current_url":"https://blog.example/","$ip":"192.0.2.1"`)
+	f("", `blog.example 192.0.2.1:51234 - - TIME "GET / HTTP/1.1" 200 5`, `"$current_url":"https://blog.example/","$ip":"192.0.2.1"`)
 	f("", `192.0.2.1, 10.0.0.1 - - TIME "GET /caf\xc3\xa9/\xe9 HTTP/1.1" 200 5 "" "a \"b\" \x22c\x22 \\"`,
 		`"$current_url":"/café/%E9","$raw_user_agent":"a \"b\" \"c\" \\","$ip":"192.0.2.1"`)
 }

@@ -118,7 +118,8 @@ func (m *mapper) classify(name string) *column {
 	for _, from := range slices.Sorted(maps.Keys(m.opts.Map)) {
 		if fold(from) == fold(name) {
 			c.target, c.rank, c.postHog = m.opts.Map[from], 0, ordinary
-			if usual, ok := usualColumns[fold(c.target)]; ok {
+			// url means $current_url, but name means the property and not the event.
+			if usual, ok := usualColumns[fold(c.target)]; ok && (!isField(usual.target) || fold(usual.target) == fold(c.target)) {
 				c.target = usual.target
 			}
 			if property, ok := strings.CutPrefix(m.opts.Map[from], "properties."); ok {

@@ -3,7 +3,7 @@ package importer
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"net"
 	"strconv"
 	"strings"
 	"time"
@@ -12,7 +12,7 @@ import (
 
 // logLine is a line of the common or combined log format.
 type logLine struct {
-	host     string // from Apache's vhost_combined
+	host     string // of a virtual host, if it was logged
 	address  string
 	time     time.Time
 	request  string
@@ -24,12 +24,9 @@ type logLine struct {
 
 const logTimeLayout = "02/Jan/2006:15:04:05 -0700"
 
-// A virtual host is told from an IPv6 address by its single colon.
-var virtualHost = regexp.MustCompile(`^([^:]+):\d+$`)
-
 // parseLogLine reads
 //
-//	[host:port] address ident user [time] "request" status bytes ["referrer" "agent" …]
+//	[host[:port]] address ident user [time] "request" status bytes ["referrer" "agent" …]
 //
 // Its errors never quote the address.
 func parseLogLine(text string) (logLine, error) {
@@ -40,16 +37,14 @@ func parseLogLine(text string) (logLine, error) {
 		return l, errors.New(`not an access log line: want address - - [time] "request" status bytes`)
 	}
 	who := strings.Fields(beforeRequest[:open])
-	if len(who) > 3 {
-		if match := virtualHost.FindStringSubmatch(who[0]); match != nil {
-			l.host, who = match[1], who[1:]
-		}
+	// A fourth word may also be part of the user's name, or of a list of proxies.
+	if len(who) > 3 && who[1] != "-" && (withoutPort(who[0]) != who[0] || !isAddress(who[0]) && isAddress(who[1])) {
+		l.host, who = withoutPort(who[0]), who[1:]
 	}
 	if len(who) < 3 {
 		return l, errors.New("want an address, an identity and a user before the time")
 	}
-	// A logged X-Forwarded-For header lists the client first.
-	l.address, _, _ = strings.Cut(who[0], ",")
+	l.address = withoutPort(firstListed(who[0]))
 
 	var err error
 	stamp := beforeRequest[open+2:]
@@ -76,6 +71,23 @@ func parseLogLine(text string) (logLine, error) {
 	}
 	l.agent, _, err = cutLogString(rest, "user agent")
 	return l, err
+}
+
+// firstListed is the client, where an X-Forwarded-For header was logged.
+func firstListed(addresses string) string {
+	first, _, _ := strings.Cut(addresses, ",")
+	return first
+}
+
+func isAddress(text string) bool { return net.ParseIP(withoutPort(firstListed(text))) != nil }
+
+func withoutPort(text string) string {
+	if strings.Contains(text, ":") {
+		if host, _, err := net.SplitHostPort(text); err == nil {
+			return host
+		}
+	}
+	return text
 }
 
 // cutLogString takes a quoted field off the front of text. A dash is no value.

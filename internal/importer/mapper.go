@@ -181,7 +181,7 @@ func (m *mapper) setName(rec *record, texts map[string]string) error {
 
 // inColumn rejects the row, unless an option is missing, which stops the import.
 func inColumn(name string, err error) error {
-	err = fmt.Errorf("%s: %w", name, err)
+	err = fmt.Errorf("%s: %w", strings.Trim(quote(name), `"`), err)
 	if errors.Is(err, ErrAmbiguous) {
 		return err
 	}
