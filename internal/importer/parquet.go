@@ -10,7 +10,7 @@ import (
 
 // parquetReader reads one event from each row. A row's number stands for its line.
 type parquetReader struct {
-	rows    *parquet.Reader
+	rows    *parquet.GenericReader[any]
 	mapper  *mapper
 	nodes   []parquet.Field
 	columns []*column
@@ -31,7 +31,7 @@ func newParquetReader(src *source, opts *Options) (_ *parquetReader, err error) 
 	if err != nil {
 		return nil, damaged(err)
 	}
-	r := &parquetReader{rows: parquet.NewReader(file), mapper: newMapper(opts), buffer: make([]parquet.Row, 64)}
+	r := &parquetReader{rows: parquet.NewGenericReader[any](file), mapper: newMapper(opts), buffer: make([]parquet.Row, 64)}
 	r.nodes = file.Schema().Fields()
 	names := make([]string, len(r.nodes))
 	for i, node := range r.nodes {
