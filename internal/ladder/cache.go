@@ -46,7 +46,7 @@ func (r *read) question() (key cacheKey, fingerprint uint64) {
 	_, _ = fmt.Fprintln(hash, r.source.Project(), r.source.Identity())
 	for _, stack := range r.stacks {
 		_, _ = fmt.Fprintln(hash, stack.Query.Window, stack.Question())
-		fingerprint = fingerprint*31 + r.source.Fingerprint(stack.Query, stack.Query.Window)
+		fingerprint = fingerprint*31 + r.source.Fingerprint(stack.Query)(stack.Query.Window)
 	}
 	return cacheKey(hash.Sum(nil)), fingerprint
 }

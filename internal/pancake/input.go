@@ -2,6 +2,7 @@ package pancake
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/query"
@@ -53,6 +54,11 @@ func (s *Stack) Columns() []Column {
 		columns = append(columns, Column{stateName(i), state.Type})
 	}
 	return columns
+}
+
+// HasCostlyStates reports whether any state is a set or a sketch, not a number.
+func (s *Stack) HasCostlyStates() bool {
+	return slices.ContainsFunc(s.states, func(state state) bool { return strings.HasPrefix(state.Type, "AggregateFunction") })
 }
 
 // Weight, over Columns, is highest for the rows that a ranking is likeliest to need.

@@ -189,8 +189,8 @@ func (b *build) publish(ctx context.Context, slots []slot, ids []uint64) error {
 	now := b.store.now()
 	var facts []fact
 	for i, slot := range slots {
-		fingerprint := before.Fingerprint(q, slot.Window)
-		if after.Identity() != before.Identity() || after.Fingerprint(q, slot.Window) != fingerprint {
+		fingerprint := before.Fingerprint(q)(slot.Window)
+		if after.Identity() != before.Identity() || after.Fingerprint(q)(slot.Window) != fingerprint {
 			b.built.Discarded++
 			continue
 		}

@@ -60,10 +60,11 @@ func (s *Store) Cover(ctx context.Context, subject Subject, maxStaleness time.Du
 
 // sortOut divides the buckets inside window by whether they still match the source.
 func sortOut(subject Subject, buckets []bucket, window calendar.Window) (clean, dirty []bucket) {
+	fingerprint := subject.Source.Fingerprint(subject.Stack.Query)
 	for _, bucket := range buckets {
 		switch {
 		case !window.Contains(bucket.Window):
-		case subject.Source.Fingerprint(subject.Stack.Query, bucket.Window) == bucket.fingerprint:
+		case fingerprint(bucket.Window) == bucket.fingerprint:
 			clean = append(clean, bucket)
 		default:
 			dirty = append(dirty, bucket)

@@ -30,8 +30,8 @@ func (s State) Merged(states sqlast.Expr) sqlast.Aggregate {
 	return sqlast.Aggregate{Function: s.Merge, Parameters: s.Partial.Parameters, Arguments: []sqlast.Expr{states}}
 }
 
-// Bounded is a costly measure that never exceeds a cheap one, whose states are
-// among its own. A ranking by it can leave out the groups whose bound is too low.
+// Bounded is a measure that never exceeds a count, whose state is the first of
+// its own. A ranking by it can leave out the groups whose bound is too low.
 type Bounded interface {
 	Measure
 	Bound() Measure

@@ -8,6 +8,9 @@ type Count struct{ Field Field }
 // Kind implements Measure.
 func (Count) Kind() Kind { return Int }
 
+// Bound implements Bounded.
+func (m Count) Bound() Measure { return m }
+
 // States implements Measure.
 func (m Count) States(row Row) []State {
 	partial := sqlast.Fold("count")

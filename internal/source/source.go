@@ -32,8 +32,8 @@ type Source interface {
 	Extent() calendar.Window
 	// Rows is at least the number of rows in the window, and 0 only if there are none.
 	Rows(calendar.Window) uint64
-	// Fingerprint changes whenever the query's answer over the window could.
-	Fingerprint(*query.Query, calendar.Window) uint64
+	// Fingerprint gives, for any window, a number that changes whenever the query's answer over it could.
+	Fingerprint(*query.Query) func(calendar.Window) uint64
 	// Plan says how a tier reads the rows, or fails with *Declined.
 	Plan(context.Context, Request) (Plan, error)
 	// Refresh gives the same source in its present state.

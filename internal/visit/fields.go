@@ -1,0 +1,100 @@
+package visit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/query"
+)
+
+// The grains of the source.
+const (
+	// Views are the views that the filter keeps.
+	Views query.Grain = "views"
+	// Sessions are the sessions that hold such a view, timed by their start.
+	// Their Page is the one that they entered on.
+	Sessions query.Grain = "sessions"
+	// Events are the events of any name that pass the filter themselves.
+	Events query.Grain = "events"
+	// Leaves are the events that report on a page that was left. That is their Page.
+	Leaves query.Grain = "leaves"
+)
+
+// Fields of an event that tiles use. Those that a request can name come from Field.
+var (
+	Visitor       = query.Field{Name: "visitor", Kind: query.Hash}
+	IsView        = query.Field{Name: "is_view", Kind: query.Int}
+	EventName     = text("event")
+	Page          = text("page")
+	URL           = text("url")
+	ExternalURL   = text("external_url")
+	ElementsChain = text("elements_chain")
+	// ExternalTarget is ExternalURL without its query and fragment.
+	ExternalTarget = text("external_target")
+
+	MillisOnPage  = optional("left_after_ms")
+	SecondsOnPage = optional("left_after_seconds")
+	// Scroll is in hundredths of a percent, and CLS in thousandths.
+	Scroll = optional("left_scroll")
+	LCP    = optional("lcp_ms")
+	FCP    = optional("fcp_ms")
+	INP    = optional("inp_ms")
+	CLS    = optional("cls")
+)
+
+// Fields of a session that tiles use.
+var (
+	SessionVisitor = query.Field{Name: "session_visitor", Kind: query.Hash}
+	DurationMillis = query.Field{Name: "duration_ms", Kind: query.Int}
+	Bounced        = query.Field{Name: "bounced", Kind: query.Int}
+	// KeptViews counts the session's views that the filter keeps.
+	KeptViews = query.Field{Name: "kept_views", Kind: query.Int}
+	// Conversions counts the session's events that meet the source's goal.
+	Conversions = query.Field{Name: "conversions", Kind: query.Int}
+)
+
+const propertyPrefix = "property:"
+
+var (
+	eventFields = []string{
+		"page", "previous_page", "host", "screen", "browser", "os", "device", "viewport",
+		"country", "region", "city", "language", "timezone",
+	}
+	sessionFields = []string{
+		"entry_page", "exit_page", "exit_click", "channel", "referring_domain", "referring_url",
+		"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content", "utm_source_medium_campaign",
+	}
+)
+
+// Field finds a field that a request names. It is a query.Catalogue.
+func Field(name string) (query.Field, error) {
+	if slices.Contains(sessionFields, name) {
+		return text(name), nil
+	}
+	if field, err := EventField(name); err == nil {
+		return field, nil
+	}
+	return query.Field{}, fmt.Errorf("%q is not a field; there are %s, and property:NAME",
+		name, strings.Join(slices.Concat(eventFields, sessionFields), ", "))
+}
+
+// EventField is Field for where only an event's own fields will do.
+func EventField(name string) (query.Field, error) {
+	if property, ok := strings.CutPrefix(name, propertyPrefix); ok && property != "" || slices.Contains(eventFields, name) {
+		return text(name), nil
+	}
+	return query.Field{}, fmt.Errorf("%q is not a field of an event; there are %s, and property:NAME", name, strings.Join(eventFields, ", "))
+}
+
+// OfSession reports whether a field is a session's, not an event's.
+func OfSession(field query.Field) bool {
+	return slices.Contains(sessionFields, field.Name) ||
+		slices.Contains([]query.Field{SessionVisitor, DurationMillis, Bounced, KeptViews, Conversions}, field)
+}
+
+func text(name string) query.Field { return query.Field{Name: name, Kind: query.String} }
+
+func optional(name string) query.Field {
+	return query.Field{Name: name, Kind: query.Int, Nullable: true}
+}

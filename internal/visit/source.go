@@ -1,0 +1,142 @@
+// Package visit reads the events table as views and sessions. It is the source
+// that every web tile stands on, and the one place that defines them in SQL.
+package visit
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/maypok86/otter/v2"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// cachedHours bounds the summed-up hours in memory, at 72 bytes each.
+const cachedHours = 500_000
+
+// Sources opens projects' events for reading.
+type Sources struct {
+	events   *event.Store
+	projects *project.Store
+	// summed holds each project's latest hours, which serve until its cells change.
+	summed *otter.Cache[uint64, *hours]
+}
+
+// NewSources makes a Sources.
+func NewSources(events *event.Store, projects *project.Store) *Sources {
+	return &Sources{events: events, projects: projects, summed: otter.Must(&otter.Options[uint64, *hours]{
+		MaximumWeight: cachedHours,
+		Weigher:       func(_ uint64, summed *hours) uint32 { return uint32(len(summed.all)) + 1 },
+	})}
+}
+
+// Open gives a project's events as they are now, without bots.
+func (s *Sources) Open(ctx context.Context, p project.Project) (*Source, error) {
+	asOf := time.Now()
+	cells, err := s.events.Cells(ctx, p.ID)
+	if err != nil {
+		return nil, err
+	}
+	summed, found := s.summed.GetIfPresent(p.ID)
+	if !found || summed.cells != cells {
+		summed = sumUp(cells)
+		s.summed.Set(p.ID, summed)
+	}
+	return &Source{sources: s, project: p, hours: summed, asOf: asOf}, nil
+}
+
+// Source is one state of a project's events.
+type Source struct {
+	sources *Sources
+	project project.Project
+	hours   *hours
+	asOf    time.Time
+	scope   Scope
+}
+
+var _ source.Source = (*Source)(nil)
+
+// Scope is what a request settles before any filter applies.
+type Scope struct {
+	IncludeBots bool
+	// Goal picks the events that Conversions counts.
+	Goal query.Filter
+}
+
+// In gives the same state under another scope.
+func (s *Source) In(scope Scope) *Source {
+	scoped := *s
+	scoped.scope = scope
+	return &scoped
+}
+
+// Refresh implements source.Source.
+func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
+	present, exists := s.sources.projects.Get(s.project.Name)
+	if !exists || present.ID != s.project.ID {
+		return nil, fmt.Errorf("project %s %w", s.project.Name, project.ErrNotFound)
+	}
+	refreshed, err := s.sources.Open(ctx, present)
+	if err != nil {
+		return nil, err
+	}
+	return refreshed.In(s.scope), nil
+}
+
+// Project implements source.Source.
+func (s *Source) Project() uint64 { return s.project.ID }
+
+// AsOf implements source.Source.
+func (s *Source) AsOf() time.Time { return s.asOf }
+
+// Identity implements source.Source.
+func (s *Source) Identity() string {
+	return fmt.Sprintf("events epoch=%d bots=%t", s.project.Epoch, s.scope.IncludeBots)
+}
+
+// Definition implements source.Source. It is the field's SQL, which holds the
+// path rules and the goal wherever they bear on it.
+func (s *Source) Definition(field query.Field) string {
+	if OfSession(field) {
+		return sqlast.Identity(s.sessionRow(field), s.foldSession(field, filters{}))
+	}
+	return sqlast.Identity(s.eventRow(field))
+}
+
+// Tiers implements source.Source.
+func (*Source) Tiers() []source.Tier {
+	return []source.Tier{source.Cache, source.Precompute, source.SessionSet, source.NoJoin, source.FullJoin}
+}
+
+// Extent implements source.Source.
+func (s *Source) Extent() calendar.Window {
+	all := s.hours.all
+	if len(all) == 0 {
+		return calendar.Window{}
+	}
+	return hourSpan(all[0].start, all[len(all)-1].start)
+}
+
+// Rows implements source.Source. It counts the events, bots' too, of the hours that the window touches.
+func (s *Source) Rows(window calendar.Window) uint64 { return s.hours.sums(window).rows }
+
+func (s *Source) rowsIn(windows []calendar.Window) (rows uint64) {
+	for _, window := range windows {
+		rows += s.Rows(window)
+	}
+	return rows
+}
+
+// Fingerprint implements source.Source.
+func (s *Source) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
+	if usesSessions(q) {
+		return func(window calendar.Window) uint64 { return s.hours.sums(window).sessions }
+	}
+	return func(window calendar.Window) uint64 { return s.hours.sums(window).events }
+}

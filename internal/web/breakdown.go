@@ -1,0 +1,77 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/visit"
+)
+
+// BreakdownRequest asks for the leading values of a field.
+type BreakdownRequest struct {
+	OverviewRequest
+	Ranking
+	By      string   `json:"by" doc:"A field of an event or of a session."`
+	Metrics []string `json:"metrics,omitempty" doc:"For page: any of bounce_rate, time_on_page, time_on_page_p90 and scroll_depth."`
+}
+
+// Row is one value of a breakdown.
+type Row struct {
+	Value string `json:"value"`
+	Numbers
+}
+
+// ViewCount is the total or the others of a breakdown.
+type ViewCount struct {
+	Views int64 `json:"views"`
+}
+
+// Breakdown is a breakdown's answer.
+type Breakdown = Ranked[Row, ViewCount]
+
+// Breakdown ranks the values of a field.
+func (s *Site) Breakdown(ctx context.Context, request BreakdownRequest) (Breakdown, error) {
+	t, err := s.openWithGoal("breakdown", request.OverviewRequest)
+	if err != nil {
+		return Breakdown{}, err
+	}
+	l := list{order: []string{"visitors", "views"}, present: "views", totals: []string{"views"}}
+	if l.by, err = visit.Field(request.By); err != nil {
+		return Breakdown{}, query.Invalidf("by", "%v", err)
+	}
+	if l.metrics, err = t.breakdownMetrics(l.by, request.Metrics); err != nil {
+		return Breakdown{}, err
+	}
+	if t.goal != nil && !visit.OfSession(l.by) {
+		// A value that only conversions have, such as a plan that was bought, is listed too.
+		l.present = hidden + "present"
+		l.metrics = append(l.metrics, query.Metric{Name: l.present, Grain: visit.Events, Measure: query.Count{}, Filter: viewsOr(t.goal)})
+	}
+	return rank(ctx, t, l, request.Ranking,
+		func(value string, result query.Result) Row { return Row{value, numbersOf(l.metrics, result)} },
+		func(sum func(string) int64) ViewCount { return ViewCount{sum("views")} })
+}
+
+func (t *tile) breakdownMetrics(by query.Field, extra []string) ([]query.Metric, error) {
+	metrics := append(t.viewMetrics(), t.eventConversionMetrics("", t.goal)...)
+	if visit.OfSession(by) {
+		metrics = slices.Concat(t.sessionViewMetrics(), sessionMetrics, t.sessionConversionMetrics())
+	}
+	if by == visit.Page {
+		// They go in one order however they are asked for, as the order is part of the shape.
+		for _, metric := range pageMetrics {
+			if slices.Contains(extra, metric.Name) {
+				metrics = append(metrics, metric)
+			}
+		}
+	}
+	for i, name := range extra {
+		if _, found := (query.Node{Metrics: metrics}).Metric(name); !found {
+			return nil, query.Invalidf(fmt.Sprintf("metrics[%d]", i), "a breakdown by %s has no %q; one by page can add "+
+				"bounce_rate, time_on_page, time_on_page_p90 and scroll_depth", by.Name, name)
+		}
+	}
+	return metrics, nil
+}

@@ -1,0 +1,98 @@
+package web
+
+import (
+	"context"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/visit"
+)
+
+// ExternalClicksRequest asks where visitors leave for.
+type ExternalClicksRequest struct {
+	ListRequest
+	KeepQuery bool `json:"keep_query,omitempty" doc:"Tell targets apart by their query and fragment too."`
+}
+
+// ClicksRequest asks what is clicked on a page.
+type ClicksRequest struct {
+	ListRequest
+	URL string `json:"url,omitempty" doc:"A URL, or a path that starts with a slash; * stands for any text. The default is every page."`
+}
+
+// ClickRow is one target or element.
+type ClickRow struct {
+	Value    string `json:"value"`
+	Visitors int64  `json:"visitors"`
+	Clicks   int64  `json:"clicks"`
+}
+
+// ClickCount is the total or the others of a list of clicks.
+type ClickCount struct {
+	Clicks int64 `json:"clicks"`
+}
+
+// Clicks is the answer of both tiles that list clicks.
+type Clicks = Ranked[ClickRow, ClickCount]
+
+// ExternalClicks ranks the targets of the clicks that leave the site, by visitors.
+func (s *Site) ExternalClicks(ctx context.Context, request ExternalClicksRequest) (Clicks, error) {
+	t, err := s.open("external_clicks", request.Request)
+	if err != nil {
+		return Clicks{}, err
+	}
+	by := visit.ExternalTarget
+	if request.KeepQuery {
+		by = visit.ExternalURL
+	}
+	t.filter = append(t.filter, query.Not{Filter: query.Is(visit.ExternalURL, "")})
+	return t.rankClicks(ctx, by, request.Ranking, "visitors", "clicks")
+}
+
+// Clicks ranks the element chains that were clicked on the matching pages, by clicks.
+func (s *Site) Clicks(ctx context.Context, request ClicksRequest) (Clicks, error) {
+	t, err := s.open("clicks", request.Request)
+	if err != nil {
+		return Clicks{}, err
+	}
+	t.filter = append(t.filter, query.Not{Filter: query.Is(visit.ElementsChain, "")})
+	if request.URL != "" {
+		onPage, err := pageFilter(request.URL)
+		if err != nil {
+			return Clicks{}, query.Invalidf("url", "%v", err)
+		}
+		t.filter = append(t.filter, onPage)
+	}
+	return t.rankClicks(ctx, visit.ElementsChain, request.Ranking, "clicks", "visitors")
+}
+
+// pageFilter matches a URL or a path, either without its query and fragment.
+func pageFilter(url string) (query.Filter, error) {
+	if cut := strings.IndexAny(url, "?#"); cut >= 0 {
+		url = url[:cut]
+	}
+	field := visit.URL
+	if strings.HasPrefix(url, "/") {
+		field = visit.Page
+	}
+	if !strings.Contains(url, "*") {
+		return query.Is(field, url), nil
+	}
+	pattern := project.GoalDefinition{Page: url}.PagePattern()
+	return query.Matches{Field: field, Pattern: pattern}, query.CheckPattern(pattern)
+}
+
+func (t *tile) rankClicks(ctx context.Context, by query.Field, ranking Ranking, order ...string) (Clicks, error) {
+	// A rage click or a dead click is reported beside the click itself.
+	t.filter = append(t.filter, query.Is(visit.EventName, "$autocapture"))
+	l := list{by: by, order: order, present: "clicks", totals: []string{"clicks"}, metrics: []query.Metric{
+		{Name: "visitors", Grain: visit.Events, Measure: t.distinct(visit.Visitor)},
+		{Name: "clicks", Grain: visit.Events, Measure: query.Count{}},
+	}}
+	return rank(ctx, t, l, ranking,
+		func(value string, result query.Result) ClickRow {
+			return ClickRow{value, result.Metrics["visitors"].Int(), result.Metrics["clicks"].Int()}
+		},
+		func(sum func(string) int64) ClickCount { return ClickCount{sum("clicks")} })
+}

@@ -1,0 +1,109 @@
+package web
+
+import (
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/visit"
+)
+
+// Conversion is how a goal did.
+type Conversion struct {
+	Conversions        int64 `json:"conversions" doc:"Events that meet the goal."`
+	ConvertingVisitors int64 `json:"converting_visitors"`
+	ConversionRate     Mean  `json:"conversion_rate" nullable:"true" doc:"Converting visitors over the visitors with a view or a conversion."`
+}
+
+func conversionOf(prefix string, result query.Result) Conversion {
+	return Conversion{
+		Conversions:        result.Metrics[prefix+"conversions"].Int(),
+		ConvertingVisitors: result.Metrics[prefix+"converting_visitors"].Int(),
+		ConversionRate:     result.Metrics[prefix+"conversion_rate"].FloatOrNil(),
+	}
+}
+
+func (s *Site) openWithGoal(name string, request OverviewRequest) (*tile, error) {
+	t, err := s.open(name, request.Request)
+	if err != nil || request.Goal == "" {
+		return t, err
+	}
+	goal, found := s.Project.Goal(request.Goal)
+	if !found {
+		return nil, query.Invalidf("goal", "the project has no goal with the id or name %q", request.Goal)
+	}
+	if t.goal, err = goalFilter(goal); err != nil {
+		return nil, err
+	}
+	t.source = s.Source.In(visit.Scope{IncludeBots: request.IncludeBots, Goal: t.goal})
+	return t, nil
+}
+
+var onlyViews = query.In{Field: visit.IsView, Values: []query.Value{query.IntValue(1)}}
+
+func viewsOr(goal query.Filter) query.Filter { return query.Any{onlyViews, goal} }
+
+// goalFilter picks the events that meet a goal.
+func goalFilter(goal project.Goal) (query.Filter, error) {
+	filter, err := query.ParseFilters("goal.filters", goal.Filters, visit.EventField)
+	if goal.Event == "" {
+		filter = append(filter, onlyViews)
+	} else {
+		filter = append(filter, query.Is(visit.EventName, goal.Event))
+	}
+	if goal.Page != "" {
+		filter = append(filter, query.Matches{Field: visit.Page, Pattern: goal.PagePattern()})
+	}
+	return filter, err
+}
+
+// eventConversionMetrics count the events that meet a goal, if there is one, under names that begin with prefix.
+func (t *tile) eventConversionMetrics(prefix string, goal query.Filter) []query.Metric {
+	if goal == nil {
+		return nil
+	}
+	visitors := t.distinct(visit.Visitor)
+	return []query.Metric{
+		{Name: prefix + "conversions", Grain: visit.Events, Measure: query.Count{}, Filter: goal},
+		{Name: prefix + "converting_visitors", Grain: visit.Events, Measure: visitors, Filter: goal},
+		{Name: prefix + "conversion_rate", Grain: visit.Events, Measure: share{visitors, goal, viewsOr(goal)}},
+	}
+}
+
+// sessionConversionMetrics count the conversions of whole sessions.
+func (t *tile) sessionConversionMetrics() []query.Metric {
+	if t.goal == nil {
+		return nil
+	}
+	visitors := t.distinct(visit.SessionVisitor)
+	converted := query.Compare{Field: visit.Conversions, Operator: sqlast.Greater, Value: query.IntValue(0)}
+	return []query.Metric{
+		{Name: "conversions", Grain: visit.Sessions, Measure: query.Sum{Field: visit.Conversions}},
+		{Name: "converting_visitors", Grain: visit.Sessions, Measure: visitors, Filter: converted},
+		{Name: "conversion_rate", Grain: visit.Sessions, Measure: share{visitors, converted, nil}},
+	}
+}
+
+// share is the visitors who pass part, over those who pass whole.
+type share struct {
+	visitors    query.Distinct
+	part, whole query.Filter
+}
+
+func (share) Kind() query.Kind { return query.Float }
+
+func (m share) States(row query.Row) []query.State {
+	var states []query.State
+	for _, filter := range []query.Filter{m.part, m.whole} {
+		for _, state := range m.visitors.States(row) {
+			state.Partial = state.Partial.Where(query.Condition(filter, row))
+			states = append(states, state)
+		}
+	}
+	return states
+}
+
+func (m share) Final(states []sqlast.Expr) sqlast.Expr {
+	part, whole := m.visitors.Final(states[:len(states)/2]), m.visitors.Final(states[len(states)/2:])
+	// Two sketches can err in opposite directions.
+	return sqlast.Op(sqlast.Call("least", part, whole), sqlast.Over, sqlast.Call("nullIf", whole, sqlast.Int(0)))
+}

@@ -1,0 +1,156 @@
+// Package web is the web analytics tiles. Each turns a request into a query of
+// the visit source, and its result into a reply.
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/ladder"
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/visit"
+)
+
+// Site answers one project's tiles, all from one state of its events.
+type Site struct {
+	Ladder  *ladder.Ladder
+	Source  *visit.Source
+	Project project.Project
+}
+
+// Request holds the fields that every tile takes.
+type Request struct {
+	ladder.Request
+	IncludeBots bool     `json:"include_bots,omitempty"`
+	Compare     *Compare `json:"compare,omitempty" doc:"\"previous\", \"year\", or {\"from\", \"to\"}."`
+}
+
+// Compare is the period to answer for as well: a named one, or else From and To.
+type Compare struct {
+	Name string `json:"-"`
+	From string `json:"from"`
+	To   string `json:"to"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (c Compare) MarshalJSON() ([]byte, error) {
+	type bounds Compare
+	if c.Name != "" {
+		return json.Marshal(c.Name)
+	}
+	return json.Marshal(bounds(c))
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (c *Compare) UnmarshalJSON(data []byte) error {
+	type bounds Compare
+	if data[0] == '"' {
+		return json.Unmarshal(data, &c.Name)
+	}
+	decoder := json.NewDecoder(strings.NewReader(string(data)))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode((*bounds)(c)); err != nil {
+		return errors.New(`compare takes "previous", "year", or an object of from and to`)
+	}
+	return nil
+}
+
+// Reply is a tile's answer.
+type Reply[Data any] struct {
+	Data     Data        `json:"data"`
+	Previous *Data       `json:"previous,omitempty" doc:"With compare: the same for that period."`
+	Meta     ladder.Meta `json:"meta"`
+}
+
+// tile is a request that has been checked, and the reads made for it so far.
+type tile struct {
+	site     *Site
+	source   *visit.Source
+	options  ladder.Options
+	window   calendar.Window
+	previous *calendar.Window
+	filter   query.All
+	sketch   bool
+	// goal picks the events that convert, if the request names a goal.
+	goal query.Filter
+	meta *ladder.Meta
+}
+
+func (s *Site) open(name string, request Request) (*tile, error) {
+	t := &tile{site: s, source: s.Source.In(visit.Scope{IncludeBots: request.IncludeBots})}
+	var err error
+	defaults := ladder.Defaults{Timezone: s.Project.Timezone, DisabledTiers: s.Project.Settings.DisabledTiers}
+	if t.options, err = request.Options("web."+name, defaults); err != nil {
+		return nil, err
+	}
+	if t.window, err = request.Window(t.source, t.options.Zone); err != nil {
+		return nil, err
+	}
+	if t.filter, err = query.ParseFilters("filters", request.Filters, visit.Field); err != nil {
+		return nil, err
+	}
+	if t.sketch, err = request.Sketches(t.source, t.window); err != nil {
+		return nil, err
+	}
+	if request.Compare != nil {
+		previous, err := t.comparison(*request.Compare)
+		t.previous = &previous
+		return t, err
+	}
+	return t, nil
+}
+
+func (t *tile) comparison(compare Compare) (calendar.Window, error) {
+	switch compare.Name {
+	case "":
+		return ladder.ParseWindow("compare.", compare.From, compare.To, t.options.Zone)
+	case "previous":
+		return calendar.Previous(t.window, t.options.Zone), nil
+	case "year":
+		return calendar.YearBefore(t.window, t.options.Zone), nil
+	default:
+		return calendar.Window{}, query.Invalidf("compare", `%q is not "previous", "year", or an object of from and to`, compare.Name)
+	}
+}
+
+// read asks the ladder. The first read of a tile gives its meta the tier.
+func (t *tile) read(ctx context.Context, window calendar.Window, node query.Node) (query.Result, error) {
+	result, meta, err := t.site.Ladder.Answer(ctx, t.source, &query.Query{Window: window, Filter: t.filter, Node: node}, t.options)
+	if err != nil {
+		return query.Result{}, err
+	}
+	if t.meta != nil {
+		t.meta.Add(meta)
+		return result, nil
+	}
+	t.meta, meta.Uniques = &meta, "exact"
+	if t.sketch {
+		meta.Uniques = "sketch"
+	}
+	return result, nil
+}
+
+// answer gets a tile's data for its window, and then for the period that it is compared with.
+func answer[Data any](t *tile, data func(calendar.Window) (Data, error)) (reply Reply[Data], err error) {
+	if reply.Data, err = data(t.window); err != nil {
+		return Reply[Data]{}, err
+	}
+	if t.previous != nil {
+		previous, err := data(*t.previous)
+		if err != nil {
+			return Reply[Data]{}, err
+		}
+		reply.Previous = &previous
+	}
+	reply.Meta = *t.meta
+	return reply, nil
+}
+
+// distinct counts visitors in the request's mode.
+func (t *tile) distinct(field query.Field) query.Distinct {
+	return query.Distinct{Field: field, Sketch: t.sketch}
+}
