@@ -13,13 +13,18 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
+	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/schema"
 	"github.com/griddlehq/griddle/internal/server"
+	"github.com/griddlehq/griddle/internal/source"
 )
 
 // Config is how a server is set up. The zero value works.
 type Config struct {
+	// DisabledTiers are switched off for every project.
+	DisabledTiers []source.Tier
+	Buckets       precompute.Options
 	// AdminKey replaces the stored admin key, unless it is empty.
 	AdminKey string
 	// GeoIP is the path of an .mmdb file, or empty to locate no address.

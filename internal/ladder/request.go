@@ -56,6 +56,9 @@ const (
 
 var forcible = []source.Tier{source.Precompute, source.Rollup, source.SessionSet, source.NoJoin, source.FullJoin, source.Raw}
 
+// Steering gives these fields of a request that embeds them.
+func (r Request) Steering() Request { return r }
+
 // Forced reports whether the request names a tier.
 func (r Request) Forced() bool { return r.Tier != "" && r.Tier != "auto" }
 

@@ -65,8 +65,8 @@ func (s *Server) authorize(r route, request *http.Request) (project.Caller, erro
 		}
 	}
 
-	if kinds := r.kinds(); !slices.Contains(kinds, caller.Kind) {
-		return project.Caller{}, huma.Error403Forbidden(fmt.Sprintf("this route takes a key of kind %s, not %s", orList(kinds), caller.Kind))
+	if err := r.admit(caller); err != nil {
+		return project.Caller{}, err
 	}
 	if origin := request.Header.Get("Origin"); origin != "" && caller.Kind == project.CaptureKey {
 		if page, err := url.Parse(origin); err != nil || !caller.Project.Settings.AllowsHost(page.Hostname()) {
@@ -74,6 +74,13 @@ func (s *Server) authorize(r route, request *http.Request) (project.Caller, erro
 		}
 	}
 	return caller, nil
+}
+
+func (r route) admit(caller project.Caller) error {
+	if kinds := r.kinds(); !slices.Contains(kinds, caller.Kind) {
+		return huma.Error403Forbidden(fmt.Sprintf("this route takes a key of kind %s, not %s", orList(kinds), caller.Kind))
+	}
+	return nil
 }
 
 func unauthorized(detail string) error {

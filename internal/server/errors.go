@@ -12,8 +12,10 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/source"
 )
 
 const (
@@ -34,7 +36,14 @@ func (s *Server) problem(ctx context.Context, err error) error {
 	if invalid, ok := errors.AsType[*query.Invalid](err); ok {
 		return huma.Error422UnprocessableEntity("", &huma.ErrorDetail{Location: "body." + invalid.Field, Message: invalid.Reason})
 	}
+	if declined, ok := errors.AsType[*source.Declined](err); ok {
+		return huma.Error409Conflict("", &huma.ErrorDetail{Location: "body.tier", Message: declined.Error()})
+	}
 	switch {
+	case errors.Is(err, pancake.ErrOverflow):
+		return huma.Error422UnprocessableEntity(err.Error() + "; ask for a shorter window or fewer rows together")
+	case clickhouse.HasCode(err, clickhouse.CannotCompileRegexp):
+		return s.problem(ctx, query.Invalidf("filters", "a regular expression is too large to compile"))
 	case errors.Is(err, project.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, project.ErrExists):

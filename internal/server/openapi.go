@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/web"
 )
 
 func apiConfig(version string) huma.Config {
@@ -19,6 +20,7 @@ func apiConfig(version string) huma.Config {
 	config.Transformers = []huma.Transformer{nameOffendingFields}
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[query.Scalar](), reflect.TypeFor[anyScalar]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[web.Compare](), reflect.TypeFor[comparison]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}}
 	return config
@@ -43,4 +45,14 @@ type anyScalar string
 
 func (anyScalar) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeNumber}, {Type: huma.TypeBoolean}}}
+}
+
+// comparison describes web.Compare, which is a name or an object.
+type comparison string
+
+func (comparison) Schema(huma.Registry) *huma.Schema {
+	bound := &huma.Schema{Type: huma.TypeString}
+	bounds := &huma.Schema{Type: huma.TypeObject, Properties: map[string]*huma.Schema{"from": bound, "to": bound}, AdditionalProperties: false}
+	bounds.PrecomputeMessages()
+	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, bounds}}
 }

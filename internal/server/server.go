@@ -12,7 +12,9 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/visit"
 )
 
 const apiPrefix = "/v1/"
@@ -24,6 +26,8 @@ type Services struct {
 	DB       clickhouse.DB
 	Projects *project.Store
 	Events   *event.Store
+	Visits   *visit.Sources
+	Ladder   *ladder.Ladder
 	// Erasers remove the data of a project that is being deleted.
 	Erasers []project.Eraser
 }
@@ -37,11 +41,14 @@ type Server struct {
 	v1, root *http.ServeMux
 	// crossOrigin has the paths that answer a browser's preflight request.
 	crossOrigin map[string]bool
+	// reads has the routes that a batch can call, by their path under the project.
+	reads map[string]readRoute
 }
 
 // New makes a server with all of its routes.
 func New(services Services) *Server {
 	s := &Server{Services: services, v1: http.NewServeMux(), root: http.NewServeMux(), crossOrigin: map[string]bool{}}
+	s.reads = map[string]readRoute{}
 	s.api = humago.New(s.v1, apiConfig(services.Version))
 	s.v1.HandleFunc(apiPrefix, s.noRoute)
 
@@ -51,6 +58,8 @@ func New(services Services) *Server {
 	s.keyRoutes()
 	s.eventRoutes()
 	s.transferRoutes()
+	s.webRoutes()
+	s.batchRoutes()
 	return s
 }
 

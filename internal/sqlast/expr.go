@@ -93,7 +93,7 @@ func Element(tuple Expr, position int) Expr { return Call("tupleElement", tuple,
 
 func (n Name) print(p *printer)     { p.name(string(n)) }
 func (i Int) print(p *printer)      { p.write(strconv.FormatInt(int64(i), 10)) }
-func (f Float) print(p *printer) { p.write(strconv.FormatFloat(float64(f), 'g', -1, 64)) }
+func (f Float) print(p *printer)    { p.write(strconv.FormatFloat(float64(f), 'g', -1, 64)) }
 func (b Bool) print(p *printer)     { p.write(strconv.FormatBool(bool(b))) }
 func (k keyword) print(p *printer)  { p.write(string(k)) }
 func (b bound) print(p *printer)    { p.bind(clickhouse.Param(b)) }

@@ -43,7 +43,9 @@ func (s *Site) Frustration(ctx context.Context, request ListRequest) (Frustratio
 	}
 	l.metrics = append(l.metrics, query.Metric{Name: l.present, Grain: visit.Events, Measure: query.Count{}})
 
-	count := func(of func(string) int64) Frustrations { return Frustrations{of(signs[0]), of(signs[1]), of(signs[2])} }
+	count := func(of func(string) int64) Frustrations {
+		return Frustrations{of(signs[0]), of(signs[1]), of(signs[2])}
+	}
 	return rank(ctx, t, l, request.Ranking, func(page string, result query.Result) FrustrationRow {
 		return FrustrationRow{page, count(func(sign string) int64 { return result.Metrics[sign].Int() })}
 	}, count)

@@ -113,7 +113,9 @@ func (s *Site) Vitals(ctx context.Context, request VitalsRequest) (Vitals, error
 	return Vitals{pages, overall.Data, overall.Previous}, err
 }
 
-func (v vital) percentileName(percentile int) string { return fmt.Sprintf("%s.p%d", v.name, percentile) }
+func (v vital) percentileName(percentile int) string {
+	return fmt.Sprintf("%s.p%d", v.name, percentile)
+}
 
 func (v vital) metrics() []query.Metric {
 	count := func(name string, filter query.Filter) query.Metric {
