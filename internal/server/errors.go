@@ -79,7 +79,7 @@ func unavailable(detail string) error {
 
 // nameOffendingFields makes a problem's detail say "field: reason", so that one
 // line is enough to show a person. It drops the echo of the request's values.
-func nameOffendingFields(_ huma.Context, _ string, reply any) (any, error) {
+func nameOffendingFields(ctx huma.Context, _ string, reply any) (any, error) {
 	problem, ok := reply.(*huma.ErrorModel)
 	if !ok || len(problem.Errors) == 0 {
 		return reply, nil
@@ -89,7 +89,12 @@ func nameOffendingFields(_ huma.Context, _ string, reply any) (any, error) {
 	for i, detail := range problem.Errors {
 		detail.Value = nil
 		reasons[i] = detail.Message
-		if field := strings.TrimPrefix(detail.Location, "body."); field != "" {
+		field, inBody := strings.CutPrefix(detail.Location, "body.")
+		if inBody && ctx.Method() == http.MethodGet {
+			// A query.Invalid does not know that its field came as a parameter.
+			detail.Location = "query." + field
+		}
+		if field != "" {
 			reasons[i] = field + ": " + detail.Message
 		}
 	}

@@ -120,6 +120,17 @@ func TestErrorsBecomeProblemsThatHoldNoSQL(t *testing.T) {
 	}
 }
 
+func TestAnInvalidParameterIsNotPlacedInTheBody(t *testing.T) {
+	f := newFrame(t)
+	serverRoute(f.Server, route{ID: "refuse", Method: http.MethodGet, Path: "/v1/echo", Needs: project.Admin},
+		func(context.Context, project.Caller, *none) (none, error) {
+			return none{}, query.Invalidf("from", "is odd")
+		})
+	request := echoRequest("")
+	request.Method = http.MethodGet
+	f.want(request, 422, `"location":"query.from"`)
+}
+
 func TestUnknownRoutesAndMethods(t *testing.T) {
 	f := newFrame(t)
 	f.want(httptest.NewRequest("GET", "/v1/nothing", nil), 404, "no such route")
