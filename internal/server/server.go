@@ -56,6 +56,7 @@ func New(services Services) *Server {
 	s.projectRoutes()
 	s.settingsRoutes()
 	s.keyRoutes()
+	s.goalRoutes()
 	s.eventRoutes()
 	s.transferRoutes()
 	s.webRoutes()
