@@ -22,6 +22,7 @@ func newProgressBar(cmd *cobra.Command, total int64, label string, options ...pr
 		progressbar.OptionThrottle(100 * time.Millisecond),
 		progressbar.OptionSetSpinnerChangeInterval(0),
 		progressbar.OptionShowCount(),
+		progressbar.OptionShowTotalBytes(total != unknownTotal),
 		progressbar.OptionClearOnFinish(),
 	}, options...)...)
 }

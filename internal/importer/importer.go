@@ -61,7 +61,9 @@ func (r *run) transfer(ctx context.Context, paths []string) error {
 	if err := r.survey(ctx, paths); err != nil {
 		return err
 	}
-	r.progress.Total = r.totalBytes()
+	if r.progress.Total = r.totalBytes(); r.opts.Progress != nil {
+		r.opts.Progress(r.progress)
+	}
 	batches := make(chan []*entry)
 	group.Go(func() error {
 		defer close(batches)

@@ -30,7 +30,7 @@ type Options struct {
 
 	// Stdin is what the path "-" reads, if not os.Stdin.
 	Stdin io.Reader
-	// Progress, if set, is called after each batch.
+	// Progress, if set, is called at the start and after each batch.
 	Progress func(Progress)
 
 	batchEvents, reorderEvents int // for tests
