@@ -77,29 +77,38 @@ func unavailable(detail string) error {
 	return huma.ErrorWithHeaders(huma.Error503ServiceUnavailable(detail), http.Header{"Retry-After": {"1"}})
 }
 
+// finishProblem is the last step of every reply that huma sends.
+func finishProblem(ctx huma.Context, _ string, reply any) (any, error) {
+	problem, ok := reply.(*huma.ErrorModel)
+	if !ok {
+		return reply, nil
+	}
+	nameOffendingFields(problem)
+	for _, detail := range problem.Errors {
+		// A query.Invalid does not know that its field came as a parameter.
+		if field, inBody := strings.CutPrefix(detail.Location, "body."); inBody && ctx.Method() == http.MethodGet {
+			detail.Location = "query." + field
+		}
+	}
+	return problem, nil
+}
+
 // nameOffendingFields makes a problem's detail say "field: reason", so that one
 // line is enough to show a person. It drops the echo of the request's values.
-func nameOffendingFields(ctx huma.Context, _ string, reply any) (any, error) {
-	problem, ok := reply.(*huma.ErrorModel)
-	if !ok || len(problem.Errors) == 0 {
-		return reply, nil
+func nameOffendingFields(problem *huma.ErrorModel) {
+	if len(problem.Errors) == 0 {
+		return
 	}
 	problem.Errors = problem.Errors[:min(len(problem.Errors), maxErrorDetails)]
 	reasons := make([]string, len(problem.Errors))
 	for i, detail := range problem.Errors {
 		detail.Value = nil
 		reasons[i] = detail.Message
-		field, inBody := strings.CutPrefix(detail.Location, "body.")
-		if inBody && ctx.Method() == http.MethodGet {
-			// A query.Invalid does not know that its field came as a parameter.
-			detail.Location = "query." + field
-		}
-		if field != "" {
+		if field := strings.TrimPrefix(detail.Location, "body."); field != "" {
 			reasons[i] = field + ": " + detail.Message
 		}
 	}
 	problem.Detail = strings.Join(reasons, "; ")
-	return problem, nil
 }
 
 // writeError answers with a problem document from outside a handler.

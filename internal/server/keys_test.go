@@ -67,3 +67,21 @@ func TestMintingTokens(t *testing.T) {
 		shop.Call("POST", "/tokens", `{"tenant":"acme","expires_in":`+seconds+`}`).Want(http.StatusUnprocessableEntity, "expires_in")
 	}
 }
+
+func TestAShareLinkReadsTheWebButCannotSteer(t *testing.T) {
+	s := apptest.New(t)
+	shop := s.NewProject("shop")
+	link := shop.ShareLink()
+	overview := func(query string) apptest.Reply { return s.Call(link, "POST", shop.Path+"/web/overview", query) }
+	batched := func(query string) apptest.Reply {
+		return s.Call(link, "POST", shop.Path+"/batch", `[{"route":"/web/overview","query":`+query+`}]`)
+	}
+	overview(`{"range":"7d"}`).Want(http.StatusOK, `"visitors":0`)
+	batched(`{"range":"7d"}`).Want(http.StatusOK, `"visitors":0`)
+	for field, value := range map[string]string{"explain": `true`, "tier": `"full_join"`, "warm": `true`} {
+		query := `{"range":"7d","` + field + `":` + value + `}`
+		overview(query).Want(http.StatusForbidden, field+": ")
+		batched(query).Want(http.StatusOK, `"status":403`, field+": ")
+	}
+	batched(`{"range":"7d","timezone":"Mars/Olympus"}`).Want(http.StatusOK, `"detail":"timezone: `)
+}

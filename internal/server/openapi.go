@@ -17,7 +17,7 @@ func apiConfig(version string) huma.Config {
 	// The stock docs page loads its scripts from a CDN, and the stock hook adds "$schema" to replies.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.RejectUnknownQueryParameters = true
-	config.Transformers = []huma.Transformer{nameOffendingFields}
+	config.Transformers = []huma.Transformer{finishProblem}
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[query.Scalar](), reflect.TypeFor[anyScalar]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[web.Compare](), reflect.TypeFor[comparison]())

@@ -98,6 +98,6 @@ func (s *Server) decode(schema *huma.Schema, data json.RawMessage, into any) err
 // worded is the problem document for an error of one query among several.
 func (s *Server) worded(ctx context.Context, err error) *huma.ErrorModel {
 	problem, _ := errors.AsType[*huma.ErrorModel](s.problem(ctx, err))
-	_, _ = nameOffendingFields(nil, "", problem)
+	nameOffendingFields(problem)
 	return problem
 }
