@@ -1,0 +1,130 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/griddlehq/griddle/internal/app"
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
+	"github.com/griddlehq/griddle/internal/client"
+	"github.com/griddlehq/griddle/internal/project"
+)
+
+const adminKey = "a-key-for-the-benchmark-alone"
+
+// rigOptions are the flags that every benchmark has.
+type rigOptions struct {
+	data     string
+	runs     int
+	loadOnly bool
+}
+
+func addRigFlags(cmd *cobra.Command) *rigOptions {
+	options := &rigOptions{}
+	cmd.Flags().StringVar(&options.data, "data", "", "keep the data in this `DIR`, and use what is already there")
+	cmd.Flags().IntVar(&options.runs, "runs", 5, "how often to time each query")
+	cmd.Flags().BoolVar(&options.loadOnly, "load-only", false, "stop once --data is filled")
+	return options
+}
+
+// rig is a whole server on loopback, whose engine a benchmark can also query directly.
+type rig struct {
+	*app.App
+	rigOptions
+	url    string
+	client *client.Client
+}
+
+// withRig runs a benchmark on a server whose engine has its condition cache off.
+func withRig(ctx context.Context, options rigOptions, benchmark func(*rig) error) (err error) {
+	if options.data == "" {
+		if options.data, err = os.MkdirTemp("", "griddle-bench-"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(options.data)) }()
+	}
+	db, err := embedded.Open(ctx, embedded.Options{
+		Dir: options.data, Progress: os.Stderr, Settings: clickhouse.Settings{"use_query_condition_cache": "0"},
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	griddle, err := app.New(ctx, db, app.Config{
+		AdminKey: adminKey, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, griddle.Close()) }()
+	server := httptest.NewServer(griddle)
+	defer server.Close()
+
+	r := &rig{App: griddle, rigOptions: options, url: server.URL}
+	if r.client, err = client.New(server.URL, adminKey); err != nil {
+		return err
+	}
+	return benchmark(r)
+}
+
+// project finds a project, or makes it and has load fill it.
+func (r *rig) project(ctx context.Context, name string, load func(project.Project) error) (project.Project, error) {
+	if kept, found := r.Projects.Get(name); found {
+		return kept, r.settle(ctx)
+	}
+	made, _, err := r.Projects.Create(ctx, name, "UTC")
+	if err != nil {
+		return project.Project{}, err
+	}
+	if err := load(made); err != nil {
+		// The next run would take a half-filled project for a whole one.
+		return project.Project{}, errors.Join(err, r.Projects.Delete(context.WithoutCancel(ctx), made.ID, r.Erasers))
+	}
+	return made, r.settle(ctx)
+}
+
+// settle waits until the engine has no merge running, so that none takes a core from what is timed.
+func (r *rig) settle(ctx context.Context) error {
+	for quiet := 0; quiet < 3; quiet++ {
+		time.Sleep(time.Second)
+		var merges uint64
+		if err := r.scan(ctx, "SELECT count() FROM system.merges", nil, &merges); err != nil {
+			return err
+		}
+		if merges > 0 {
+			quiet = -1
+		}
+	}
+	return nil
+}
+
+// scan reads the one row that sql gives.
+func (r *rig) scan(ctx context.Context, sql string, params clickhouse.Params, destinations ...any) error {
+	_, err := r.DB.Query(ctx, clickhouse.Statement{SQL: sql, Params: params, Tag: "bench"},
+		func(row clickhouse.Row) error { return row.Scan(destinations...) })
+	return err
+}
+
+// bytesOnDisk is the size of the tables whose names begin with prefix.
+func (r *rig) bytesOnDisk(ctx context.Context, prefix string) (bytes uint64, err error) {
+	const sql = `SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND database = currentDatabase() AND startsWith(table, {prefix:String})`
+	err = r.scan(ctx, sql, clickhouse.Params{"prefix": clickhouse.String(prefix)}, &bytes)
+	return bytes, err
+}
+
+// post calls one of a project's routes over HTTP.
+func (r *rig) post(ctx context.Context, p project.Project, route string, request, reply any) error {
+	if err := r.client.Call(ctx, http.MethodPost, client.ProjectPath(p.Name, route), request, reply); err != nil {
+		return fmt.Errorf("%s: %w", route, err)
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+)
+
+// timing is the durations of several runs of one thing, in rising order.
+type timing []time.Duration
+
+// timeRuns calls run that many times.
+func timeRuns(runs int, run func() error) (timing, error) {
+	durations := make(timing, runs)
+	for i := range durations {
+		started := time.Now()
+		if err := run(); err != nil {
+			return nil, err
+		}
+		durations[i] = time.Since(started)
+	}
+	slices.Sort(durations)
+	return durations, nil
+}
+
+func (t timing) median() time.Duration { return t[len(t)/2] }
+
+func millis(duration time.Duration) string {
+	return fmt.Sprintf("%.1f", float64(duration.Microseconds())/1000)
+}
+
+func ratio[T time.Duration | uint64](larger, smaller T) float64 {
+	return float64(larger) / float64(smaller)
+}
+
+// say prints a line of the report.
+func say(format string, arguments ...any) { fmt.Printf(format+"\n", arguments...) }
+
+// printTable aligns rows in columns. A header is just the first row.
+func printTable(rows [][]string) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		if _, err := fmt.Fprintln(table, strings.Join(row, "\t")); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}
+
+// targets gathers whether each goal of a benchmark was met.
+type targets struct{ missed []string }
+
+func (t *targets) check(met bool, format string, arguments ...any) {
+	line, verdict := fmt.Sprintf(format, arguments...), "met"
+	if !met {
+		t.missed, verdict = append(t.missed, line), "MISSED"
+	}
+	say("%-7s %s", verdict, line)
+}
+
+func (t *targets) err() error {
+	if len(t.missed) > 0 {
+		return fmt.Errorf("missed: %s", strings.Join(t.missed, "; "))
+	}
+	return nil
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"encoding/json"
+	"maps"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+)
+
+// fields are members of a request's JSON.
+type fields map[string]any
+
+func (f fields) with(more fields) fields {
+	merged := maps.Clone(f)
+	maps.Copy(merged, more)
+	return merged
+}
+
+type tile struct {
+	name, route string
+	fields      fields
+	// plain is the same question in hand-written SQL.
+	plain string
+}
+
+// dashboard is what the targets are set on.
+var dashboard = []tile{
+	{"overview", "/web/overview", nil, plainHeadline("''", "''")},
+	{"daily chart", "/web/timeseries", fields{"interval": "day"}, plainHeadline("toDate(hour)", "toDate(started)")},
+	{"pages with bounce", "/web/breakdown", fields{"by": "page", "metrics": []string{"bounce_rate"}}, plainPages},
+	{"entry pages", "/web/breakdown", fields{"by": "entry_page"}, plainSessionBreakdown("page")},
+	{"referring domains", "/web/breakdown", fields{"by": "referring_domain"}, plainSessionBreakdown("referring_domain")},
+	{"countries", "/web/breakdown", fields{"by": "country"}, plainEventBreakdown("country")},
+	{"browsers", "/web/breakdown", fields{"by": "browser"}, plainEventBreakdown("browser")},
+}
+
+// otherTiles are timed on each tier too, with no baseline.
+var otherTiles = []tile{
+	{name: "pages with time and scroll", route: "/web/breakdown",
+		fields: fields{"by": "page", "metrics": []string{"time_on_page", "time_on_page_p90", "scroll_depth"}}},
+	{name: "channels", route: "/web/breakdown", fields: fields{"by": "channel"}},
+	{name: "a property", route: "/web/breakdown", fields: fields{"by": "property:plan"}},
+	{name: "goals", route: "/web/goals"},
+	{name: "overview with a goal", route: "/web/overview", fields: fields{"goal": "Signed up"}},
+	{name: "vitals", route: "/web/vitals"},
+	{name: "frustration", route: "/web/frustration"},
+	{name: "external clicks", route: "/web/external_clicks"},
+	{name: "clicks", route: "/web/clicks", fields: fields{"url": "/pricing*"}},
+	{name: "realtime", route: realtimeRoute},
+}
+
+const realtimeRoute = "/web/realtime"
+
+// scenario is the window and the filter that a dashboard is timed under.
+type scenario struct {
+	window calendar.Window
+	// country is empty for no filter.
+	country string
+}
+
+func (s scenario) request(t tile) fields {
+	request := fields{"from": s.window.From.Format(time.RFC3339Nano), "to": s.window.To.Format(time.RFC3339Nano), "cache": false}
+	if t.route == realtimeRoute {
+		delete(request, "from")
+	}
+	if s.country != "" {
+		request["filters"] = []fields{{"field": "country", "op": "is", "values": []string{s.country}}}
+	}
+	return request.with(t.fields)
+}
+
+// tileReply is any tile's reply: its meta, and the rest as it came.
+type tileReply map[string]json.RawMessage
