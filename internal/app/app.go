@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/griddlehq/griddle/internal/capture"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
 	"github.com/griddlehq/griddle/internal/precompute"
@@ -29,6 +30,7 @@ type Config struct {
 	AdminKey string
 	// GeoIP is the path of an .mmdb file, or empty to locate no address.
 	GeoIP   string
+	Proxies capture.Proxies
 	Version string
 	Log     *slog.Logger
 }

@@ -44,5 +44,6 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		Erasers:  []project.Eraser{events.EraseProject, buckets.EraseProject},
 	})
 	a.Mount("GET "+tracker.Path, tracker.Handler())
+	a.wireCapture(config)
 	return nil
 }

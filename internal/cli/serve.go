@@ -42,6 +42,8 @@ GRIDDLE_ADMIN_KEY sets the admin key. Without it, the first start makes one and 
 	flags.StringVar(&options.data, "data", "griddle-data", "the `DIR` that holds the data")
 	flags.StringVar(&options.listen, "listen", defaultAddress, "the `HOST:PORT` to listen on")
 	flags.StringVar(&options.config.GeoIP, "geoip", "", "locate visitors with this .mmdb `FILE` of cities or countries")
+	flags.Var(&options.config.Proxies.Trusted, "trusted-proxies", "believe the forwarded headers of these addresses and CIDR `RANGES`, separated by commas")
+	flags.StringVar(&options.config.Proxies.CountryHeader, "country-header", "", "the `HEADER` in which a trusted proxy names the visitor's country, such as CF-IPCountry")
 	flags.TextVar(&options.logLevel, "log-level", slog.LevelInfo, "the least `LEVEL` to log: debug, info, warn or error")
 	flags.BoolVar(&options.logJSON, "log-json", false, "log JSON lines")
 	flags.VisitAll(bindVariable)

@@ -19,4 +19,15 @@ CREATE TABLE IF NOT EXISTS server_state
 )
 ENGINE = ReplacingMergeTree(version)
 ORDER BY name
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- The salts of visitors who bring no id. Each is deleted when its day ends.
+CREATE TABLE IF NOT EXISTS visitor_salts
+(
+    -- In Unix seconds.
+    day_end Int64,
+    salt String
+)
+ENGINE = MergeTree
+ORDER BY day_end
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, old_parts_lifetime = 0

@@ -1,0 +1,22 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/capture"
+	"github.com/griddlehq/griddle/internal/posthog"
+)
+
+// saltPeriod is how long a visitor salt can outlive its day.
+const saltPeriod = time.Minute
+
+// wireCapture serves the routes for other people's SDKs.
+func (a *App) wireCapture(config Config) {
+	salts := capture.NewSalts(a.DB)
+	a.every(saltPeriod, config.Log, "destroy visitor salts", func(ctx context.Context) error {
+		return salts.DestroyEnded(ctx, time.Now())
+	})
+	intake := &capture.Intake{Projects: a.Projects, Events: a.Events, Salts: salts, Proxies: config.Proxies, Log: config.Log}
+	posthog.Mount(a, intake)
+}

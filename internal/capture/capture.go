@@ -1,0 +1,64 @@
+// Package capture is what the routes for other people's SDKs share: reading a
+// body, knowing who sent it, naming a visitor who has no id, and storing events.
+package capture
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/project"
+)
+
+// Intake is what a capture route works with.
+type Intake struct {
+	Projects *project.Store
+	Events   *event.Store
+	Salts    *Salts
+	Proxies  Proxies
+	Log      *slog.Logger
+}
+
+// Authorize finds the project that a token may send events to.
+func (in *Intake) Authorize(token string) (project.Caller, error) {
+	if token == "" {
+		return project.Caller{}, Refuse(http.StatusUnauthorized, "the request has no token; use the project's capture key")
+	}
+	caller, err := in.Projects.Authenticate(token)
+	if err != nil {
+		return project.Caller{}, Refuse(http.StatusUnauthorized, "%v", err)
+	}
+	if !caller.Can(project.Capture) || caller.Kind == project.AdminKey {
+		return project.Caller{}, Refuse(http.StatusUnauthorized, "a key of kind %s is no token; use the project's capture key", caller.Kind)
+	}
+	return caller, nil
+}
+
+// Write stores events as event.Store.Write does, and goes on if the sender hangs
+// up, as a page that is closing does.
+func (in *Intake) Write(ctx context.Context, projectID uint64, events []event.Input) (ingest.Receipt, error) {
+	done, err := in.Projects.BeginWrite(projectID)
+	if err != nil {
+		return ingest.Receipt{}, Refuse(http.StatusUnauthorized, "%v", err)
+	}
+	defer done()
+	return in.Events.Write(context.WithoutCancel(ctx), projectID, events)
+}
+
+// Visitors names the visitors of a project who bring no id, for the day that
+// holds now on the project's clock.
+func (in *Intake) Visitors(ctx context.Context, p project.Project, now time.Time) (Visitors, error) {
+	end, err := endOfDay(now, p.Timezone)
+	if err != nil {
+		return Visitors{}, err
+	}
+	salt, err := in.Salts.until(context.WithoutCancel(ctx), end)
+	if err != nil {
+		return Visitors{}, fmt.Errorf("get the day's visitor salt: %w", err)
+	}
+	return Visitors{daySalt: salt, projectSalt: p.Salt}, nil
+}
