@@ -1,0 +1,64 @@
+// Package datefmt reads and prints dates in Elasticsearch's formats: the named
+// ones, and Java's patterns, with "||" between alternatives.
+package datefmt
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Default is the format of a date field that names none.
+var Default = MustCompile("strict_date_optional_time||epoch_millis")
+
+// Format is a list of layouts. It reads any of them and prints the first.
+type Format struct {
+	source  string
+	layouts []layout
+}
+
+type layout interface {
+	parse(text string, zone *time.Location, roundUp bool) (millis int64, ok bool)
+	print(instant time.Time) string
+}
+
+// Compile reads a format.
+func Compile(source string) (*Format, error) {
+	format := &Format{source: source}
+	for name := range strings.SplitSeq(source, "||") {
+		compiled, err := compileLayout(name)
+		if err != nil {
+			return nil, fmt.Errorf("invalid format [%s]: %w", source, err)
+		}
+		format.layouts = append(format.layouts, compiled)
+	}
+	return format, nil
+}
+
+// MustCompile is Compile for a format of Griddle's own.
+func MustCompile(source string) *Format {
+	format, err := Compile(source)
+	if err != nil {
+		panic("BUG: " + err.Error())
+	}
+	return format
+}
+
+func (f *Format) String() string { return f.source }
+
+// Parse gives Unix milliseconds. The zone holds for a text that names none. With
+// roundUp, the parts of the time of day that the text leaves out are the last
+// ones, so that a bare date means the end of that day.
+func (f *Format) Parse(text string, zone *time.Location, roundUp bool) (int64, error) {
+	for _, layout := range f.layouts {
+		if millis, ok := layout.parse(text, zone, roundUp); ok {
+			return millis, nil
+		}
+	}
+	return 0, fmt.Errorf("failed to parse date field [%.100s] with format [%s]", text, f.source)
+}
+
+// Print writes Unix milliseconds on the zone's clock.
+func (f *Format) Print(millis int64, zone *time.Location) string {
+	return f.layouts[0].print(time.UnixMilli(millis).In(zone))
+}
