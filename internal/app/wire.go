@@ -9,6 +9,7 @@ import (
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/server"
 	"github.com/griddlehq/griddle/internal/tracker"
 	"github.com/griddlehq/griddle/internal/visit"
@@ -27,6 +28,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 	events := event.NewStore(db, event.Options{Locator: locator})
 	a.onClose(events.Close)
 
+	requests := requestlog.New(db, time.Now)
 	buckets := precompute.NewStore(db, config.Buckets)
 	a.closers = append(a.closers, func() error { return buckets.Flush(context.Background()) })
 	a.every(sweepPeriod, config.Log, "sweep buckets", buckets.Sweep)
@@ -41,6 +43,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		Events:   events,
 		Visits:   visit.NewSources(events, projects),
 		Ladder:   ladder.New(ladder.Config{DB: db, Buckets: buckets, Queue: builds, Logger: config.Log, Off: config.DisabledTiers}),
+		Requests: requests,
 		Erasers:  []project.Eraser{events.EraseProject, buckets.EraseProject},
 	})
 	a.Mount("GET "+tracker.Path, tracker.Handler())

@@ -14,6 +14,7 @@ import (
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/visit"
 )
 
@@ -28,6 +29,7 @@ type Services struct {
 	Events   *event.Store
 	Visits   *visit.Sources
 	Ladder   *ladder.Ladder
+	Requests *requestlog.Log
 	// Erasers remove the data of a project that is being deleted.
 	Erasers []project.Eraser
 }
@@ -61,6 +63,7 @@ func New(services Services) *Server {
 	s.transferRoutes()
 	s.webRoutes()
 	s.batchRoutes()
+	s.performanceRoutes()
 	return s
 }
 
