@@ -60,7 +60,7 @@ type scenario struct {
 }
 
 func (s scenario) request(t tile) fields {
-	request := fields{"from": s.window.From.Format(time.RFC3339Nano), "to": s.window.To.Format(time.RFC3339Nano), "cache": false}
+	request := fields{"from": s.window.From.Format(time.RFC3339Nano), "to": s.window.To.Format(time.RFC3339Nano), "cache": false, "uniques": "sketch"}
 	if t.route == realtimeRoute {
 		delete(request, "from")
 	}
