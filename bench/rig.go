@@ -60,7 +60,8 @@ func withRig(ctx context.Context, options rigOptions, benchmark func(*rig) error
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	griddle, err := app.New(ctx, db, app.Config{
-		AdminKey: adminKey, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+		NoWarmers: true,
+		AdminKey:  adminKey, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
 	if err != nil {
 		return err

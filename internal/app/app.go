@@ -19,6 +19,7 @@ import (
 	"github.com/griddlehq/griddle/internal/schema"
 	"github.com/griddlehq/griddle/internal/server"
 	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/warmer"
 )
 
 // Config is how a server is set up. The zero value works.
@@ -26,6 +27,12 @@ type Config struct {
 	// DisabledTiers are switched off for every project.
 	DisabledTiers []source.Tier
 	Buckets       precompute.Options
+	// VerifySample is the share of rollup and precompute answers that get a shadow read.
+	VerifySample float64
+	// NoWarmers leaves dashboards and shapes in demand to be built when they miss.
+	NoWarmers bool
+	// Manual starts no background work: the caller drains the queues, ticks the warmer and sweeps.
+	Manual bool
 	// AdminKey replaces the stored admin key, unless it is empty.
 	AdminKey string
 	// GeoIP is the path of an .mmdb file, or empty to locate no address.
@@ -40,7 +47,9 @@ type App struct {
 	*server.Server
 	// MadeAdminKey is the admin key if this start had to make one, else empty.
 	MadeAdminKey string
+	Warmer       *warmer.Warmer
 
+	manual bool
 	// closers run in reverse, so that a service outlives those that use it.
 	closers []func() error
 }
@@ -70,7 +79,7 @@ func New(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{}
+	a := &App{manual: config.Manual}
 	if err := a.wire(db, projects, config); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}

@@ -4,10 +4,15 @@ import (
 	"context"
 	"log/slog"
 	"time"
+
+	"github.com/griddlehq/griddle/internal/safely"
 )
 
 // inBackground runs work until the App closes, which waits for it to return.
 func (a *App) inBackground(work func(context.Context)) {
+	if a.manual {
+		return
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {
@@ -29,7 +34,7 @@ func (a *App) every(period time.Duration, log *slog.Logger, name string, chore f
 				return
 			case <-time.After(period):
 			}
-			if err := chore(ctx); err != nil && ctx.Err() == nil {
+			if err := safely.Run(func() error { return chore(ctx) }); err != nil && ctx.Err() == nil {
 				log.Warn("housekeeping failed", "chore", name, "error", err)
 			}
 		}

@@ -1,21 +1,13 @@
 package app
 
 import (
-	"context"
-	"time"
-
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
-	"github.com/griddlehq/griddle/internal/ladder"
-	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/project"
-	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/server"
 	"github.com/griddlehq/griddle/internal/tracker"
 	"github.com/griddlehq/griddle/internal/visit"
 )
-
-const sweepPeriod = 10 * time.Minute
 
 // wire makes each service, after those that it uses. One that runs in the
 // background registers with onClose; one that holds a project's data is an eraser.
@@ -28,12 +20,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 	events := event.NewStore(db, event.Options{Locator: locator})
 	a.onClose(events.Close)
 
-	requests := requestlog.New(db, time.Now)
-	buckets := precompute.NewStore(db, config.Buckets)
-	a.closers = append(a.closers, func() error { return buckets.Flush(context.Background()) })
-	a.every(sweepPeriod, config.Log, "sweep buckets", buckets.Sweep)
-	builds := precompute.NewQueue(config.Log)
-	a.inBackground(builds.Run)
+	reads := a.newLadder(db, config)
 
 	a.Server = server.New(server.Services{
 		Version:  config.Version,
@@ -42,10 +29,11 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		Projects: projects,
 		Events:   events,
 		Visits:   visit.NewSources(events, projects),
-		Ladder:   ladder.New(ladder.Config{DB: db, Buckets: buckets, Queue: builds, Logger: config.Log, Off: config.DisabledTiers}),
-		Requests: requests,
-		Erasers:  []project.Eraser{events.EraseProject, buckets.EraseProject},
+		Ladder:   reads,
+		Requests: reads.Requests,
+		Erasers:  []project.Eraser{events.EraseProject, reads.EraseProject},
 	})
+	a.startBuilding(config)
 	a.Mount("GET "+tracker.Path, tracker.Handler())
 	a.wireCapture(config)
 	return nil

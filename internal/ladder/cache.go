@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/safely"
 	"github.com/griddlehq/griddle/internal/source"
 )
 
@@ -69,7 +70,7 @@ func (r *read) throughCache(ctx context.Context) (answer, error) {
 			entry.lastClean.Store(r.source.AsOf().UnixMilli())
 			return answer{result: entry.result, tier: source.Cache}, nil
 		}
-		if lastClean := time.UnixMilli(entry.lastClean.Load()); r.options.MaxStaleness > 0 && time.Since(lastClean) <= r.options.MaxStaleness {
+		if lastClean := time.UnixMilli(entry.lastClean.Load()); r.options.MaxStaleness > 0 && r.source.AsOf().Sub(lastClean) <= r.options.MaxStaleness {
 			r.revalidate()
 			return answer{result: entry.result, tier: source.Cache, staleAsOf: lastClean}, nil
 		}
@@ -97,7 +98,11 @@ func (r *read) computeOnce(ctx context.Context, key cacheKey, fingerprint uint64
 		var led bool
 		flight := r.cache.twins.DoChan(fmt.Sprint(key, fingerprint, r.options.MaxStaleness), func() (any, error) {
 			led = true
-			computed, err := r.compute(ctx)
+			var computed answer
+			err := safely.Run(func() (err error) {
+				computed, err = r.compute(ctx)
+				return err
+			})
 			if err != nil && ctx.Err() != nil {
 				return nil, errLeaderLeft
 			}

@@ -12,6 +12,7 @@ package ladder
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -23,6 +24,8 @@ import (
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/requestlog"
+	"github.com/griddlehq/griddle/internal/safely"
 	"github.com/griddlehq/griddle/internal/source"
 )
 
@@ -34,12 +37,17 @@ const (
 
 // Config is what a Ladder stands on.
 type Config struct {
-	DB      clickhouse.DB
-	Buckets *precompute.Store
-	Queue   *precompute.Queue
-	Logger  *slog.Logger
+	DB       clickhouse.DB
+	Buckets  *precompute.Store
+	Queue    *precompute.Queue
+	Requests *requestlog.Log
+	Logger   *slog.Logger
 	// Off lists the tiers that are switched off for the whole server.
 	Off []source.Tier
+	// VerifySample is the share of answers that are checked by a shadow read. Those
+	// wait in Shadows, as a scan of everything must not hold up a build.
+	VerifySample float64
+	Shadows      *precompute.Queue
 }
 
 // Ladder is the one read path.
@@ -53,9 +61,28 @@ func New(config Config) *Ladder { return &Ladder{Config: config, cache: newCache
 
 // Answer runs a query against a source.
 func (l *Ladder) Answer(ctx context.Context, src source.Source, q *query.Query, options Options) (query.Result, Meta, error) {
-	started := time.Now()
+	started, r := time.Now(), l.newRead(src, q, options)
+	if reads, rehearsing := ctx.Value(rehearsalKey{}).(*rehearsal); rehearsing {
+		reads.add(r.subjects())
+		return noRows(q.Node), r.meta(answer{}, 0), nil
+	}
+	if ctx.Value(callKey{}) == nil {
+		var done func()
+		ctx, done = l.Track(ctx, requestlog.Question{})
+		defer done()
+	}
+	answer, err := r.answer(ctx)
+	r.record(ctx, answer, err)
+	if err != nil {
+		return query.Result{}, Meta{}, err
+	}
+	r.maybeShadow(answer)
+	return answer.result, r.meta(answer, time.Since(started)), nil
+}
+
+func (l *Ladder) newRead(src source.Source, q *query.Query, options Options) *read {
 	options.Off = slices.Concat(options.Off, l.Off)
-	r := &read{Ladder: l, source: src, options: options, trace: &source.Trace{
+	r := &read{Ladder: l, source: src, query: q, options: options, trace: &source.Trace{
 		DB:       l.DB,
 		Tag:      options.Tag,
 		Settings: clickhouse.Settings{"max_execution_time": strconv.Itoa(int(maxStatementTime.Seconds()))},
@@ -63,25 +90,26 @@ func (l *Ladder) Answer(ctx context.Context, src source.Source, q *query.Query, 
 	for _, stack := range pancake.Split(q) {
 		r.stacks = append(r.stacks, pancake.Compile(stack, src.Definition))
 	}
+	return r
+}
+
+func (r *read) answer(ctx context.Context) (answer, error) {
 	if err := r.checkForced(); err != nil {
-		return query.Result{}, Meta{}, err
+		return answer{}, err
 	}
-	if options.Warm {
+	if r.options.Warm {
 		if err := r.warm(ctx); err != nil {
-			return query.Result{}, Meta{}, err
+			return answer{}, err
 		}
 	}
-	answer, err := r.throughCache(ctx)
-	if err != nil {
-		return query.Result{}, Meta{}, err
-	}
-	return answer.result, r.meta(answer, time.Since(started)), nil
+	return r.throughCache(ctx)
 }
 
 // read is one query on its way down the ladder.
 type read struct {
 	*Ladder
 	source  source.Source
+	query   *query.Query
 	options Options
 	stacks  []*pancake.Stack
 	trace   *source.Trace
@@ -130,17 +158,24 @@ func (r *read) checkForced() error {
 	return nil
 }
 
-// compute answers every stack and joins the results. The answer takes the name
-// of the costliest tier among them.
+// compute answers for a user, whom background work waits for.
 func (r *read) compute(ctx context.Context) (answer, error) {
 	defer r.Queue.Reading()()
+	return r.computeStacks(ctx)
+}
+
+// computeStacks answers every stack and joins the results. The answer takes the
+// name of the costliest tier among them.
+func (r *read) computeStacks(ctx context.Context) (answer, error) {
 	answers := make([]answer, len(r.stacks))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentStacks)
 	for i, stack := range r.stacks {
-		group.Go(func() (err error) {
-			answers[i], err = r.computeStack(ctx, stack)
-			return err
+		group.Go(func() error {
+			return safely.Run(func() (err error) {
+				answers[i], err = r.computeStack(ctx, stack)
+				return err
+			})
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -158,4 +193,11 @@ func (r *read) compute(ctx context.Context) (answer, error) {
 		}
 	}
 	return whole, nil
+}
+
+// EraseProject removes all that was derived from a project's data, or from its requests.
+func (l *Ladder) EraseProject(ctx context.Context, project uint64) error {
+	l.Queue.Drop(project)
+	l.Shadows.Drop(project)
+	return errors.Join(l.Buckets.EraseProject(ctx, project), l.Requests.EraseProject(ctx, project))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -12,8 +13,12 @@ import (
 	"github.com/griddlehq/griddle/internal/source"
 )
 
-// maxSlotsPerScan bounds the groups that one statement holds in memory.
-const maxSlotsPerScan = 64
+const (
+	// maxSlotsPerScan bounds the groups that one statement holds in memory.
+	maxSlotsPerScan = 64
+	// maxStepTime is well under grace, so a step never reads or lists rows that have been deleted.
+	maxStepTime = 10 * time.Minute
+)
 
 // Built is what a build did.
 type Built struct {
@@ -21,26 +26,28 @@ type Built struct {
 	Buckets int
 	// Discarded is how many it did not, because their rows changed meanwhile.
 	Discarded int
+	// Rows is how many of the source's rows lie in the hours that it scanned.
+	Rows uint64
 }
 
 // Build makes the buckets that the subject's window lacks, from its source as
 // it is and from clean buckets only. It calls pause before each statement.
-func (s *Store) Build(ctx context.Context, subject Subject, pause func(context.Context) error) (Built, error) {
+func (s *Store) Build(ctx context.Context, subject Subject, pause Pause) (Built, error) {
+	if cover, err := s.Cover(ctx, subject, 0); err != nil || !cover.Unbuilt {
+		return Built{}, err
+	}
 	budget, err := s.rowBudget(ctx, subject.Source.Project())
 	if err != nil {
 		return Built{}, err
 	}
 	b := &build{store: s, subject: subject, key: subject.key(), pause: pause}
-	if err := b.prepare(ctx); err != nil {
-		return Built{}, err
-	}
 	for {
 		err := b.fill(ctx, layout(subject, s.now(), budget), budget)
 		if !clickhouse.HasCode(err, clickhouse.MemoryLimitExceeded) || b.lastScan.hours <= 1 {
 			return b.built, err
 		}
 		budget = min(budget, b.lastScan.rows) / 2
-		if err := s.lowerRowBudget(ctx, b.key.project, budget); err != nil {
+		if err := s.unlessErased(b.key.project, func() error { return s.lowerRowBudget(ctx, b.key.project, budget) }); err != nil {
 			return b.built, err
 		}
 	}
@@ -50,9 +57,11 @@ type build struct {
 	store   *Store
 	subject Subject
 	key     shapeKey
-	pause   func(context.Context) error
+	pause   Pause
 	// clean holds the shape's buckets that match the subject's source.
 	clean []bucket
+	// isNew reports whether the shape has no bucket at all.
+	isNew bool
 	// lastScan is the size of what the latest statement scanned.
 	lastScan struct {
 		rows  uint64
@@ -61,23 +70,20 @@ type build struct {
 	built Built
 }
 
-func (b *build) prepare(ctx context.Context) error {
+// list finds the clean buckets again. While a build pauses, others can be published or retired.
+func (b *build) list(ctx context.Context) error {
 	listed, err := b.store.catalog.list(ctx, b.key)
-	if err != nil {
-		return err
-	}
 	b.clean, _ = sortOut(b.subject, listed, b.subject.Stack.Query.Window)
-	if len(listed) == 0 {
-		if err := b.store.makeRoomForShape(ctx, b.key.project); err != nil {
-			return err
-		}
-	}
-	return b.store.createRowTable(ctx, b.subject.Stack)
+	b.isNew = len(listed) == 0
+	return err
 }
 
 // fill scans the slots that nothing is stored for, many to a statement, and
 // then merges the others from the buckets inside them, innermost first.
 func (b *build) fill(ctx context.Context, slots []slot, budget uint64) error {
+	if err := b.list(ctx); err != nil {
+		return err
+	}
 	var scans, merges []slot
 	var sortOut func([]slot)
 	sortOut = func(slots []slot) {
@@ -99,20 +105,34 @@ func (b *build) fill(ctx context.Context, slots []slot, budget uint64) error {
 		for _, slot := range batch {
 			windows = append(windows, slot.Window)
 		}
-		if err := b.write(ctx, batch, Cover{Live: calendar.Coalesce(windows)}); err != nil {
+		if err := b.step(ctx, func() error { return b.write(ctx, batch, Cover{Live: calendar.Coalesce(windows)}) }); err != nil {
 			return err
 		}
 	}
 	for _, merge := range merges {
-		// A part that was discarded has changed, so the whole would be discarded too.
-		if slices.ContainsFunc(merge.parts, b.lacks) {
-			continue
-		}
-		if err := b.write(ctx, []slot{merge}, coverWith(b.subject, b.clean, merge.Window)); err != nil {
+		err := b.step(ctx, func() error {
+			// A part that was discarded has changed, so the whole would be discarded too.
+			if !b.lacks(merge) || slices.ContainsFunc(merge.parts, b.lacks) {
+				return nil
+			}
+			return b.write(ctx, []slot{merge}, coverWith(b.subject, b.clean, merge.Window))
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// step waits for its turn, and then does work with the list as it is by then.
+func (b *build) step(ctx context.Context, work func() error) error {
+	if err := b.pause(ctx); err != nil {
+		return err
+	}
+	if err := b.list(ctx); err != nil {
+		return err
+	}
+	return b.store.unlessErased(b.key.project, work)
 }
 
 func (b *build) lacks(part slot) bool {
@@ -135,7 +155,7 @@ func (b *build) batches(slots []slot, budget uint64) [][]slot {
 
 // write stores the slots' rows, read as cover says, and publishes them.
 func (b *build) write(ctx context.Context, slots []slot, cover Cover) error {
-	if err := b.pause(ctx); err != nil {
+	if err := b.store.createRowTable(ctx, b.subject.Stack); err != nil {
 		return err
 	}
 	input, err := b.input(ctx, cover)
@@ -148,10 +168,14 @@ func (b *build) write(ctx context.Context, slots []slot, cover Cover) error {
 	}
 	statement := insertRows(b.subject, input, starts, ids).Render()
 	statement.Tag = b.subject.Tag + "/build"
-	statement.Settings = clickhouse.Settings{"max_memory_usage": strconv.FormatUint(b.store.options.BuildMemory, 10)}
+	statement.Settings = clickhouse.Settings{
+		"max_memory_usage":   strconv.FormatUint(b.store.options.BuildMemory, 10),
+		"max_execution_time": strconv.Itoa(int(maxStepTime.Seconds())),
+	}
 	if err := b.store.db.Exec(ctx, statement); err != nil {
 		return fmt.Errorf("build buckets from %s: %w", slots[0].Window, err)
 	}
+	b.built.Rows += b.lastScan.rows
 	return b.publish(ctx, slots, ids)
 }
 
@@ -197,11 +221,13 @@ func (b *build) publish(ctx context.Context, slots []slot, ids []uint64) error {
 		built := bucket{Window: slot.Window, id: ids[i], fingerprint: fingerprint, rows: counts[ids[i]], asOf: after.AsOf()}
 		facts = append(facts, fact{shapeKey: b.key, bucket: built, used: now, expires: now.Add(slot.lifetime)})
 	}
+	if b.isNew && len(facts) > 0 {
+		if err := b.store.makeRoomForShape(ctx, b.key.project); err != nil {
+			return err
+		}
+	}
 	if err := b.store.catalog.write(ctx, facts); err != nil {
 		return err
-	}
-	for _, fact := range facts {
-		b.clean = append(b.clean, fact.bucket)
 	}
 	b.built.Buckets += len(facts)
 	return nil

@@ -46,6 +46,11 @@ func (s *Store) Cover(ctx context.Context, subject Subject, maxStaleness time.Du
 	slots := layout(subject, now, defaultRowBudget)
 	s.usage.record(key, clean, slots, subject.Source.AsOf(), now)
 
+	unbuilt := slices.ContainsFunc(slots, func(slot slot) bool { return !holds(clean, slot.Window) })
+	if !unbuilt {
+		// No build would come to replace a dirty bucket that happened to be longer.
+		maxStaleness = 0
+	}
 	usable := slices.Clone(clean)
 	for _, bucket := range dirty {
 		if bucket.staleAsOf = s.usage.lastClean(bucket); maxStaleness > 0 && now.Sub(bucket.staleAsOf) <= maxStaleness {
@@ -53,8 +58,7 @@ func (s *Store) Cover(ctx context.Context, subject Subject, maxStaleness time.Du
 		}
 	}
 	cover := coverWith(subject, usable, window)
-	cover.Wanted, cover.Dirty = len(slots) > 0, len(dirty) > 0
-	cover.Unbuilt = slices.ContainsFunc(slots, func(slot slot) bool { return !holds(clean, slot.Window) })
+	cover.Wanted, cover.Dirty, cover.Unbuilt = len(slots) > 0, len(dirty) > 0, unbuilt
 	return cover, nil
 }
 

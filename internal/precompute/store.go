@@ -21,6 +21,7 @@ type Store struct {
 	usage   usage
 	// rowTables holds the names of the tables that are known to exist.
 	rowTables sync.Map
+	erasures  erasures
 }
 
 // Options tune a Store. The zero value is the default.

@@ -3,6 +3,7 @@ package precompute
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -13,7 +14,12 @@ import (
 const grace = 30 * time.Minute
 
 // Flush stores which buckets reads have used, so that they do not expire.
-func (s *Store) Flush(ctx context.Context) error { return s.catalog.write(ctx, s.usage.take(s.now())) }
+func (s *Store) Flush(ctx context.Context) error {
+	s.erasures.flushing.Lock()
+	defer s.erasures.flushing.Unlock()
+	facts := slices.DeleteFunc(s.usage.take(s.now()), func(f fact) bool { return s.erasures.of(f.project).erased.Load() })
+	return s.catalog.write(ctx, facts)
+}
 
 // Sweep retires the buckets that have expired or been built again, and deletes
 // the rows of those retired earlier, and of builds that never finished.
@@ -95,21 +101,6 @@ func (s *Store) deleteFound(ctx context.Context, table, find string, params clic
 		err = s.deleteWhere(ctx, table, "bucket IN {value:Array(UInt64)}", clickhouse.Uints(ids[start:min(start+idsPerMutation, len(ids))]))
 	}
 	return err
-}
-
-// EraseProject deletes all of a project's buckets.
-func (s *Store) EraseProject(ctx context.Context, project uint64) error {
-	tables, err := s.listRowTables(ctx)
-	if err != nil {
-		return err
-	}
-	defer s.catalog.lists.InvalidateAll()
-	for _, table := range append([]string{"buckets", "build_budgets"}, tables...) {
-		if err := s.deleteWhere(ctx, table, "project_id = {value:UInt64}", clickhouse.Uint(project)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (s *Store) deleteWhere(ctx context.Context, table, condition string, value clickhouse.Param) error {

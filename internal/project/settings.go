@@ -17,8 +17,8 @@ const (
 )
 
 var (
-	// optionalTiers are those that have a slower tier to fall back on.
-	optionalTiers   = []string{"cache", "precompute", "rollup", "session_set", "no_join"}
+	// OptionalTiers are those that have a slower tier to fall back on.
+	OptionalTiers   = []string{"cache", "precompute", "rollup", "session_set", "no_join"}
 	hostnamePattern = regexp.MustCompile(`^(?i)(\*\.)?[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63}){0,15}$`)
 	escapePattern   = regexp.MustCompile(`(?s)\\.?`)
 )
@@ -76,8 +76,8 @@ func (s Settings) validate() error {
 		}
 	}
 	for i, tier := range s.DisabledTiers {
-		if !slices.Contains(optionalTiers, tier) {
-			return query.Invalidf(fmt.Sprintf("disabled_tiers[%d]", i), "%q is not one of %s", tier, strings.Join(optionalTiers, ", "))
+		if !slices.Contains(OptionalTiers, tier) {
+			return query.Invalidf(fmt.Sprintf("disabled_tiers[%d]", i), "%q is not one of %s", tier, strings.Join(OptionalTiers, ", "))
 		}
 	}
 	if s.UsageRetentionDays < 0 || s.UsageRetentionDays > maxRetentionDays {

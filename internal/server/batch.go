@@ -14,6 +14,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/safely"
 )
 
 const (
@@ -44,8 +45,12 @@ func (s *Server) batchRoutes() {
 		var group errgroup.Group
 		group.SetLimit(concurrentBatchQueries)
 		for i, item := range in.Body {
-			group.Go(func() (err error) {
-				if replies[i], err = s.answer(ctx, from, item); err != nil {
+			group.Go(func() error {
+				err := safely.Run(func() (err error) {
+					replies[i], err = s.answer(ctx, from, item)
+					return err
+				})
+				if err != nil {
 					replies[i] = batchFailure{s.worded(ctx, err)}
 				}
 				return nil

@@ -49,6 +49,8 @@ func queryRoute[Question question, Reply any](s *Server, r route, answer func(co
 		if err := maySteer(from.caller, q.Steering()); err != nil {
 			return reply, err
 		}
+		ctx, done := s.track(ctx, r.Path, from.caller, q)
+		defer done()
 		return answer(ctx, from, q)
 	}
 	projectRoute(s, r, func(ctx context.Context, caller project.Caller, in *body[Question]) (Reply, error) {

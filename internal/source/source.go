@@ -40,6 +40,13 @@ type Source interface {
 	Refresh(context.Context) (Source, error)
 }
 
+// Pinned is a source whose scans leave out every write that came after it was
+// made, however much later they run. Only removing rows can change what they find.
+type Pinned interface {
+	Source
+	Pinned()
+}
+
 // Request asks a source for a query's rows in part of its window.
 type Request struct {
 	Tier  Tier

@@ -89,6 +89,9 @@ func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
 	return refreshed.In(s.scope), nil
 }
 
+// Pinned implements source.Pinned: every scan stops at the last arrival of the state.
+func (*Source) Pinned() {}
+
 // Project implements source.Source.
 func (s *Source) Project() uint64 { return s.project.ID }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/app"
+	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/client"
 )
@@ -28,11 +29,17 @@ type Server struct {
 // New starts a server on a free loopback port. Each option may edit its configuration.
 func New(t testing.TB, options ...func(*app.Config)) *Server {
 	t.Helper()
-	config := app.Config{Version: "test", Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))}
+	return On(t, chtest.New(t), options...)
+}
+
+// On is New on a database of the test's own choosing.
+func On(t testing.TB, db clickhouse.DB, options ...func(*app.Config)) *Server {
+	t.Helper()
+	config := app.Config{Version: "test", NoWarmers: true, Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))}
 	for _, option := range options {
 		option(&config)
 	}
-	started, err := app.New(t.Context(), chtest.New(t), config)
+	started, err := app.New(t.Context(), db, config)
 	if err != nil {
 		t.Fatalf("start the app: %v", err)
 	}
