@@ -74,6 +74,12 @@ func (r *read) scan(ctx context.Context, stack *pancake.Stack, skipped []source.
 		return answer{}, err
 	}
 	result, err := r.run(ctx, string(plan.Tier), stack, pancake.Input{Scans: plan.Scans})
+	if err == nil && plan.Held != nil {
+		var held bool
+		if held, err = plan.Held(ctx); err == nil && !held {
+			return r.scan(ctx, stack, skipped)
+		}
+	}
 	return answer{result: result, tier: plan.Tier, skipped: append(skipped, declined...), segments: plan.Segments}, err
 }
 

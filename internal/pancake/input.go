@@ -22,6 +22,8 @@ type Scan struct {
 	From  sqlast.Table
 	Where sqlast.Expr
 	Row   query.Row
+	// Settings hold for this scan alone.
+	Settings clickhouse.Settings
 }
 
 // Stored is partial rows that Partials gave earlier, for the same shape.
@@ -117,7 +119,7 @@ func (s *Stack) parts(input Input, states []int, only sqlast.Expr, slotStarts []
 
 // aggregate groups a scan by all the keys. The states of other grains are empty.
 func (s *Stack) aggregate(scan Scan, states []int, only sqlast.Expr, slotStarts []int64) sqlast.Select {
-	part := sqlast.Select{From: scan.From, Where: sqlast.And(scan.Where, only)}
+	part := sqlast.Select{From: scan.From, Where: sqlast.And(scan.Where, only), Settings: scan.Settings}
 	group := func(value sqlast.Expr, name sqlast.Name) {
 		part.Columns = append(part.Columns, sqlast.As(value, name))
 		part.GroupBy = append(part.GroupBy, name)

@@ -67,6 +67,15 @@ func (r Row) Fold(field Field, function string, convert func(sqlast.Expr) sqlast
 	}
 }
 
+// foldAs is Fold with a conversion to a type. It writes no lambda, as the engine
+// matches no aggregate that has one with a projection's.
+func (r Row) foldAs(field Field, function, toType string) sqlast.Aggregate {
+	if field.Multi {
+		return sqlast.Fold(function+"Array", sqlast.Cast(r(field), "Array("+toType+")"))
+	}
+	return r.Fold(field, function, convertTo("to"+toType))
+}
+
 // fieldsRead lists, once each, the fields that write asks its row for.
 func fieldsRead(write func(Row)) []Field {
 	var fields []Field

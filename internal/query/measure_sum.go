@@ -12,9 +12,9 @@ func (m Sum) Kind() Kind { return m.Field.Kind }
 func (m Sum) States(row Row) []State {
 	if m.Field.Kind == Int {
 		// A sum of Int64 would wrap without a word.
-		return []State{{Partial: row.Fold(m.Field, "sum", convertTo("toInt128")), Merge: "sum", Type: "Int128"}}
+		return []State{{Partial: row.foldAs(m.Field, "sum", "Int128"), Merge: "sum", Type: "Int128"}}
 	}
-	return []State{{Partial: row.Fold(m.Field, "sum", convertTo("toFloat64")), Merge: "sum", Type: "Float64"}}
+	return []State{{Partial: row.foldAs(m.Field, "sum", "Float64"), Merge: "sum", Type: "Float64"}}
 }
 
 // Final implements Measure.

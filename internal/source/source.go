@@ -66,6 +66,9 @@ type Plan struct {
 	Tier     Tier
 	Scans    []pancake.Scan
 	Segments []Segment
+	// Held, unless nil, is asked once the scans have run whether they saw the
+	// source's state and no more. If they may not have, the source plans again.
+	Held func(context.Context) (bool, error)
 }
 
 // Segment is a piece of a window, and the tier that reads it.

@@ -39,6 +39,17 @@ const (
 	NoData        Reason = "no_data"
 )
 
+// The rollup tier's reasons, beside DataChanged.
+const (
+	NoWholeHour       Reason = "no_whole_hour"
+	IntervalUnderHour Reason = "interval_under_hour"
+	Gauge             Reason = "gauge"
+	NoRollup          Reason = "no_rollup"
+	FieldNotCovered   Reason = "field_not_covered"
+	FilterNotCovered  Reason = "filter_not_covered"
+	MeasureNotHeld    Reason = "measure_not_held"
+)
+
 // The reasons of the tiers that avoid joining events to sessions.
 const (
 	Unfiltered        Reason = "unfiltered"

@@ -1,5 +1,12 @@
 package sqlast
 
+import (
+	"maps"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+)
+
 // Table is what a Select reads: a Name, or a Query.
 type Table interface{ printTable(*printer) }
 
@@ -21,6 +28,8 @@ type Select struct {
 	Having         Expr
 	OrderBy        []Ordering
 	Limit          Expr
+	// Settings hold for this SELECT alone. Like function names, they are Griddle's own.
+	Settings clickhouse.Settings
 }
 
 // Ordering is one term of an ORDER BY.
@@ -106,6 +115,11 @@ func (s Select) printQuery(p *printer) {
 	if s.Limit != nil {
 		p.clause("LIMIT ", s.Limit)
 	}
+	var settings []Expr
+	for _, name := range slices.Sorted(maps.Keys(s.Settings)) {
+		settings = append(settings, Op(Name(name), Equal, TypeName(s.Settings[name])))
+	}
+	p.clause("SETTINGS ", settings...)
 }
 
 func (o Ordering) print(p *printer) {

@@ -1,0 +1,160 @@
+package rollup
+
+import (
+	"slices"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+const hourMillis = int64(time.Hour / time.Millisecond)
+
+// trueHours is where a DateTime's hour stands for that hour alone.
+var trueHours = calendar.Window{From: time.Unix(3600, 0), To: time.Date(2106, 1, 1, 0, 0, 0, 0, time.UTC)}
+
+// split is a request's windows, cut into what a rollup reads and what is read raw.
+type split struct {
+	// whole has the whole hours of each window, and edges the rest.
+	whole, edges []calendar.Window
+	// rawHours are hours of whole that are read raw all the same, in Unix seconds.
+	rawHours []int64
+}
+
+func (r Rows) split(request source.Request) (split, source.Reason) {
+	var grids []calendar.Grid
+	for _, key := range keysOf(request.Query.Node) {
+		if grid, isChart := gridOf(key); isChart {
+			if grid.Interval.Months == 0 && grid.Interval.Millis < hourMillis {
+				return split{}, source.IntervalUnderHour
+			}
+			grids = append(grids, grid)
+		}
+	}
+
+	var cut split
+	for _, window := range request.Windows {
+		whole := window.WholeHours().Intersect(trueHours)
+		cut.edges = append(cut.edges, window.Without([]calendar.Window{whole})...)
+		if !whole.Empty() {
+			cut.whole = append(cut.whole, whole)
+		}
+	}
+	for _, whole := range cut.whole {
+		for _, grid := range grids {
+			cut.rawHours = append(cut.rawHours, cutHours(grid, r.withRows(whole))...)
+		}
+	}
+	if !cut.rollsUp(r) {
+		return split{}, source.NoWholeHour
+	}
+	for _, whole := range cut.whole {
+		for _, moving := range r.Moving {
+			moving = moving.TouchedHours().Intersect(whole)
+			for hour := moving.From; hour.Before(moving.To); hour = hour.Add(time.Hour) {
+				cut.rawHours = append(cut.rawHours, hour.Unix())
+			}
+		}
+	}
+	if !cut.rollsUp(r) {
+		return split{}, source.DataChanged
+	}
+	return cut, ""
+}
+
+// withRows narrows a window to the hours in which there can be rows.
+func (r Rows) withRows(window calendar.Window) calendar.Window {
+	if r.Extent.Empty() {
+		return window
+	}
+	return window.Intersect(r.Extent.TouchedHours())
+}
+
+// rollsUp puts rawHours in order, and reports whether they leave a rollup anything to read.
+func (s *split) rollsUp(rows Rows) bool {
+	slices.Sort(s.rawHours)
+	s.rawHours = slices.Compact(s.rawHours)
+	var hours int64
+	for _, whole := range s.whole {
+		hours += max(rows.withRows(whole).Millis(), 0) / hourMillis
+	}
+	return len(s.whole) > 0 && (len(s.rawHours) == 0 || hours > int64(len(s.rawHours)))
+}
+
+// cutHours lists the UTC hours inside which a bucket begins.
+func cutHours(grid calendar.Grid, window calendar.Window) (hours []int64) {
+	if window.Empty() || keepsToHours(grid, window) {
+		return nil
+	}
+	for boundary := grid.At(window.From).To; boundary.Before(window.To); boundary = grid.At(boundary).To {
+		if hour := boundary.Truncate(time.Hour); !hour.Equal(boundary) {
+			hours = append(hours, hour.Unix())
+		}
+	}
+	return hours
+}
+
+// keepsToHours spares most zones the walk through their buckets.
+func keepsToHours(grid calendar.Grid, window calendar.Window) bool {
+	return grid.Interval.Millis%hourMillis == 0 && !slices.ContainsFunc(calendar.Periods(grid.Zone, window), func(p calendar.Period) bool {
+		return (p.Offset-grid.Interval.Shift)%hourMillis != 0 || p.Start > window.From.UnixMilli() && p.Start%hourMillis != 0
+	})
+}
+
+func (s split) rolledCondition(table *Table) sqlast.Expr {
+	spans := make([]sqlast.Expr, len(s.whole))
+	for i, whole := range s.whole {
+		spans[i] = table.inHours(whole)
+	}
+	return sqlast.And(sqlast.Or(spans...), sqlast.Not(s.inRawHours(table)))
+}
+
+func (s split) rawCondition(table *Table) sqlast.Expr {
+	return sqlast.Or(table.Within(s.edges...), s.inRawHours(table))
+}
+
+func (s split) inRawHours(table *Table) sqlast.Expr {
+	if len(s.rawHours) == 0 {
+		return sqlast.Bool(false)
+	}
+	return sqlast.Op(table.Hour, sqlast.In, sqlast.Cast(sqlast.Bind(clickhouse.Ints(s.rawHours)), "Array(DateTime('UTC'))"))
+}
+
+func (s split) segments() []source.Segment {
+	raw := slices.Clone(s.edges)
+	for _, hour := range s.rawHours {
+		raw = append(raw, calendar.Window{From: time.Unix(hour, 0), To: time.Unix(hour, 0).Add(time.Hour)})
+	}
+	raw = calendar.Coalesce(raw)
+	segments := source.Segments(source.Raw, raw)
+	for _, whole := range s.whole {
+		segments = append(segments, source.Segments(source.Rollup, whole.Without(raw))...)
+	}
+	slices.SortFunc(segments, func(a, b source.Segment) int { return a.From.Compare(b.From) })
+	return segments
+}
+
+// Within is the condition that a raw row lies in one of the windows. It bounds
+// the hour too, without which a key that has the hour first prunes nothing.
+func (t *Table) Within(windows ...calendar.Window) sqlast.Expr {
+	conditions := make([]sqlast.Expr, len(windows))
+	for i, window := range windows {
+		conditions[i] = sqlast.And(t.inHours(window.TouchedHours()),
+			sqlast.Op(t.Time, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Time(window.From))),
+			sqlast.Op(t.Time, sqlast.Less, sqlast.Bind(clickhouse.Time(window.To))))
+	}
+	return sqlast.Or(conditions...)
+}
+
+// inHours leaves out a bound that a DateTime cannot hold.
+func (t *Table) inHours(hours calendar.Window) sqlast.Expr {
+	bound := func(operator sqlast.Operator, at time.Time) sqlast.Expr {
+		if at.Before(trueHours.From) || at.After(trueHours.To) {
+			return nil
+		}
+		return sqlast.Op(t.Hour, operator, sqlast.Bind(clickhouse.Seconds(at)))
+	}
+	return sqlast.And(bound(sqlast.GreaterOrEqual, hours.From), bound(sqlast.Less, hours.To))
+}

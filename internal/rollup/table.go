@@ -1,0 +1,103 @@
+// Package rollup reads a plain table through hourly projections, and manages them.
+//
+// A rollup is a projection keyed by the table's scope, the hour and one field.
+// It lives inside each part, so it cannot disagree with the rows, and the engine
+// reads the rows of any part that lacks it. What this package decides therefore
+// bears on speed alone, but for one rule: an hour is read whole only if it lies
+// in the window, and in one bucket of every chart.
+package rollup
+
+import (
+	"encoding/hex"
+	"regexp"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// Table describes a MergeTree that neither replaces nor collapses its rows.
+type Table struct {
+	Name sqlast.Name
+	// Scope lists the columns that come before the hour in the key of every
+	// rollup. A field that is spelled as one of them needs no rollup of its own.
+	Scope []sqlast.Name
+	// Time is a DateTime64(3). Hour is a DateTime, the start of Time's UTC hour;
+	// for a time that a DateTime cannot hold, it is the first or last hour that it can.
+	Time, Hour sqlast.Name
+	// Field finds a field by the name that a user gave.
+	Field query.Catalogue
+	// Row spells every field but query.Time. A rollup on one that is not spelled
+	// as a bare column gets a materialized column.
+	Row query.Row
+	// Measures are what a new rollup holds. Their SQL may bind no value. A rollup
+	// that was made when there were fewer goes on serving those that it has.
+	Measures []query.Measure
+}
+
+// RawRow spells the fields of a raw row, query.Time among them.
+func (t *Table) RawRow(field query.Field) sqlast.Expr {
+	if field == query.Time {
+		return sqlast.Call("toUnixTimestamp64Milli", t.Time)
+	}
+	return t.Row(field)
+}
+
+// aggregates lists the partial states of the table's measures, once each.
+func (t *Table) aggregates() []sqlast.Expr {
+	var all []sqlast.Expr
+	seen := map[string]bool{}
+	for _, measure := range t.Measures {
+		for _, state := range measure.States(t.RawRow) {
+			if identity := sqlast.Identity(state.Partial); !seen[identity] {
+				seen[identity] = true
+				all = append(all, state.Partial)
+			}
+		}
+	}
+	return all
+}
+
+// keyColumn is the column that a rollup on the field is keyed by, and whether it exists only for that.
+func (t *Table) keyColumn(field query.Field) (column sqlast.Name, derived bool) {
+	if column, bare := t.Row(field).(sqlast.Name); bare {
+		return column, false
+	}
+	return derivedColumn(field.Name), true
+}
+
+func (t *Table) scopeKeys() []sqlast.Expr {
+	keys := make([]sqlast.Expr, len(t.Scope))
+	for i, column := range t.Scope {
+		keys[i] = column
+	}
+	return keys
+}
+
+// A projection's name says which field it is on, so the table itself is the only
+// list of its rollups. A name that is not a plain word goes in hex.
+const (
+	plainPrefix = "rollup_"
+	hexPrefix   = "rolluphex_"
+	// maxFieldBytes keeps a projection's name, which is a folder's, within 255 bytes.
+	maxFieldBytes = 100
+)
+
+var plainWord = regexp.MustCompile(`^[a-z0-9_]+$`)
+
+func projectionName(field string) sqlast.Name {
+	if plainWord.MatchString(field) {
+		return sqlast.Name(plainPrefix + field)
+	}
+	return sqlast.Name(hexPrefix + hex.EncodeToString([]byte(field)))
+}
+
+func derivedColumn(field string) sqlast.Name { return "key_of_" + projectionName(field) }
+
+func fieldOfProjection(name string) (field string, isRollup bool) {
+	if digits, found := strings.CutPrefix(name, hexPrefix); found {
+		decoded, err := hex.DecodeString(digits)
+		return string(decoded), err == nil
+	}
+	return strings.CutPrefix(name, plainPrefix)
+}

@@ -1,0 +1,52 @@
+package sqlast
+
+import "github.com/griddlehq/griddle/internal/clickhouse"
+
+// Alter is one change to a table. Each kind is safe to repeat.
+type Alter struct {
+	table  Name
+	action string
+	// rest follows the action, with spaces between.
+	rest []Expr
+}
+
+// AddColumn adds a column that the engine computes.
+func AddColumn(table, column Name, columnType string, value Expr) Alter {
+	return Alter{table, "ADD COLUMN IF NOT EXISTS", []Expr{column, keyword(columnType + " MATERIALIZED"), value}}
+}
+
+// DropColumn removes a column.
+func DropColumn(table, column Name) Alter {
+	return Alter{table, "DROP COLUMN IF EXISTS", []Expr{column}}
+}
+
+// AddProjection gives new parts a projection. Its query has no From.
+func AddProjection(table, projection Name, query Select) Alter {
+	return Alter{table, "ADD PROJECTION IF NOT EXISTS", []Expr{projection, Subquery(query)}}
+}
+
+// MaterializeProjection gives old parts a projection.
+func MaterializeProjection(table, projection Name) Alter {
+	return Alter{table, "MATERIALIZE PROJECTION", []Expr{projection}}
+}
+
+// DropProjection removes a projection.
+func DropProjection(table, projection Name) Alter {
+	return Alter{table, "DROP PROJECTION IF EXISTS", []Expr{projection}}
+}
+
+// DeleteRows removes rows from disk, where a lightweight DELETE would only hide them.
+func DeleteRows(table Name, where Expr) Alter { return Alter{table, "DELETE WHERE", []Expr{where}} }
+
+// Render prints the change with its bound values.
+func (a Alter) Render() clickhouse.Statement {
+	var p printer
+	p.write("ALTER TABLE ")
+	a.table.print(&p)
+	p.write(" " + a.action)
+	for _, part := range a.rest {
+		p.write(" ")
+		part.print(&p)
+	}
+	return p.statement()
+}
