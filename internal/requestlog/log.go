@@ -17,8 +17,8 @@ import (
 
 const (
 	maxWaiting = 10_000
-	// MaxRequestBytes is the size of the largest request that is kept to be asked again.
-	MaxRequestBytes = 4 << 10
+	// maxRequestBytes is the size of the largest request that is kept to be asked again.
+	maxRequestBytes = 4 << 10
 )
 
 // Log is safe for concurrent use.
@@ -42,7 +42,7 @@ func New(db clickhouse.DB, now func() time.Time) *Log {
 // Record adds an entry, at the present time.
 func (l *Log) Record(entry Entry) {
 	entry.time = l.now()
-	if len(entry.Question.Request) > MaxRequestBytes {
+	if len(entry.Question.Request) > maxRequestBytes {
 		entry.Question = Question{}
 	}
 	l.mutex.Lock()
