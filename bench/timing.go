@@ -28,7 +28,11 @@ func timeRuns(runs int, run func() error) (timing, error) {
 
 func (t timing) median() time.Duration { return t[len(t)/2] }
 
+// millis prints a duration, or a dash for what was not timed.
 func millis(duration time.Duration) string {
+	if duration == 0 {
+		return "-"
+	}
 	return fmt.Sprintf("%.1f", float64(duration.Microseconds())/1000)
 }
 

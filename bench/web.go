@@ -75,6 +75,11 @@ func (b *webBench) run(ctx context.Context) (err error) {
 	if err := b.timePrecompute(ctx, tables, dashboard); err != nil {
 		return err
 	}
+	for _, table := range tables {
+		if err := b.timeBatch(ctx, table); err != nil {
+			return err
+		}
+	}
 	if err := b.reportSizes(ctx, events); err != nil {
 		return err
 	}
@@ -92,14 +97,19 @@ func (b *webBench) run(ctx context.Context) (err error) {
 		if err := b.timeScans(ctx, table); err != nil {
 			return err
 		}
+		if err := b.timePlainAtOnce(ctx, table); err != nil {
+			return err
+		}
 		if err := table.print(); err != nil {
 			return err
 		}
 	}
 	say("")
 	for _, table := range tables {
-		speedup := ratio(table.total(plainSQL), table.total(source.Precompute))
-		b.targets.check(speedup >= minWebSpeedup, "%s: precompute is %.1fx faster than plain SQL (target %dx)", table.title(), speedup, minWebSpeedup)
+		plain := table.total(plainSQL)
+		speedup := ratio(min(plain, table.atOnce[plainSQL]), table.atOnce[source.Precompute])
+		b.targets.check(speedup >= minWebSpeedup, "%s: the dashboard loads %.1fx faster from buckets than as plain SQL (target %dx); tile by tile, %.1fx",
+			table.title(), speedup, minWebSpeedup, ratio(plain, table.total(source.Precompute)))
 	}
 	b.targets.check(peak < maxWebMemory, "peak memory while building and reading buckets: %d MiB (target under %d)", peak>>20, maxWebMemory>>20)
 	say("Every tier's answers equal full_join's, and so do the plain SQL's.")

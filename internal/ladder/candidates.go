@@ -16,7 +16,8 @@ import (
 // the candidates are widened.
 
 const (
-	minRowsForCandidates = 1000
+	// With fewer stored rows, merging them all costs less than scanning the edges twice.
+	minRowsForCandidates = 8000
 	// Past this limit, the candidates would be most of the groups.
 	maxLimitForCandidates = 200
 	boundMetric           = "$bound"

@@ -19,8 +19,9 @@ import (
 
 const (
 	maxBatchQueries = 50
-	// One statement spends much of its time on a single core, so a few at once fill the rest.
-	concurrentBatchQueries = 3
+	// ConcurrentBatchQueries is how many run at once. Planning a statement takes
+	// one core, and is half the time of one that reads buckets.
+	ConcurrentBatchQueries = 3
 )
 
 type batchQuery struct {
@@ -43,7 +44,7 @@ func (s *Server) batchRoutes() {
 		}
 		from, replies := s.newReading(ctx, caller), make([]any, len(in.Body))
 		var group errgroup.Group
-		group.SetLimit(concurrentBatchQueries)
+		group.SetLimit(ConcurrentBatchQueries)
 		for i, item := range in.Body {
 			group.Go(func() error {
 				err := safely.Run(func() (err error) {

@@ -71,21 +71,22 @@ func (s *Source) cleaned(path sqlast.Expr) sqlast.Expr {
 
 // within picks the source's events in the windows.
 func (s *Source) within(windows []calendar.Window) sqlast.Expr {
+	var human sqlast.Expr
+	if !s.scope.IncludeBots {
+		human = sqlast.Not(sqlast.Name("is_bot"))
+	}
+	return sqlast.And(s.around(windows), sqlast.Op(arrival, sqlast.LessOrEqual, sqlast.Bind(clickhouse.Uint(s.hours.cells.LastArrival))), human)
+}
+
+// around is within, and bots and later arrivals too, for where a few more do no harm.
+func (s *Source) around(windows []calendar.Window) sqlast.Expr {
 	var spans []sqlast.Expr
 	for _, window := range windows {
 		if window = window.Intersect(s.Extent()); !window.Empty() {
 			spans = append(spans, during(window))
 		}
 	}
-	var human sqlast.Expr
-	if !s.scope.IncludeBots {
-		human = sqlast.Not(sqlast.Name("is_bot"))
-	}
-	return sqlast.And(
-		sqlast.Op(sqlast.Name("project_id"), sqlast.Equal, sqlast.Bind(clickhouse.Uint(s.project.ID))),
-		sqlast.Or(spans...),
-		sqlast.Op(arrival, sqlast.LessOrEqual, sqlast.Bind(clickhouse.Uint(s.hours.cells.LastArrival))),
-		human)
+	return sqlast.And(sqlast.Op(sqlast.Name("project_id"), sqlast.Equal, sqlast.Bind(clickhouse.Uint(s.project.ID))), sqlast.Or(spans...))
 }
 
 // during bounds the hour, which the table is sorted by, and reads the

@@ -25,9 +25,9 @@ var position = sqlast.Call("bitOr",
 func (s *Source) sessionTable(windows []calendar.Window, filters filters, narrowing sqlast.Expr, fields []query.Field) sqlast.Select {
 	reach := s.hours.reach(windows)
 	if narrowing != nil {
-		narrowing = sessionsWith(sqlast.And(s.within(reach), isView, narrowing))
+		narrowing = sessionsWith(sqlast.And(s.around(reach), isView, narrowing))
 	} else if s.rowsIn(reach) > 2*s.rowsIn(windows) {
-		narrowing = sessionsWith(s.within(windows))
+		narrowing = sessionsWith(s.around(windows))
 	}
 	table := sqlast.Select{
 		Columns: []sqlast.Expr{sessionKey},

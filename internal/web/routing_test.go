@@ -65,7 +65,7 @@ func TestRoutingByRowsRead(t *testing.T) {
 	for _, limit := range []int{1, 10, 200} {
 		f("breakdown", object{"warm": true, "by": "page", "limit": limit}, source.Precompute, 1000, total/3)
 	}
-	f("vitals", object{"warm": true}, source.Precompute, 1000, total/3)
+	f("vitals", object{"warm": true}, source.Precompute, 100, total/3)
 
 	// A late event costs a scan of its own day, and the other days stay stored.
 	store(p, view(5*day+12*time.Hour, "late", "/"))
@@ -88,7 +88,7 @@ func viewsBy(visitors int, page string, repeats int, after func(visitor int) tim
 }
 
 // sameOnEveryTier writes events and returns the breakdown by page that precompute and full_join agree on.
-func sameOnEveryTier(t *testing.T, events []event.Input, limit int) []web.Row {
+func sameOnEveryTier(t *testing.T, events []event.Input, limit int) (rows []web.Row, statements int) {
 	t.Helper()
 	server := apptest.New(t)
 	p := server.NewProject("site")
@@ -97,11 +97,11 @@ func sameOnEveryTier(t *testing.T, events []event.Input, limit int) []web.Row {
 	}
 	request := with(firstWeek, object{"by": "page", "limit": limit, "uniques": "sketch"})
 	want, _ := ask(p, "breakdown", with(request, object{"tier": "full_join"}))
-	got, _ := ask(p, "breakdown", with(request, object{"tier": "precompute", "warm": true}))
+	got, meta := ask(p, "breakdown", with(request, object{"tier": "precompute", "warm": true}))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-full_join +precompute):\n%s", diff)
 	}
-	return asJSON[[]web.Row](got["data"])
+	return asJSON[[]web.Row](got["data"]), meta.Statements
 }
 
 // A sketch changes form at 512 values, sooner or later by the order that they come in.
@@ -117,7 +117,8 @@ func TestSketchesAgreeWhereTheyChangeForm(t *testing.T) {
 			events = append(events, viewsBy(visitors, page+"/again", 2, func(n int) time.Duration { return time.Duration(n/visitors) * day })...)
 		}
 	}
-	for _, row := range sameOnEveryTier(t, events, 100) {
+	rows, _ := sameOnEveryTier(t, events, 100)
+	for _, row := range rows {
 		if row.Visitors > row.Views {
 			t.Errorf("%s has %d visitors and %d views", row.Value, row.Visitors, row.Views)
 		}
@@ -127,16 +128,18 @@ func TestSketchesAgreeWhereTheyChangeForm(t *testing.T) {
 func TestCandidatesWidenPastPagesThatOneVisitorReloads(t *testing.T) {
 	t.Parallel()
 	noon := func(int) time.Duration { return 12 * time.Hour }
-	for _, reloaded := range []int{10, 60} {
+	// The leaders, their sketches, and then more of them or, past the list of leaders, all.
+	for reloaded, wantStatements := range map[int]int{1: 2, 10: 3, 60: 3} {
 		events := slices.Concat(viewsBy(5, "/first", 1, noon), viewsBy(4, "/second", 1, noon))
 		for n := range reloaded {
 			events = append(events, viewsBy(1, fmt.Sprint("/reloaded/", n), 9, noon)...)
 		}
-		for n := range 1100 {
+		for n := range 8100 {
 			events = append(events, viewsBy(1, fmt.Sprint("/tail/", n), 1, noon)...)
 		}
-		if rows := sameOnEveryTier(t, events, 2); rows[0].Value != "/first" || rows[1].Value != "/second" {
-			t.Errorf("behind %d reloaded pages, the leaders are %+v", reloaded, rows)
+		rows, statements := sameOnEveryTier(t, events, 2)
+		if rows[0].Value != "/first" || rows[1].Value != "/second" || statements != wantStatements {
+			t.Errorf("behind %d reloaded pages, %d statements found %+v", reloaded, statements, rows)
 		}
 	}
 }
