@@ -11,3 +11,24 @@ await build({
   target: "es2022",
   banner: { js: "/*! Includes web-vitals, (c) Google LLC, Apache-2.0 */" },
 });
+
+await build({
+  ...shared,
+  entryPoints: [
+    { in: "dashboard/main.tsx", out: "app" },
+    { in: "dashboard/styles/all.css", out: "app" },
+    "dashboard/index.html",
+    "dashboard/icon.svg",
+  ],
+  outdir: "../internal/dashboard/bundle",
+  entryNames: "[name]",
+  // The server puts a digest of the whole bundle in each address.
+  assetNames: "[name]",
+  loader: { ".html": "copy", ".svg": "copy", ".woff2": "file" },
+  format: "esm",
+  target: "es2022",
+  banner: {
+    js: "/*! Includes Preact, (c) Jason Miller, and uPlot, (c) Leon Sorokin, both MIT */",
+    css: "/*! Uses Figtree, (c) The Figtree Project Authors, OFL-1.1 */",
+  },
+});

@@ -2,6 +2,7 @@ package app
 
 import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/dashboard"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/server"
@@ -35,6 +36,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 	})
 	a.startBuilding(config)
 	a.Mount("GET "+tracker.Path, tracker.Handler())
+	dashboard.Mount(a.Mount)
 	a.wireCapture(config)
 	return nil
 }

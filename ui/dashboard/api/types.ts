@@ -1,0 +1,81 @@
+// What every query takes and gives, and what a project is made of.
+
+export interface Filter {
+  field: string;
+  op: string;
+  values?: string[];
+}
+
+export interface Period {
+  from: string;
+  to: string;
+}
+
+export interface Declined {
+  tier: string;
+  reason: string;
+}
+
+export interface Meta extends Period {
+  tier: string;
+  skipped: Declined[];
+  uniques?: "exact" | "sketch";
+  stale: boolean;
+  as_of: string;
+  elapsed_ms: number;
+  rows_read: number;
+  bytes_read: number;
+  segments?: (Period & { tier: string })[];
+  sql?: { tag: string; text: string; params: Record<string, string> }[];
+}
+
+export interface Answer {
+  meta: Meta;
+}
+
+export interface List<Item> {
+  data: Item[];
+}
+
+export type KeyKind = "capture" | "write" | "read" | "secret" | "admin" | "share" | "token";
+
+export interface Project {
+  name: string;
+  timezone: string;
+  capture_key?: string;
+}
+
+export interface Identity {
+  kind: KeyKind;
+  tenant?: string;
+  projects: Project[];
+}
+
+export interface Key {
+  id: string;
+  kind: KeyKind;
+  name: string;
+  created_at: string;
+  key?: string;
+}
+
+export interface Goal {
+  id: string;
+  name: string;
+  event?: string;
+  page?: string;
+  filters?: (Filter | { any: unknown[] })[];
+}
+
+export interface PathRule {
+  pattern: string;
+  replacement: string;
+}
+
+export interface Settings {
+  timezone: string;
+  allowed_hostnames: string[];
+  path_rules: PathRule[];
+  disabled_tiers: string[];
+  usage_retention_days: number;
+}

@@ -1,0 +1,53 @@
+import { useLayoutEffect, useState } from "preact/hooks";
+import { messageOf } from "./http";
+
+/** Has neither reply nor error while it loads. */
+export interface Load<Reply> {
+  reply?: Reply;
+  error?: string;
+  reload(): void;
+}
+
+/**
+ * Loads what `key` names; null loads nothing. An outcome is given only under the key that it was asked
+ * for, so a slow reply to an earlier question can never stand under a later one's heading.
+ */
+export function useLoad<Reply>(
+  key: string | null,
+  load: (signal: AbortSignal) => Promise<Reply>,
+  everySeconds?: number,
+): Load<Reply> {
+  const [outcome, setOutcome] = useState<{ key: string; reply?: Reply; error?: string }>();
+  const [attempt, setAttempt] = useState(0);
+
+  useLayoutEffect(() => {
+    if (key === null) return;
+    const superseded = new AbortController();
+    let timer: number | undefined;
+
+    const run = async () => {
+      const settled = await load(superseded.signal).then(
+        (reply) => ({ reply }),
+        (error) => ({ error: messageOf(error) }),
+      );
+      if (superseded.signal.aborted) return;
+      setOutcome({ key, ...settled });
+      // A hidden tab draws no frames, so it stops asking until it is looked at again.
+      if (everySeconds) timer = setTimeout(() => requestAnimationFrame(again), everySeconds * 1000);
+    };
+    const again = () => superseded.signal.aborted || run();
+
+    run();
+    return () => {
+      superseded.abort();
+      clearTimeout(timer);
+    };
+  }, [key, attempt]);
+
+  const current = outcome?.key === key ? outcome : undefined;
+  const reload = () => {
+    if (current?.error) setOutcome(undefined);
+    setAttempt((count) => count + 1);
+  };
+  return { reply: current?.reply, error: current?.error, reload };
+}

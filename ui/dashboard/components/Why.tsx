@@ -1,0 +1,85 @@
+import type { Question } from "../api/batch";
+import type { Answer, Meta } from "../api/types";
+import { useQuery } from "../api/useQuery";
+import { useProject } from "../state/project";
+import { bytes, exact, milliseconds } from "../text/numbers";
+import { heatOf, reasonInWords, TIERS } from "../text/tiers";
+import { periodLabel } from "../text/time";
+import { Copyable } from "./Copyable";
+import { Dialog } from "./Dialog";
+import { Loaded } from "./Loaded";
+
+interface Props {
+  subject: string;
+  question: Question;
+  meta: Meta;
+  onClose(): void;
+}
+
+export function Why({ subject, question, meta, onClose }: Props) {
+  const facts = {
+    Time: milliseconds(meta.elapsed_ms),
+    "Rows read": exact(meta.rows_read),
+    "Data read": bytes(meta.bytes_read),
+    ...(meta.uniques && { Visitors: meta.uniques === "exact" ? "Exact" : "Estimated" }),
+  };
+  return (
+    <Dialog title={`${subject}: how it was answered`} size="medium" onClose={onClose}>
+      <dl class="facts">
+        {Object.entries(facts).map(([name, fact]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{fact}</dd>
+          </div>
+        ))}
+      </dl>
+      <ol class="ladder">
+        {meta.skipped.map(({ tier, reason }) => (
+          <li key={tier}>
+            <span class="tier">{tier}</span>
+            <span class="muted">{reasonInWords(reason)}</span>
+          </li>
+        ))}
+        <li class="served">
+          <span class={`tier ${heatOf(meta.tier)}`}>{meta.tier}</span>
+          <span>{TIERS[meta.tier]}</span>
+        </li>
+      </ol>
+      {useProject().canExplain && <Plan question={question} />}
+    </Dialog>
+  );
+}
+
+function Plan({ question }: { question: Question }) {
+  // An answer from the cache runs no SQL, so it has none to show.
+  const explained = useQuery<Answer>(question.route, { ...question.query, explain: true, cache: false });
+  return (
+    <div class="plan">
+      <Loaded load={explained}>
+        {({ meta }) => (
+          <>
+            <h3>Asked again, past the cache</h3>
+            <p class="muted">
+              {meta.tier} read {exact(meta.rows_read)} rows in {milliseconds(meta.elapsed_ms)}.
+            </p>
+            <ul class="ladder" aria-label="Segments">
+              {meta.segments?.map(({ tier, from, to }, i) => (
+                <li key={i}>
+                  <span class={`tier ${heatOf(tier)}`}>{tier}</span>
+                  <span>{periodLabel(from, to)}</span>
+                </li>
+              ))}
+            </ul>
+            {meta.sql?.map(({ tag, text, params }, i) => (
+              <details key={i}>
+                <summary>SQL of {tag}</summary>
+                <Copyable name="the SQL" text={text} />
+                <Copyable name="its parameters" text={JSON.stringify(params, null, 1)} />
+              </details>
+            ))}
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}

@@ -1,0 +1,39 @@
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { Field, Form } from "../components/Form";
+import { Icon } from "../components/Icon";
+import { Popover } from "../components/Popover";
+import { Select, zoneOptions } from "../components/Select";
+import { useProject } from "../state/project";
+import { navigate, useParams } from "../state/url";
+
+/** The zone, and whatever else a page seldom changes. `note` names what else is not at its default. */
+export function ViewOptions({ note, children }: { note?: string; children?: ComponentChildren }) {
+  const unusual = [useParams().get("zone"), note].filter(Boolean).join(", ");
+  return (
+    <Popover
+      name={unusual ? `Options: ${unusual}` : "Options"}
+      face={
+        <>
+          <Icon name="options" />
+          {unusual && <span class="clip">{unusual}</span>}
+        </>
+      }
+    >
+      {children && <div class="form">{children}</div>}
+      <ZoneForm />
+    </Popover>
+  );
+}
+
+function ZoneForm() {
+  const { timezone } = useProject();
+  const [zone, setZone] = useState(useParams().get("zone") ?? "");
+  return (
+    <Form action="Apply" onSubmit={() => navigate({ zone })}>
+      <Field label="Time zone">
+        <Select value={zone} options={[["", `The project's (${timezone})`], ...zoneOptions()]} onChange={setZone} />
+      </Field>
+    </Form>
+  );
+}

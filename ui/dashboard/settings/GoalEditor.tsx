@@ -1,0 +1,65 @@
+import { useState } from "preact/hooks";
+import type { Goal } from "../api/types";
+import { Dialog } from "../components/Dialog";
+import { Field, Form, Input } from "../components/Form";
+import { Icon } from "../components/Icon";
+import { FilterFields } from "../controls/FilterFields";
+import { useProject } from "../state/project";
+import { EVENT_FIELDS, PROPERTY } from "../text/fields";
+
+/** Edits a goal, or makes one if it has no id. */
+export function GoalEditor({ initial, onSaved, onClose }: { initial: Goal; onSaved(): void; onClose(): void }) {
+  const { call } = useProject();
+  const [name, setName] = useState(initial.name);
+  const [event, setEvent] = useState(initial.event ?? "");
+  const [page, setPage] = useState(initial.page ?? "");
+  const [filters, setFilters] = useState(initial.filters ?? []);
+
+  async function save() {
+    const goal = { name: name.trim(), event: event.trim(), page: page.trim(), filters };
+    await (initial.id ? call("PUT", `/goals/${initial.id}`, goal) : call("POST", "/goals", goal));
+    onSaved();
+    onClose();
+  }
+
+  return (
+    <Dialog title={initial.id ? "Edit goal" : "New goal"} onClose={onClose}>
+      <Form action="Save goal" onSubmit={save}>
+        <Field label="Name">
+          <Input name="name" placeholder="Signed up" required value={name} onInput={setName} />
+        </Field>
+        <div class="pair">
+          <Field label="Event" hint="Leave it empty to count views.">
+            <Input name="event" placeholder="signup" value={event} onInput={setEvent} />
+          </Field>
+          <Field label="Page" hint="* stands for any text.">
+            <Input name="page" placeholder="/thanks" value={page} onInput={setPage} />
+          </Field>
+        </div>
+        {filters.map((filter, i) => (
+          <fieldset class="form inset" key={i} aria-label={`Condition ${i + 1}`}>
+            {"any" in filter ? (
+              <p class="muted">One of several conditions, which only the API can edit.</p>
+            ) : (
+              <FilterFields
+                filter={filter}
+                fields={EVENT_FIELDS}
+                onChange={(changed) => setFilters(filters.with(i, changed))}
+              />
+            )}
+            <button type="button" class="quiet" onClick={() => setFilters(filters.toSpliced(i, 1))}>
+              <Icon name="close" /> Remove this condition
+            </button>
+          </fieldset>
+        ))}
+        <button
+          type="button"
+          class="quiet"
+          onClick={() => setFilters([...filters, { field: PROPERTY, op: "is", values: [""] }])}
+        >
+          <Icon name="plus" /> Add a condition
+        </button>
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,40 @@
+import { useState } from "preact/hooks";
+import { Form, Input } from "../components/Form";
+import { Icon, IconButton } from "../components/Icon";
+import type { SettingProps } from "./General";
+import { Section } from "./Section";
+
+export function PathRules({ settings, save }: SettingProps) {
+  const [rules, setRules] = useState(settings.path_rules);
+  return (
+    <Section
+      title="Path rules"
+      about="Count similar paths as one page. Each rule replaces the matches of a regular expression, in order, in past views too."
+    >
+      <Form action="Save" done="Saved" onSubmit={() => save({ path_rules: rules })}>
+        {rules.map((rule, i) => (
+          <div class="row" key={i}>
+            <Input
+              aria-label={`Pattern ${i + 1}`}
+              placeholder="^/orders/\d+"
+              required
+              value={rule.pattern}
+              onInput={(pattern) => setRules(rules.with(i, { ...rule, pattern }))}
+            />
+            <span aria-hidden="true">→</span>
+            <Input
+              aria-label={`Replacement ${i + 1}`}
+              placeholder="/orders/:id"
+              value={rule.replacement}
+              onInput={(replacement) => setRules(rules.with(i, { ...rule, replacement }))}
+            />
+            <IconButton icon="close" label={`Remove rule ${i + 1}`} onClick={() => setRules(rules.toSpliced(i, 1))} />
+          </div>
+        ))}
+        <button type="button" class="quiet" onClick={() => setRules([...rules, { pattern: "", replacement: "" }])}>
+          <Icon name="plus" /> Add a rule
+        </button>
+      </Form>
+    </Section>
+  );
+}

@@ -1,0 +1,70 @@
+import type { Project } from "../api/types";
+import { Icon, IconButton } from "../components/Icon";
+import { Link } from "../components/Link";
+import { Popover } from "../components/Popover";
+import { useSession } from "../state/session";
+import { switchTheme, useTheme } from "../state/theme";
+import { hrefOf } from "../state/url";
+import { Logo } from "./Logo";
+import type { Page } from "./pages";
+
+export function Header({ project, pages, current }: { project?: Project; pages: Page[]; current?: Page }) {
+  const { kind, signOut } = useSession();
+  const dark = useTheme() === "dark";
+  return (
+    <header class="top">
+      <div class="top-inner">
+        <Logo />
+        <ProjectSwitcher name={project?.name} />
+        {project && pages.length > 1 && (
+          <nav aria-label="Pages">
+            {pages.map((page, i) => (
+              <Link
+                key={page.id}
+                href={hrefOf({ project: project.name, page: i ? page.id : "" })}
+                current={page === current}
+              >
+                {page.title}
+              </Link>
+            ))}
+          </nav>
+        )}
+        <div class="actions">
+          {pages.length === 1 && <span class="muted">Read-only</span>}
+          <IconButton icon={dark ? "sun" : "moon"} label={dark ? "Light theme" : "Dark theme"} onClick={switchTheme} />
+          {kind !== "share" && <IconButton icon="leave" label="Sign out" onClick={signOut} />}
+        </div>
+      </div>
+    </header>
+  );
+}
+
+function ProjectSwitcher({ name }: { name?: string }) {
+  const { kind, projects } = useSession();
+  if (kind !== "admin" && name) return <span class="project-name">{name}</span>;
+  return (
+    <Popover
+      class="switcher"
+      name={`Project: ${name ?? "none"}`}
+      face={
+        <>
+          <span class="clip">{name ?? "Projects"}</span>
+          <Icon name="chevron" />
+        </>
+      }
+    >
+      <div class="menu">
+        {projects.map((project) => (
+          <Link key={project.name} href={hrefOf({ project: project.name })} current={project.name === name}>
+            {project.name}
+          </Link>
+        ))}
+        {kind === "admin" && (
+          <Link class="apart" href={hrefOf({ project: name, page: "new" })}>
+            <Icon name="plus" /> New project
+          </Link>
+        )}
+      </div>
+    </Popover>
+  );
+}

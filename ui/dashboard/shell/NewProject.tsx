@@ -1,0 +1,64 @@
+import { useState } from "preact/hooks";
+import { Copyable } from "../components/Copyable";
+import { Field, Form, Input } from "../components/Form";
+import { Link } from "../components/Link";
+import { Select, zoneOptions } from "../components/Select";
+import { useSession } from "../state/session";
+import { amend, hrefOf } from "../state/url";
+import { KEY_KINDS } from "../text/keys";
+
+interface Created {
+  name: string;
+  keys: Record<string, string>;
+}
+
+export function NewProject() {
+  const { call, reload } = useSession();
+  const [name, setName] = useState("");
+  const [timezone, setTimezone] = useState(Intl.DateTimeFormat().resolvedOptions().timeZone);
+  const [created, setCreated] = useState<Created>();
+
+  async function create() {
+    setCreated(await call<Created>("POST", "/projects", { name: name.trim(), timezone }));
+    // A server's first project would otherwise open at once, before its keys were seen.
+    amend({ page: "new" });
+    await reload();
+  }
+
+  if (created) return <NewKeys {...created} />;
+  return (
+    <div class="card padded narrow">
+      <h1>New project</h1>
+      <Form action="Create project" onSubmit={create}>
+        <Field label="Name" hint="It is part of the API's addresses, and cannot be changed.">
+          <Input name="name" placeholder="shop" required value={name} onInput={setName} />
+        </Field>
+        <Field label="Time zone" hint="Days start at midnight there.">
+          <Select value={timezone} options={zoneOptions()} onChange={setTimezone} />
+        </Field>
+      </Form>
+    </div>
+  );
+}
+
+function NewKeys({ name, keys }: Created) {
+  return (
+    <div class="card padded narrow">
+      <h1>The keys of {name}</h1>
+      <p class="muted">Only the capture key can be seen again. Settings can make new ones at any time.</p>
+      {Object.entries(KEY_KINDS).map(([kind, use]) => (
+        <div class="field" key={kind}>
+          <span>
+            <span class="capitalized">{kind}</span> key <small>{use}</small>
+          </span>
+          <Copyable name={`the ${kind} key`} text={keys[kind] ?? ""} />
+        </div>
+      ))}
+      <div class="row">
+        <Link class="button primary" href={hrefOf({ project: name })}>
+          Continue
+        </Link>
+      </div>
+    </div>
+  );
+}

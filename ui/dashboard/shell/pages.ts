@@ -1,0 +1,18 @@
+import type { FunctionComponent } from "preact";
+import type { KeyKind } from "../api/types";
+import { SettingsPage } from "../settings/SettingsPage";
+import { WebPage } from "../web/WebPage";
+
+export interface Page {
+  id: string;
+  title: string;
+  Content: FunctionComponent;
+  openTo: KeyKind[];
+}
+
+const PAGES: Page[] = [
+  { id: "web", title: "Web", Content: WebPage, openTo: ["admin", "secret", "read", "share"] },
+  { id: "settings", title: "Settings", Content: SettingsPage, openTo: ["admin", "secret"] },
+];
+
+export const pagesFor = (kind: KeyKind) => PAGES.filter(({ openTo }) => openTo.includes(kind));

@@ -1,0 +1,18 @@
+// A browser can be set to refuse storage. The dashboard then works, and remembers nothing.
+
+type Name = "key" | "theme" | "project";
+
+export function recall(name: Name) {
+  try {
+    return localStorage.getItem(`griddle.${name}`);
+  } catch {
+    return null;
+  }
+}
+
+export function remember(name: Name, value: string | null) {
+  try {
+    if (value === null) localStorage.removeItem(`griddle.${name}`);
+    else localStorage.setItem(`griddle.${name}`, value);
+  } catch {}
+}

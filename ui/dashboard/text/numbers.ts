@@ -1,0 +1,38 @@
+import type { Integer } from "../api/json";
+
+const formatter = (options?: Intl.NumberFormatOptions) => new Intl.NumberFormat("en", options).format;
+
+/** Every digit. */
+export const exact: (value: Integer) => string = formatter();
+export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
+const wholePercent = formatter({ style: "percent" });
+const finePercent = formatter({ style: "percent", maximumFractionDigits: 1 });
+const threeDigits = formatter({ maximumSignificantDigits: 3 });
+
+export const NONE = "–";
+
+export const count = (value: number) => (value < 1e6 ? exact(value) : compact(value));
+
+export function percent(share: number) {
+  if (share > 0 && share < 0.0005) return "<0.1%";
+  return share < 0.1 ? finePercent(share) : wholePercent(share);
+}
+
+export function duration(seconds: number) {
+  const whole = Math.round(seconds);
+  const minutes = Math.floor(whole / 60);
+  if (minutes === 0) return `${whole}s`;
+  return minutes < 60 ? `${minutes}m ${whole % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+export function milliseconds(ms: number) {
+  if (ms < 1) return "<1 ms";
+  return ms < 999.5 ? `${Math.round(ms)} ms` : `${threeDigits(ms / 1000)} s`;
+}
+
+export function bytes(size: number) {
+  const power = Math.min(Math.floor(Math.log10(size || 1) / 3), 4);
+  return `${threeDigits(size / 1000 ** power)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+export const plural = (amount: number, noun: string) => `${exact(amount)} ${noun}${amount === 1 ? "" : "s"}`;

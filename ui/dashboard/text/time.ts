@@ -1,0 +1,72 @@
+// The server gives each time with the offset of the zone that was asked for. Its digits are the
+// local clock already, so they are shown as they are, whatever zone the browser is in.
+
+export type Interval = "minute" | "hour" | "day" | "week" | "month";
+
+const clockOf = (time: string) => new Date(time.length > 10 ? `${time.slice(0, 19)}Z` : time);
+
+const formatter = (options: Intl.DateTimeFormatOptions) => {
+  const format = new Intl.DateTimeFormat("en", { timeZone: "UTC", hourCycle: "h23", ...options });
+  return (time: string) => (Number.isNaN(clockOf(time).getTime()) ? time : format.format(clockOf(time)));
+};
+
+export const clock = formatter({ hour: "2-digit", minute: "2-digit" });
+export const date = formatter({ year: "numeric", month: "short", day: "numeric" });
+export const dateAndClock = (time: string) => `${date(time)}, ${clock(time)}`;
+const dayOfYear = formatter({ month: "short", day: "numeric" });
+const weekday = formatter({ weekday: "short", year: "numeric", month: "short", day: "numeric" });
+const month = formatter({ year: "numeric", month: "short" });
+
+export const isDate = (text: string) => /^\d{4}-\d\d-\d\d$/.test(text) && !Number.isNaN(Date.parse(text));
+
+export const addDays = (day: string, days: number) =>
+  new Date(Date.parse(day) + days * 864e5).toISOString().slice(0, 10);
+
+export const today = (timeZone: string) => new Date().toLocaleDateString("sv", { timeZone });
+
+export function tickLabels(buckets: { time: string }[], interval: Interval) {
+  const times = buckets.map(({ time }) => time);
+  if (interval === "month") return times.map(month);
+  if (interval === "day" || interval === "week") return times.map(dayOfYear);
+  const clockRepeats = times.length * INTERVAL_MS[interval] > 26 * INTERVAL_MS.hour;
+  return times.map((time) => (clockRepeats ? `${dayOfYear(time)}, ${clock(time)}` : clock(time)));
+}
+
+export function bucketLabel(time: string, interval: Interval) {
+  if (interval === "month") return month(time);
+  if (interval === "week") return `Week of ${date(time)}`;
+  return interval === "day" ? weekday(time) : dateAndClock(time);
+}
+
+/** Names the window [from, to) by its first and last day, if it is whole days. */
+export function periodLabel(from: string, to?: string) {
+  const asDay = (time: string) => time.replace(/T00:00:00(Z|[+-]\d\d:\d\d)$/, "");
+  if (!to) return `Since ${date(from)}`;
+  if (!isDate(asDay(from)) || !isDate(asDay(to))) return `${dateAndClock(from)} – ${dateAndClock(to)}`;
+  const [first, last] = [asDay(from), addDays(asDay(to), -1)];
+  if (first === last) return date(first);
+  return `${first.slice(0, 4) === last.slice(0, 4) ? dayOfYear(first) : date(first)} – ${date(last)}`;
+}
+
+export const INTERVAL_MS: Record<Interval, number> = {
+  minute: 6e4,
+  hour: 36e5,
+  day: 864e5,
+  week: 6048e5,
+  month: 2592e6,
+};
+
+const INTERVALS = Object.keys(INTERVAL_MS) as Interval[];
+
+/** The interval that the server chose for a chart, told from the step between its buckets. */
+export function intervalOf([first, second]: { time: string }[]): Interval {
+  if (!first || !second) return "day";
+  const step = Date.parse(second.time) - Date.parse(first.time);
+  return INTERVALS.find((interval) => step <= INTERVAL_MS[interval] * 2) ?? "month";
+}
+
+/** The intervals that cut a window into a readable number of buckets. */
+export function intervalsFor(from: string, to: string) {
+  const length = Date.parse(to) - Date.parse(from);
+  return INTERVALS.filter((interval) => length > INTERVAL_MS[interval] && length <= INTERVAL_MS[interval] * 1500);
+}

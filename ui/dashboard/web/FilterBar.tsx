@@ -1,0 +1,85 @@
+import { useState } from "preact/hooks";
+import type { Filter, Goal, List } from "../api/types";
+import { useGet, useQuery } from "../api/useQuery";
+import type { Reply, Row } from "../api/web";
+import { Dialog } from "../components/Dialog";
+import { Form } from "../components/Form";
+import { Icon } from "../components/Icon";
+import { Chip } from "../controls/Chip";
+import { FilterFields } from "../controls/FilterFields";
+import { useFilters, withFilters } from "../state/filters";
+import { usePeriod } from "../state/period";
+import { navigate } from "../state/url";
+import { describeFilter, EVENT_FIELDS, PROPERTY, SESSION_FIELDS } from "../text/fields";
+import { useGoal } from "./scope";
+
+export function FilterBar() {
+  const filters = useFilters();
+  const goal = useGoal();
+  const goals = useGet<List<Goal>>(goal ? "/goals" : null).reply?.data;
+  // One past the last filter is a new one.
+  const [editing, setEditing] = useState<number>();
+
+  return (
+    <>
+      <button type="button" class="button" aria-label="Add a filter" onClick={() => setEditing(filters.length)}>
+        <Icon name="filter" /> Filter
+      </button>
+      {goal && (
+        <Chip
+          words={["Goal is", goals ? (goals.find(({ id }) => id === goal)?.name ?? goal) : "…"]}
+          onRemove={() => navigate({ goal: "" })}
+        />
+      )}
+      {filters.map((filter, i) => (
+        <Chip
+          key={i}
+          words={describeFilter(filter)}
+          onEdit={() => setEditing(i)}
+          onRemove={() => navigate(withFilters(filters.toSpliced(i, 1)))}
+        />
+      ))}
+      {editing !== undefined && (
+        <FilterEditor
+          initial={filters[editing] ?? { field: "page", op: "is", values: [""] }}
+          onSave={(filter) => navigate(withFilters(filters.toSpliced(editing, 1, filter)))}
+          onClose={() => setEditing(undefined)}
+        />
+      )}
+    </>
+  );
+}
+
+function FilterEditor({
+  initial,
+  onSave,
+  onClose,
+}: {
+  initial: Filter;
+  onSave(filter: Filter): void;
+  onClose(): void;
+}) {
+  const [filter, setFilter] = useState(initial);
+  const common = useQuery<Reply<Row[]>>(
+    "/web/breakdown",
+    { ...usePeriod(), by: filter.field, limit: 100 },
+    // A property's name is still being typed.
+    { wait: filter.field.startsWith(PROPERTY) && filter.field !== initial.field },
+  );
+  const save = () => {
+    onSave(filter);
+    onClose();
+  };
+  return (
+    <Dialog title="Filter" onClose={onClose}>
+      <Form action="Apply filter" onSubmit={save}>
+        <FilterFields
+          filter={filter}
+          fields={{ ...EVENT_FIELDS, ...SESSION_FIELDS }}
+          suggestions={common.reply?.data.map(({ value }) => value).filter(Boolean)}
+          onChange={setFilter}
+        />
+      </Form>
+    </Dialog>
+  );
+}

@@ -1,0 +1,64 @@
+import { useQuery } from "../api/useQuery";
+import type { GoalRow, Reply } from "../api/web";
+import { IconButton } from "../components/Icon";
+import { Link } from "../components/Link";
+import { Empty, Loaded } from "../components/Loaded";
+import { Tile } from "../components/Tile";
+import { useProject } from "../state/project";
+import { hrefOf } from "../state/url";
+import { downloadCSV } from "../text/csv";
+import { columnsOf, csvOf, type Listing } from "./listing";
+import { CONVERSION } from "./metrics";
+import { RankTable } from "./RankTable";
+import { useScope } from "./scope";
+
+export function GoalsTile() {
+  const { name, canManage } = useProject();
+  const asked = useQuery<Reply<GoalRow[]>>("/web/goals", useScope(), { together: true });
+  const goals = asked.reply?.data ?? [];
+  const asRows = (rows: GoalRow[] = []) => rows.map((row) => ({ ...row, value: row.name }));
+  const listing: Listing = {
+    ...asked,
+    heading: "Goal",
+    label: String,
+    columns: columnsOf(...CONVERSION),
+    empty: "A goal counts the visitors who send an event or reach a page.",
+  };
+
+  return (
+    <Tile
+      title="Goals"
+      asked={asked}
+      controls={
+        canManage && (
+          <Link class="quiet" href={hrefOf({ project: name, page: "settings", section: "goals" })}>
+            {asked.reply && goals.length === 0 ? "Add a goal" : "Edit goals"}
+          </Link>
+        )
+      }
+      actions={
+        <IconButton
+          icon="download"
+          label="Download the goals as CSV"
+          disabled={goals.length === 0}
+          onClick={() => downloadCSV(`${name}-goals`, csvOf(listing, asRows(goals)))}
+        />
+      }
+    >
+      <Loaded load={asked}>
+        {({ previous }) =>
+          goals.length === 0 ? (
+            <Empty>{listing.empty}</Empty>
+          ) : (
+            <RankTable
+              listing={listing}
+              rows={asRows(goals)}
+              previous={asRows(previous)}
+              onRow={(goal) => ({ goal: goals.find((each) => each.name === goal)?.id, metric: "" })}
+            />
+          )
+        }
+      </Loaded>
+    </Tile>
+  );
+}

@@ -1,0 +1,68 @@
+import type { ComponentChildren } from "preact";
+import { useQuery } from "../api/useQuery";
+import type { Reply, Row } from "../api/web";
+import { Icon } from "../components/Icon";
+import { Link } from "../components/Link";
+import { Empty, Loaded } from "../components/Loaded";
+import { Tile, useOffScreen } from "../components/Tile";
+import { hrefWith, useParams } from "../state/url";
+import { Details } from "./Details";
+import type { Listing } from "./listing";
+import { RankTable } from "./RankTable";
+import { useScope } from "./scope";
+
+const SHORT_LIST = 6;
+
+interface Props<Answer> {
+  id: string;
+  title: string;
+  listing: Listing;
+  /** Loads at once, in one batch with the headline numbers. Any other tile is shorter, and loads when it is scrolled to. */
+  leading?: boolean;
+  class?: string;
+  controls?: ComponentChildren;
+  /** Goes above the rows. */
+  summary?(reply: Answer): ComponentChildren;
+}
+
+export function ListTile<Answer extends Reply<Row[]>>({ id, listing, leading, summary, ...tile }: Props<Answer>) {
+  const [frame, offScreen] = useOffScreen();
+  const asked = useQuery<Answer>(
+    listing.route,
+    { ...useScope(), ...listing.query, limit: leading ? undefined : SHORT_LIST },
+    leading ? { together: true } : { wait: offScreen },
+  );
+
+  function content(reply: Answer) {
+    const [first, second] = reply.data;
+    if (!first) return <Empty>{listing.empty}</Empty>;
+    if (listing.unset && !first.value && !second) return <Empty>{listing.unset}</Empty>;
+    return (
+      <>
+        {summary?.(reply)}
+        <RankTable listing={listing} rows={reply.data} previous={reply.previous} />
+      </>
+    );
+  }
+
+  return (
+    <>
+      <Tile
+        {...tile}
+        class={leading ? "tall" : tile.class}
+        frame={frame}
+        asked={asked}
+        actions={
+          <Link class="quiet" href={hrefWith({ details: id })}>
+            <Icon name="expand" /> Details<span class="unseen"> of {tile.title}</span>
+          </Link>
+        }
+      >
+        <Loaded load={asked}>{content}</Loaded>
+      </Tile>
+      {useParams().get("details") === id && (
+        <Details title={tile.title} listing={{ ...listing, ...listing.detailed }} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,106 @@
+import type { Row } from "../api/web";
+import { Change } from "../components/Change";
+import { Link } from "../components/Link";
+import { narrowed, useFilters } from "../state/filters";
+import { type Changes, hrefWith } from "../state/url";
+import { flagOf } from "../text/fields";
+import type { Listing } from "./listing";
+
+export interface Order {
+  field: string;
+  direction: "asc" | "desc";
+}
+
+export const NO_DETAILS = { details: "", sort: "", search: "", limit: "" };
+
+interface Props {
+  listing: Listing;
+  rows: Row[];
+  previous?: Row[];
+  /** What a click on a row does, in place of filtering by it. */
+  onRow?(value: string): Changes;
+  sorting?: { order: Order; by(field: string): void };
+}
+
+export function RankTable({ listing, rows, previous, onRow, sorting }: Props) {
+  const { field, columns, heading, label } = listing;
+  const filters = useFilters();
+  const [lead] = columns;
+  const longest = Math.max(1, ...rows.map((row) => lead?.value(row) ?? 0));
+  const before = new Map(previous?.map((row) => [row.value, lead?.value(row)]));
+  const compared = [...before.values()].some(Boolean);
+
+  const head = (name: string, text: string, title?: string) => {
+    const direction = sorting?.order.field === name && sorting.order.direction;
+    return (
+      <th key={name} scope="col" title={title} aria-sort={direction ? (`${direction}ending` as const) : undefined}>
+        {sorting ? (
+          <button type="button" onClick={() => sorting.by(name)}>
+            {text}
+          </button>
+        ) : (
+          text
+        )}
+      </th>
+    );
+  };
+
+  const name = (value: string) => {
+    const changes = onRow?.(value) ?? (field && narrowed(filters, field, value));
+    const text = (
+      <>
+        {field === "country" && (
+          <span class="flag" aria-hidden="true">
+            {flagOf(value)}
+          </span>
+        )}
+        <bdi class={value ? "clip" : "clip muted"}>{label(value)}</bdi>
+      </>
+    );
+    if (!changes) return <span title={value}>{text}</span>;
+    return (
+      <Link href={hrefWith({ ...changes, ...NO_DETAILS })} title={label(value)}>
+        {text}
+      </Link>
+    );
+  };
+
+  return (
+    <table class="ranks">
+      <thead>
+        <tr>
+          {head("value", heading)}
+          {columns.map((column, i) => [
+            head(column.name, column.short ?? column.label, column.label),
+            i === 0 && compared && (
+              <th key="change" scope="col" class="compared">
+                Change
+              </th>
+            ),
+          ])}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr key={row.value}>
+            <th scope="row" style={{ "--share": `${(lead?.value(row) ?? 0) / longest}` }}>
+              {name(row.value)}
+            </th>
+            {columns.map((column, i) => [
+              <td key={column.name}>{column.show(row)}</td>,
+              i === 0 && compared && (
+                <td key="change" class="compared">
+                  <Change
+                    value={column.value(row)}
+                    previous={before.get(row.value)}
+                    lessIsBetter={column.lessIsBetter}
+                  />
+                </td>
+              ),
+            ])}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,39 @@
+import type { Asked } from "../api/useQuery";
+import type { Realtime } from "../api/web";
+import { Check } from "../components/Form";
+import { IconButton } from "../components/Icon";
+import { RangePicker } from "../controls/RangePicker";
+import { ViewOptions } from "../controls/ViewOptions";
+import { useProject } from "../state/project";
+import { navigate } from "../state/url";
+import { plural } from "../text/numbers";
+import { ComparePicker } from "./ComparePicker";
+import { FilterBar } from "./FilterBar";
+import { useScope } from "./scope";
+
+export function Toolbar({ realtime }: { realtime: Asked<Realtime> }) {
+  const bots = Boolean(useScope().include_bots);
+  const visitors = realtime.reply?.data.visitors;
+  return (
+    <div class="toolbar">
+      <div class="controls">
+        <FilterBar />
+        {visitors !== undefined && (
+          <span class={visitors ? "live" : "live idle"} title="With a view in the last 5 minutes">
+            {plural(visitors, "visitor")} now
+          </span>
+        )}
+      </div>
+      <div class="controls end">
+        <IconButton icon="refresh" label="Refresh" onClick={useProject().refresh} />
+        <RangePicker />
+        <ComparePicker />
+        <ViewOptions note={bots ? "with bots" : undefined}>
+          <Check checked={bots} onChange={(checked) => navigate({ bots: checked ? "1" : "" })}>
+            Include bots
+          </Check>
+        </ViewOptions>
+      </div>
+    </div>
+  );
+}
