@@ -1,0 +1,100 @@
+package index
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// Index is one index or data stream at one moment. It never changes: an edit puts a copy in its place.
+type Index struct {
+	// ID marks the index's rows. It is the microsecond of its making, and never reused.
+	ID      uint64           `json:"id"`
+	Name    string           `json:"name"`
+	Mapping *mapping.Mapping `json:"mapping"`
+	Aliases map[string]Alias `json:"aliases,omitempty"`
+	// Settings are kept to be shown again. None of them has any effect.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Retention is how long a document is kept, by its time field. Zero is for ever.
+	Retention time.Duration `json:"retention,omitempty"`
+	// Stream is set for a data stream, and names the template that made it.
+	Stream string `json:"stream,omitempty"`
+	// TimeField is the date that rows are sorted by. The first document with a date settles it.
+	TimeField string `json:"time_field,omitempty"`
+
+	Table sqlast.Name `json:"table"`
+	// Shapes are by field number, and saved before the rows that they describe.
+	Shapes []Shape `json:"shapes,omitempty"`
+	// Outliers is set once the time field has held a date that the sort key cannot.
+	Outliers bool `json:"outliers,omitempty"`
+	// Unsettled is set while rows may be on disk that have been replaced or deleted.
+	Unsettled bool `json:"unsettled,omitempty"`
+
+	cells cells
+	// leaving picks the rows that no longer count but are still on disk. It may be nil.
+	leaving sqlast.Expr
+}
+
+// Alias is another name of an index.
+type Alias struct {
+	// IsWriteIndex picks the index that takes what is written to an alias of several.
+	IsWriteIndex *bool `json:"is_write_index,omitempty"`
+}
+
+// Shape is what an index's rows have held in one field. A search pays for
+// arrays and for missing values only where there have been some.
+type Shape uint8
+
+const (
+	// scalars and arrays say which of the field's two columns hold values.
+	scalars Shape = 1 << iota
+	arrays
+	// gaps means that some row has no value.
+	gaps
+)
+
+func (i *Index) shape(field *mapping.Field) Shape {
+	if field == nil || field.Number >= len(i.Shapes) || i.Shapes[field.Number] == 0 {
+		return gaps
+	}
+	return i.Shapes[field.Number]
+}
+
+// Created is when the index was made.
+func (i *Index) Created() time.Time { return time.UnixMicro(int64(i.ID)) }
+
+// Documents is how many the index holds.
+func (i *Index) Documents() uint64 { return i.cells.total().rows }
+
+// IsView reports whether the index is a View, which has no rows of its own.
+func (i *Index) IsView() bool { return i.Table == "" }
+
+const maxNameBytes = 255
+
+// checkName applies Elasticsearch's rules for the name of an index or an alias.
+func checkName(name string, isAlias bool) error {
+	var fault string
+	switch {
+	case name == "" || name == "." || name == "..":
+		fault = "must not be empty, '.' or '..'"
+	case len(name) > maxNameBytes:
+		fault = "must be at most 255 bytes long"
+	case name[0] == '<':
+		fault = "date math in names is not supported by Griddle"
+	case strings.ContainsAny(name, ` "*\<|,>/?#:`) || strings.ContainsFunc(name, func(char rune) bool { return char < ' ' || char == '\uFFFD' }):
+		fault = `must not contain a space, a control character or any of "*\<|,>/?#:`
+	case slices.Contains([]byte("_-+"), name[0]):
+		fault = "must not start with '_', '-' or '+'"
+	case !isAlias && name != strings.ToLower(name):
+		fault = "must be lowercase"
+	default:
+		return nil
+	}
+	if isAlias {
+		return refuse(BadAlias, "", "invalid alias name [%.300s], %s", name, fault)
+	}
+	return refuse(BadName, "", "invalid index name [%.300s], %s", name, fault)
+}

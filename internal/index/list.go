@@ -1,0 +1,200 @@
+package index
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// Listing asks for a page of documents.
+type Listing struct {
+	Window calendar.Window
+	// Filter may be nil.
+	Filter query.Filter
+	// Sort is followed by Doc, so that no tie is left.
+	Sort []Sort
+	// After, unless nil, has a value for each Sort, and keeps the documents that
+	// come after it. A null stands for a missing value.
+	After      []query.Value
+	From, Size int
+	// Fields are read for each hit. None may be a text.
+	Fields []query.Field
+	// NoSource saves the second statement, which reads sources and versions.
+	NoSource bool
+}
+
+// Hit is one document of a page.
+type Hit struct {
+	Document
+	// Sort has a value for each of the listing's, and null for a missing one.
+	Sort []query.Value
+	// Values has all the values of each of the listing's Fields.
+	Values [][]query.Value
+}
+
+// List gives a page of documents. The first statement ranks them by narrow
+// columns, and only the page's are then read whole.
+func (t *Target) List(ctx context.Context, trace *source.Trace, listing Listing) ([]Hit, error) {
+	if listing.Size <= 0 {
+		return nil, nil
+	}
+	own := []query.Field{ID, Doc, query.Time}
+	if t.view == nil {
+		own = append(own, indexIDField)
+	} else if !listing.NoSource {
+		for _, field := range t.view.Fields {
+			own = append(own, field.Field)
+		}
+	}
+	hits, err := t.rank(ctx, trace, listing, slices.Concat(listing.Fields, own))
+	if err != nil {
+		return nil, err
+	}
+
+	rows := make([]*row, len(hits))
+	for i := range hits {
+		hit := &hits[i]
+		values := hit.Values[len(listing.Fields):]
+		hit.Values = hit.Values[:len(listing.Fields)]
+		stored := &row{index: t.Indexes[0], time: values[2][0].Int()}
+		if t.view == nil {
+			stored.index = t.Indexes[slices.IndexFunc(t.Indexes, func(index *Index) bool { return int64(index.ID) == values[3][0].Int() })]
+		}
+		stored.Document = Document{Index: stored.index.Name, ID: values[0][0].String(), Version: 1, Seq: uint64(values[1][0].Int())}
+		if rows[i] = stored; t.view != nil && !listing.NoSource {
+			if stored.Source, err = t.view.source(values[3:]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if t.view == nil && !listing.NoSource {
+		err = reader{t.set.catalog, trace}.restore(ctx, rows)
+	}
+	for i, stored := range rows {
+		hits[i].Document = stored.Document
+	}
+	return hits, err
+}
+
+func (t *Target) rank(ctx context.Context, trace *source.Trace, listing Listing, fields []query.Field) (hits []Hit, err error) {
+	sorts := append(slices.Clone(listing.Sort), Sort{Field: Doc})
+	q := &query.Query{Window: listing.Window, Filter: listing.Filter}
+	for _, field := range slices.Concat(fields, sortFields(sorts)) {
+		// A source learns from the metrics which fields its scans must have.
+		q.Metrics = append(q.Metrics, query.Metric{Measure: query.Count{}, Filter: reads{field}})
+	}
+	if listing.After != nil {
+		q.Filter = query.All{listing.Filter, after{listing.Sort, listing.After}}
+	}
+	request := source.Request{Query: q, Windows: calendar.Coalesce([]calendar.Window{listing.Window}), Trace: trace}
+	plan, _, err := source.Cheapest(ctx, t, request, []source.Tier{source.Rollup, source.SessionSet})
+	if err != nil {
+		return nil, err
+	}
+
+	limit := sqlast.Bind(clickhouse.Uint(uint64(listing.From + listing.Size)))
+	page := sqlast.Select{Limit: limit}
+	var slots []*valueSlot
+	for i, sort := range sorts {
+		name := sqlast.Name(fmt.Sprint("_sort", i))
+		page.Columns, page.OrderBy = append(page.Columns, asValues(sort.shape(), name)), append(page.OrderBy, sort.orderings(name)...)
+		slots = append(slots, &valueSlot{kind: sort.shape().Kind})
+	}
+	for i, field := range fields {
+		page.Columns = append(page.Columns, asValues(field, sqlast.Name(fmt.Sprint("_field", i))))
+		slots = append(slots, &valueSlot{kind: field.Kind})
+	}
+	var parts sqlast.UnionAll
+	for _, scan := range plan.Scans {
+		part := sqlast.Select{From: scan.From, Where: scan.Where, OrderBy: page.OrderBy, Limit: limit}
+		for i, sort := range sorts {
+			part.Columns = append(part.Columns, sqlast.As(sort.key(scan.Row), sqlast.Name(fmt.Sprint("_sort", i))))
+		}
+		for i, field := range fields {
+			part.Columns = append(part.Columns, sqlast.As(scan.Row(field), sqlast.Name(fmt.Sprint("_field", i))))
+		}
+		parts = append(parts, part)
+	}
+	page.From = parts
+
+	destinations := make([]any, len(slots))
+	for i, slot := range slots {
+		destinations[i] = slot.destination()
+	}
+	skip := listing.From
+	err = trace.Query(ctx, "hits", page, func(row clickhouse.Row) error {
+		if skip--; skip >= 0 {
+			return nil
+		}
+		if err := row.Scan(destinations...); err != nil {
+			return err
+		}
+		var hit Hit
+		for _, slot := range slots[:len(listing.Sort)] {
+			hit.Sort = append(hit.Sort, append(slot.values(), query.Value{})[0])
+		}
+		for _, slot := range slots[len(sorts):] {
+			hit.Values = append(hit.Values, slot.values())
+		}
+		hits = append(hits, hit)
+		return nil
+	})
+	return hits, err
+}
+
+// reads is a filter that names a field and keeps every row.
+type reads struct{ field query.Field }
+
+func (f reads) Condition(row query.Row) sqlast.Expr {
+	row(f.field)
+	return sqlast.Bool(true)
+}
+
+// asValues spells a field's values as an array, whatever its shape.
+func asValues(field query.Field, value sqlast.Expr) sqlast.Expr {
+	switch {
+	case field.Nullable:
+		value = sqlast.Call("arrayResize", sqlast.Call("array", sqlast.Call("assumeNotNull", value)), sqlast.Call("toUInt8", sqlast.Call("isNotNull", value)))
+	case !field.Multi:
+		value = sqlast.Call("array", value)
+	}
+	return sqlast.Cast(value, "Array("+field.Kind.Type()+")")
+}
+
+// valueSlot takes what asValues gives.
+type valueSlot struct {
+	kind   query.Kind
+	texts  []string
+	ints   []int64
+	floats []float64
+}
+
+func (s *valueSlot) destination() any {
+	switch s.kind {
+	case query.Int:
+		return &s.ints
+	case query.Float:
+		return &s.floats
+	default:
+		return &s.texts
+	}
+}
+
+func (s *valueSlot) values() (values []query.Value) {
+	for _, text := range s.texts {
+		values = append(values, query.StringValue(text))
+	}
+	for _, integer := range s.ints {
+		values = append(values, query.IntValue(integer))
+	}
+	for _, float := range s.floats {
+		values = append(values, query.FloatValue(float))
+	}
+	return values
+}

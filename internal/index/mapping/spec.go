@@ -1,0 +1,202 @@
+package mapping
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Spec is a mapping as its JSON gives it. Specs share their parts, so none is changed in place.
+type Spec struct {
+	UserMeta           jsontext.Value `json:"_meta,omitzero"`
+	Source             *toggle        `json:"_source,omitzero"`
+	StreamTimestamp    *toggle        `json:"_data_stream_timestamp,omitzero"`
+	DateDetection      *bool          `json:"date_detection,omitzero"`
+	NumericDetection   *bool          `json:"numeric_detection,omitzero"`
+	DynamicDateFormats []string       `json:"dynamic_date_formats,omitzero"`
+	// DynamicTemplates each hold one rule, by its name.
+	DynamicTemplates []map[string]*rule `json:"dynamic_templates,omitempty"`
+	Property
+}
+
+type toggle struct {
+	Enabled *bool `json:"enabled,omitzero"`
+}
+
+// ParseSpec reads a mapping's JSON. No JSON at all is an empty mapping.
+func ParseSpec(data []byte) (*Spec, error) {
+	spec := &Spec{}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return spec, nil
+	}
+	if err := json.Unmarshal(data, spec, json.RejectUnknownMembers(true)); err != nil {
+		return nil, Reword(err)
+	}
+	for name := range spec.Unknown {
+		return nil, fmt.Errorf("the mapping parameter [%s] is not supported by Griddle", name)
+	}
+	if spec.Source != nil && spec.Source.Enabled != nil && !*spec.Source.Enabled {
+		return nil, errors.New("[_source.enabled: false] is not supported by Griddle")
+	}
+	if !spec.isObject() {
+		return nil, fmt.Errorf("the root of a mapping cannot be of type [%s]", spec.Type)
+	}
+	if err := spec.checkRules(); err != nil {
+		return nil, err
+	}
+	root, err := nest("", &spec.Property, 0)
+	if err != nil {
+		return nil, err
+	}
+	spec.Property = *root
+	return spec, root.check("_doc")
+}
+
+// Reword says what is wrong with JSON in its own terms, not in Go's.
+func Reword(err error) error {
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		place := strings.ReplaceAll(strings.TrimPrefix(string(semantic.JSONPointer), "/"), "/", ".")
+		switch {
+		case errors.Is(err, json.ErrUnknownName):
+			return fmt.Errorf("[%s] is not supported by Griddle", place)
+		case semantic.Err != nil:
+			return fmt.Errorf("[%s]: %w", place, semantic.Err)
+		default:
+			return fmt.Errorf("[%s] has a value of the wrong type", cmp.Or(place, "the body"))
+		}
+	}
+	return errors.New(strings.TrimPrefix(err.Error(), "jsontext: "))
+}
+
+// nest turns dotted names into the objects that they stand for.
+func nest(path string, property *Property, depth int) (*Property, error) {
+	switch {
+	case property == nil || slices.Contains(slices.Collect(maps.Values(property.Fields)), nil):
+		return nil, fmt.Errorf("the mapping of field [%s] is null", path)
+	case depth > MaxDepth:
+		return nil, errTooDeep(path)
+	case len(property.Properties) > MaxFields:
+		return nil, ErrTooManyFields
+	case len(property.Properties) == 0:
+		if property.isObject() && path != "" {
+			property.Type = "object"
+		}
+		return property, nil
+	}
+	nested := *property
+	nested.Properties = map[string]*Property{}
+	for _, name := range slices.Sorted(maps.Keys(property.Properties)) {
+		if err := checkName(name); err != nil {
+			return nil, err
+		}
+		child := property.Properties[name]
+		first, rest, dotted := strings.Cut(name, ".")
+		if dotted {
+			child = &Property{Properties: map[string]*Property{rest: child}}
+		}
+		child, err := nest(join(path, first), child, depth+1)
+		if err == nil {
+			child, err = merge(join(path, first), nested.Properties[first], child, false)
+		}
+		if err != nil {
+			return nil, err
+		}
+		nested.Properties[first] = child
+	}
+	nested.dropObjectType()
+	return &nested, nil
+}
+
+// dropObjectType follows Elasticsearch, which names the type only of an empty object.
+func (p *Property) dropObjectType() {
+	if p.Type == "object" && len(p.Properties) > 0 {
+		p.Type = ""
+	}
+}
+
+func checkName(name string) error {
+	for part := range strings.SplitSeq(name, ".") {
+		if strings.TrimSpace(part) == "" || strings.Contains(part, "\x00") {
+			return fmt.Errorf("field name [%.100s] cannot be empty, have an empty part between dots, or hold a zero byte", name)
+		}
+	}
+	return nil
+}
+
+// Merge adds other to a spec whose index may hold documents, so it refuses to change what a field means.
+func (s *Spec) Merge(other *Spec) (*Spec, error) { return s.merge(other, false) }
+
+// Override lays other over a spec, as a request does over a template.
+func (s *Spec) Override(other *Spec) (*Spec, error) { return s.merge(other, true) }
+
+func (s *Spec) merge(other *Spec, override bool) (*Spec, error) {
+	root, err := merge("", &s.Property, &other.Property, override)
+	if err != nil {
+		return nil, err
+	}
+	merged := *s
+	merged.Property = *root
+	merged.Source = cmp.Or(other.Source, s.Source)
+	merged.StreamTimestamp = cmp.Or(other.StreamTimestamp, s.StreamTimestamp)
+	merged.DateDetection = cmp.Or(other.DateDetection, s.DateDetection)
+	merged.NumericDetection = cmp.Or(other.NumericDetection, s.NumericDetection)
+	if other.UserMeta != nil {
+		merged.UserMeta = other.UserMeta
+	}
+	if other.DynamicDateFormats != nil {
+		merged.DynamicDateFormats = other.DynamicDateFormats
+	}
+	if override {
+		merged.DynamicTemplates = overrideRules(s.DynamicTemplates, other.DynamicTemplates)
+	} else if other.DynamicTemplates != nil {
+		merged.DynamicTemplates = other.DynamicTemplates
+	}
+	return &merged, nil
+}
+
+func merge(path string, old, update *Property, override bool) (merged *Property, err error) {
+	if old == nil || override && !(old.isObject() && update.isObject()) {
+		return update, nil
+	}
+	if old.typeName() != update.typeName() {
+		return nil, fmt.Errorf("mapper [%s] cannot be changed from type [%s] to [%s]", path, old.typeName(), update.typeName())
+	}
+	for name, same := range map[string]bool{
+		"format":         old.DateFormat == update.DateFormat,
+		"null_value":     bytes.Equal(old.NullValue, update.NullValue),
+		"scaling_factor": old.ScalingFactor == update.ScalingFactor,
+		"enabled":        override || update.Enabled == nil || old.disabled() == update.disabled(),
+	} {
+		if !same {
+			return nil, fmt.Errorf("mapper [%s] conflicts with the existing one: cannot update parameter [%s]", path, name)
+		}
+	}
+	merged = new(*update)
+	merged.Dynamic, merged.Enabled = update.Dynamic.or(old.Dynamic), cmp.Or(update.Enabled, old.Enabled)
+	if merged.Properties, err = mergeAll(path, old.Properties, update.Properties, override); err != nil {
+		return nil, err
+	}
+	merged.dropObjectType()
+	merged.Fields, err = mergeAll(path, old.Fields, update.Fields, override)
+	return merged, err
+}
+
+func mergeAll(path string, old, updates map[string]*Property, override bool) (merged map[string]*Property, err error) {
+	if old == nil {
+		return updates, nil
+	}
+	merged = maps.Clone(old)
+	for name, update := range updates {
+		if merged[name], err = merge(join(path, name), old[name], update, override); err != nil {
+			return nil, err
+		}
+	}
+	return merged, nil
+}

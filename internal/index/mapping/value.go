@@ -1,0 +1,171 @@
+package mapping
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"net/netip"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Value is one value of a field, in the form that its class is held in: a date
+// as Unix milliseconds, a boolean as 0 or 1, an address as EncodeIP gives it.
+type Value struct {
+	Field int
+	Int   int64
+	Float float64
+	Text  string
+}
+
+// scalar is a JSON string, number, boolean or null.
+type scalar struct {
+	kind jsontext.Kind
+	// text is a string's content, or the JSON of anything else.
+	text string
+}
+
+// scalarOf reads JSON that is known to be valid.
+func scalarOf(raw string) scalar {
+	switch kind := jsontext.Value(raw[:1]).Kind(); {
+	case kind != '"':
+		return scalar{kind, raw}
+	case !strings.Contains(raw, `\`):
+		return scalar{kind, raw[1 : len(raw)-1]}
+	default:
+		text, _ := jsontext.AppendUnquote(nil, raw)
+		return scalar{kind, string(text)}
+	}
+}
+
+// maxKeywordBytes is Lucene's limit on a term.
+const maxKeywordBytes = 32766
+
+// read converts a scalar for any field but a text. It may turn out to be no value.
+func (f *Field) read(s scalar) (value Value, present bool, err error) {
+	value.Field = f.Number
+	switch {
+	case s.kind == '{' || s.kind == '[':
+		err = errors.New("expected a plain value, but found an object")
+	case s.kind == 'n':
+		return value, false, nil
+	case f.Class == Keyword:
+		if f.IgnoreAbove != nil && len(s.text) > *f.IgnoreAbove && utf16Length(s.text) > *f.IgnoreAbove {
+			return value, false, nil
+		}
+		if value.Text = s.text; len(s.text) > maxKeywordBytes && f.Type == "keyword" {
+			err = fmt.Errorf("a keyword can be at most %d bytes long; set ignore_above, or map the field as text", maxKeywordBytes)
+		}
+	case f.Class == Date:
+		value.Int, err = f.Format.Parse(s.text, time.UTC, false)
+	case f.Class == IP:
+		var address netip.Addr
+		if address, err = netip.ParseAddr(s.text); err != nil || address.Zone() != "" {
+			err = errors.New("it is not an IP address")
+		}
+		value.Text = EncodeIP(address)
+	case f.Class == Boolean:
+		if s.text == "true" {
+			value.Int = 1
+		} else if s.text != "false" && s.text != "" {
+			err = errors.New("only [true] or [false] are allowed")
+		}
+	case s.kind == '"' && !f.coerces():
+		err = errors.New("a string is not a number while [coerce] is false")
+	case s.text == "":
+		return value, false, nil
+	case f.Class == Long:
+		value.Int, err = f.readInteger(s.text)
+	default:
+		value.Float, err = f.readFloat(s.text)
+	}
+	return value, err == nil, err
+}
+
+func (f *Field) coerces() bool { return f.Coerce == nil || *f.Coerce }
+
+func utf16Length(text string) (length int) {
+	for _, char := range text {
+		length += utf16.RuneLen(char)
+	}
+	return length
+}
+
+var (
+	errNotANumber = errors.New("it is not a finite number")
+	integerBits   = map[string]int{"long": 64, "integer": 32, "short": 16, "byte": 8}
+)
+
+// maxNumberBytes keeps exact arithmetic on a number cheap.
+const maxNumberBytes = 1000
+
+func (f *Field) readInteger(text string) (int64, error) {
+	bits := integerBits[f.Type]
+	if integer, err := strconv.ParseInt(text, 10, bits); err == nil {
+		return integer, nil
+	}
+	rough, err := parseFinite(text, 64)
+	if err != nil {
+		return 0, err
+	}
+	// A float64 would round the digits of a large number that has a fraction.
+	whole, accuracy := new(big.Int), big.Exact
+	if exact, ok := new(big.Float).SetPrec(256).SetString(text); ok && rough != 0 {
+		whole, accuracy = exact.Int(nil)
+	}
+	integer, err := strconv.ParseInt(whole.String(), 10, bits)
+	switch {
+	case err != nil:
+		return 0, fmt.Errorf("it is out of range for the type [%s]", f.Type)
+	case accuracy != big.Exact && !f.coerces():
+		return 0, errors.New("it has a decimal part while [coerce] is false")
+	}
+	return integer, nil
+}
+
+func (f *Field) readFloat(text string) (float64, error) {
+	number, err := parseFinite(text, f.Class.floatBits())
+	if f.ScalingFactor != 0 {
+		number = max(math.MinInt64, min(math.Floor(number*f.ScalingFactor+0.5), math.MaxInt64)) / f.ScalingFactor
+	}
+	// Adding zero turns -0 into 0, which a column would not keep apart anyway.
+	return number + 0, err
+}
+
+func (c Class) floatBits() int {
+	if c == Float {
+		return 32
+	}
+	return 64
+}
+
+func parseFinite(text string, bits int) (float64, error) {
+	if len(text) > maxNumberBytes || strings.ContainsAny(text, "_xXnN") {
+		return 0, errNotANumber
+	}
+	number, err := strconv.ParseFloat(text, bits)
+	if err != nil {
+		return 0, errNotANumber
+	}
+	return number, nil
+}
+
+// EncodeIP writes an address so that addresses sort as numbers do: the 16 bytes
+// of its IPv6 form, in hexadecimal.
+func EncodeIP(address netip.Addr) string {
+	bytes := address.As16()
+	return hex.EncodeToString(bytes[:])
+}
+
+// DecodeIP reads what EncodeIP wrote.
+func DecodeIP(encoded string) netip.Addr {
+	bytes, _ := hex.DecodeString(encoded) // Anything else gives the zero address.
+	address, _ := netip.AddrFromSlice(bytes)
+	return address.Unmap()
+}

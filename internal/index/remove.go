@@ -1,0 +1,117 @@
+package index
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// partition holds some of one index's rows.
+type partition struct {
+	indexID uint64
+	period  uint32
+}
+
+func (p partition) String() string { return fmt.Sprintf("PARTITION (%d, %d)", p.indexID, p.period) }
+
+const partitionsSQL = `SELECT DISTINCT index_id, period FROM {table:Identifier}`
+
+func (e *edit) partitions(ctx context.Context, table sqlast.Name) (found []partition, err error) {
+	err = e.query(ctx, "list", partitionsSQL, tableParam(table), func(row clickhouse.Row) error {
+		found = append(found, partition{})
+		return row.Scan(&found[len(found)-1].indexID, &found[len(found)-1].period)
+	})
+	return found, err
+}
+
+func (e *edit) dropPartition(ctx context.Context, table sqlast.Name, part partition) error {
+	return e.exec(ctx, "drop", "ALTER TABLE {table:Identifier} DROP "+part.String(), tableParam(table))
+}
+
+// drop deletes indexes. Their rows are orphans from the moment that the catalog is saved.
+func (e *edit) drop(ctx context.Context, indexes []*Index) error {
+	tables := map[sqlast.Name]bool{}
+	for _, index := range indexes {
+		delete(e.indexes, index.Name)
+		e.touch(entryKey{indexKind, index.Name})
+		tables[index.Table] = true
+	}
+	if err := e.publish(ctx); err != nil {
+		return err
+	}
+	e.holder.awaitReaders()
+	for table := range tables {
+		if err := e.dropOrphans(ctx, table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropOrphans removes the rows of indexes that are gone, and the table with the last of them.
+func (e *edit) dropOrphans(ctx context.Context, table sqlast.Name) error {
+	if e.tables[table] == nil {
+		return nil
+	}
+	owners := e.inTable(table)
+	if len(owners) == 0 {
+		delete(e.tables, table)
+		return e.exec(ctx, "drop", "DROP TABLE IF EXISTS {table:Identifier} SYNC", tableParam(table))
+	}
+	partitions, err := e.partitions(ctx, table)
+	for _, part := range partitions {
+		if err == nil && !slices.ContainsFunc(owners, func(index *Index) bool { return index.ID == part.indexID }) {
+			err = e.dropPartition(ctx, table, part)
+		}
+	}
+	return err
+}
+
+// maxDeletedAtOnce keeps the text of a mutation within what the engine parses.
+const maxDeletedAtOnce = 10_000
+
+// deleteRows masks rows, which later merges leave out. Rewriting their parts would take far longer.
+func (e *edit) deleteRows(ctx context.Context, table sqlast.Name, rows map[partition][]uint64) error {
+	for part, seqs := range rows {
+		for chunk := range slices.Chunk(seqs, maxDeletedAtOnce) {
+			params := tableParam(table)
+			params["seqs"] = clickhouse.Uints(chunk)
+			if err := e.exec(ctx, "prune", "DELETE FROM {table:Identifier} IN "+part.String()+" WHERE seq IN {seqs:Array(UInt64)}", params); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+const replacedSQL = `
+SELECT period, seq
+FROM {table:Identifier}
+WHERE index_id = {index:UInt64} AND seq IN (SELECT replaces FROM {table:Identifier} WHERE index_id = {index:UInt64} AND replaces != 0)`
+
+// settle deletes the rows that a crash left beside those that replaced them.
+func (e *edit) settle(ctx context.Context, index *Index) error {
+	e.update(index.Name, func(index *Index) { index.Unsettled = false })
+	if e.tables[index.Table] == nil {
+		return nil
+	}
+	// A mutation that changes nothing waits for any that the engine has taken up again.
+	if err := e.exec(ctx, "settle", "ALTER TABLE {table:Identifier} DELETE WHERE seq = 0", tableParam(index.Table)); err != nil {
+		return err
+	}
+	params, replaced := tableParam(index.Table), map[partition][]uint64{}
+	params["index"] = clickhouse.Uint(index.ID)
+	err := e.query(ctx, "settle", replacedSQL, params, func(row clickhouse.Row) error {
+		part, seq := partition{indexID: index.ID}, uint64(0)
+		err := row.Scan(&part.period, &seq)
+		replaced[part] = append(replaced[part], seq)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return e.deleteRows(ctx, index.Table, replaced)
+}

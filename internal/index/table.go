@@ -1,0 +1,158 @@
+package index
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// tableSQL is a table before it has any field's columns.
+//
+//   - period is 0, or the row's day if its index has a retention, so that old rows go as whole partitions.
+//   - time is the time field's first value, or noTime.
+//   - id and id_hash are empty for a generated id, which index_id and seq spell.
+//   - replaces is the seq of the row that this one was written over, until which both were on disk.
+//   - shape and literals are a mapping.Source.
+const tableSQL = `
+CREATE TABLE IF NOT EXISTS {table:Identifier}
+(
+    index_id UInt64 CODEC(ZSTD(1)),
+    period UInt32 CODEC(ZSTD(1)),
+    time DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
+    hour DateTime('UTC') CODEC(ZSTD(1)),
+    seq UInt64 CODEC(Delta, ZSTD(1)),
+    id String CODEC(ZSTD(1)),
+    id_hash UInt64,
+    version UInt32 DEFAULT 1 CODEC(ZSTD(1)),
+    replaces UInt64 CODEC(ZSTD(1)),
+    shape LowCardinality(String) CODEC(ZSTD(1)),
+    literals String CODEC(ZSTD(1)),
+
+    INDEX by_hour hour TYPE minmax,
+    INDEX by_seq seq TYPE minmax,
+    INDEX by_id id_hash TYPE bloom_filter(0.01)
+)
+ENGINE = MergeTree
+PARTITION BY (index_id, period)
+ORDER BY time
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, lightweight_mutation_projection_mode = 'rebuild'`
+
+const (
+	indexIDColumn = sqlast.Name("index_id")
+	timeColumn    = sqlast.Name("time")
+	hourColumn    = sqlast.Name("hour")
+	seqColumn     = sqlast.Name("seq")
+	idColumn      = sqlast.Name("id")
+)
+
+// noText marks a missing keyword or address. It is not UTF-8, so no document
+// holds it. A LowCardinality column that is Nullable groups several times slower.
+const noText = "\xff"
+
+// crowdedTable is the number of columns at which a table takes no more indexes.
+const crowdedTable = 2 * mapping.MaxFields
+
+// columnSet has the columns that a table has.
+type columnSet map[sqlast.Name]bool
+
+func tablePrefix(projectID uint64) string { return fmt.Sprintf("index_%d_", projectID) }
+
+func tableParam(table sqlast.Name) clickhouse.Params {
+	return clickhouse.Params{"table": clickhouse.Identifier(string(table))}
+}
+
+var digits = regexp.MustCompile(`[0-9]+`)
+
+// tableFor picks the table of a new index: its family's, or else one of its own.
+func (c *Catalog) tableFor(name string, id uint64) sqlast.Name {
+	family := digits.ReplaceAllString(name, "0")
+	var newest *Index
+	for _, index := range c.indexes {
+		if (newest == nil || index.ID > newest.ID) && digits.ReplaceAllString(index.Name, "0") == family {
+			newest = index
+		}
+	}
+	if newest != nil && len(c.tables[newest.Table]) < crowdedTable {
+		return newest.Table
+	}
+	return sqlast.Name(fmt.Sprint(tablePrefix(c.projectID), id))
+}
+
+// column holds a field's values, in the rows of any index that gives its path that class.
+type column struct {
+	path  string
+	class mapping.Class
+	array bool
+}
+
+func scalarColumn(field *mapping.Field) column { return column{field.Path, field.Class, false} }
+func arrayColumn(field *mapping.Field) column  { return column{field.Path, field.Class, true} }
+
+func (c column) name() sqlast.Name {
+	name := fmt.Sprintf("%s_%016x", c.class, xxh3.HashString(c.path))
+	if c.array {
+		name += "_array"
+	}
+	return sqlast.Name(name)
+}
+
+// definition gives the clauses that add the column. Distinct says that its values hardly repeat.
+func (c column) definition(distinct bool) string {
+	valueType, codec := "LowCardinality(String)", "ZSTD(1)"
+	switch c.class {
+	case mapping.Text:
+		return fmt.Sprintf("ADD COLUMN IF NOT EXISTS %[1]s String CODEC(ZSTD(1)), "+
+			"ADD INDEX IF NOT EXISTS by_%[1]s %[1]s TYPE text(tokenizer = splitByNonAlpha)", c.name())
+	case mapping.Long:
+		valueType, codec = "Int64", "T64, ZSTD(1)"
+	case mapping.Date:
+		valueType, codec = "Int64", "Delta, ZSTD(1)"
+	case mapping.Boolean:
+		valueType = "UInt8"
+	case mapping.Double:
+		valueType = "Float64"
+	case mapping.Float:
+		valueType = "Float32"
+	default:
+		if distinct {
+			valueType = "String"
+		}
+	}
+	switch {
+	case c.array:
+		valueType = "Array(" + valueType + ")"
+	case c.class.Textual():
+		valueType += ` DEFAULT '\xFF'`
+	default:
+		valueType = "Nullable(" + valueType + ")"
+	}
+	return fmt.Sprintf("ADD COLUMN IF NOT EXISTS %s %s CODEC(%s)", c.name(), valueType, codec)
+}
+
+// addColumns makes the table, if need be, and gives it the columns, which are definitions by name.
+func (e *edit) addColumns(ctx context.Context, table sqlast.Name, columns map[sqlast.Name]string) error {
+	if e.tables[table] == nil {
+		if err := e.exec(ctx, "create", tableSQL, tableParam(table)); err != nil {
+			return err
+		}
+		e.tables[table] = columnSet{}
+	}
+	if len(columns) == 0 {
+		return nil
+	}
+	grown := maps.Clone(e.tables[table])
+	var clauses []string
+	for name, definition := range columns {
+		grown[name], clauses = true, append(clauses, definition)
+	}
+	e.tables[table] = grown
+	return e.exec(ctx, "extend", "ALTER TABLE {table:Identifier} "+strings.Join(clauses, ", "), tableParam(table))
+}
