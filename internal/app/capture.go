@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/capture"
+	"github.com/griddlehq/griddle/internal/plausible"
 	"github.com/griddlehq/griddle/internal/posthog"
 )
 
@@ -18,5 +19,8 @@ func (a *App) wireCapture(config Config) {
 		return salts.DestroyEnded(ctx, time.Now())
 	})
 	intake := &capture.Intake{Projects: a.Projects, Events: a.Events, Salts: salts, Proxies: config.Proxies, Log: config.Log}
-	posthog.Mount(a, intake)
+	library := posthog.NewLibrary(config.Log)
+	a.inBackground(library.Run)
+	posthog.Mount(a, intake, library)
+	plausible.Mount(a, intake)
 }

@@ -49,10 +49,10 @@ func (in *Intake) Write(ctx context.Context, projectID uint64, events []event.In
 	return in.Events.Write(context.WithoutCancel(ctx), projectID, events)
 }
 
-// Visitors names the visitors of a project who bring no id, for the day that
-// holds now on the project's clock.
-func (in *Intake) Visitors(ctx context.Context, p project.Project, now time.Time) (Visitors, error) {
-	end, err := endOfDay(now, p.Timezone)
+// Visitors names the visitors of a project who bring no id, for today on the
+// project's clock, so that a day's visitors are each counted once.
+func (in *Intake) Visitors(ctx context.Context, p project.Project) (Visitors, error) {
+	end, err := endOfDay(time.Now(), p.Timezone)
 	if err != nil {
 		return Visitors{}, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"maps"
 	"sync"
 	"time"
 
@@ -62,22 +61,21 @@ func (s *Salts) DestroyEnded(ctx context.Context, now time.Time) error {
 	if err := s.load(ctx); err != nil {
 		return fmt.Errorf("read visitor salts: %w", err)
 	}
-	current := maps.Clone(s.byEnd)
-	maps.DeleteFunc(current, func(end int64, _ []byte) bool { return end <= now.Unix() })
-	if len(current) == len(s.byEnd) {
-		return nil
+	for end := range s.byEnd {
+		if end > now.Unix() {
+			continue
+		}
+		// A DELETE would wait behind merges, and then leave the old files for a while.
+		err := s.db.Exec(ctx, clickhouse.Statement{
+			SQL:    "ALTER TABLE visitor_salts DROP PARTITION {end:Int64}",
+			Params: clickhouse.Params{"end": clickhouse.Int(end)},
+			Tag:    "capture.salt/destroy",
+		})
+		if err != nil {
+			return fmt.Errorf("destroy a visitor salt: %w", err)
+		}
+		delete(s.byEnd, end)
 	}
-	// A lightweight DELETE would only hide the rows.
-	err := s.db.Exec(ctx, clickhouse.Statement{
-		SQL:      "ALTER TABLE visitor_salts DELETE WHERE day_end <= {now:Int64}",
-		Params:   clickhouse.Params{"now": clickhouse.Int(now.Unix())},
-		Settings: clickhouse.Settings{"mutations_sync": "2"},
-		Tag:      "capture.salt/destroy",
-	})
-	if err != nil {
-		return fmt.Errorf("destroy visitor salts: %w", err)
-	}
-	s.byEnd = current
 	return nil
 }
 

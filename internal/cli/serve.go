@@ -61,6 +61,10 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 		log.Warn("GRIDDLE_ADMIN_KEY is short enough to guess")
 	}
 
+	if config.Proxies.CountryHeader != "" && len(config.Proxies.Trusted) == 0 {
+		return usageError{errors.New("--country-header counts only from a trusted proxy; name yours with --trusted-proxies")}
+	}
+
 	// Listening comes first, so that a taken port is reported before the engine is fetched.
 	listener, err := listen(ctx, options.listen)
 	if err != nil {

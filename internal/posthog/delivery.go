@@ -58,7 +58,7 @@ func (s service) deliver(r *http.Request, d delivery) ([]rejection, error) {
 		in, cause := read(object)
 		if cause == nil && isCookieless(&in) {
 			if visitors == nil {
-				today, err := s.Visitors(r.Context(), caller.Project, d.clock.now)
+				today, err := s.Visitors(r.Context(), caller.Project)
 				if err != nil {
 					return nil, err
 				}

@@ -12,7 +12,7 @@ import (
 type service struct{ *capture.Intake }
 
 // Mount serves the SDKs' routes.
-func Mount(mux capture.Mux, intake *capture.Intake) {
+func Mount(mux capture.Mux, intake *capture.Intake, library *Library) {
 	s := service{intake}
 	route := func(method, path string, handle capture.Handler) {
 		s.Route(mux, method, path, handle)
@@ -24,4 +24,14 @@ func Mount(mux capture.Mux, intake *capture.Intake) {
 	route(http.MethodPost, "/capture", s.captureV0(fromServer))
 	route(http.MethodPost, "/track", s.captureV0(fromServer))
 	route(http.MethodPost, "/i/v1/analytics/events", s.captureV1)
+
+	route(http.MethodGet, "/array/{token}/config", s.config)
+	s.Route(mux, http.MethodGet, "/array/{token}/config.js", s.configScript)
+	route(http.MethodPost, "/flags", noFlags)
+	route(http.MethodPost, "/decide", noFlags)
+	route(http.MethodGet, "/flags/definitions", noFlagDefinitions)
+	route(http.MethodGet, "/api/feature_flag/local_evaluation", noFlagDefinitions)
+
+	s.Route(mux, http.MethodGet, "/static/{script}", library.serve)
+	s.Route(mux, http.MethodGet, "/static/{version}/{script}", library.serve)
 }

@@ -26,8 +26,9 @@ CREATE TABLE IF NOT EXISTS visitor_salts
 (
     -- In Unix seconds.
     day_end Int64,
-    salt String
+    salt String CODEC(NONE)
 )
 ENGINE = MergeTree
-ORDER BY day_end
+PARTITION BY day_end
+ORDER BY tuple()
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, old_parts_lifetime = 0
