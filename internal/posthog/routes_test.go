@@ -81,7 +81,7 @@ func TestRoutes(t *testing.T) {
 		const batch = `"batch":[{"uuid":"1","event":"a"},7,{"uuid":"3","event":"good","distinct_id":"u"},{"uuid":"4","event":"b","distinct_id":"u","timestamp":"soon"}]`
 		s.post("/batch", `{"api_key":"KEY",`+batch+`}`).Want(http.StatusOK,
 			`{"line":1,"reason":"distinct_id is required"},{"line":2,"reason":"an event must be a JSON object"},{"line":4,"reason":"timestamp must be`)
-		server.Call(s.Keys.Capture, http.MethodPost, v1Path, "{"+batch+"}").Want(http.StatusOK, `"1":{"result":"drop","details":"distinct_id is required"},"4":{"result":"drop"`)
+		server.Call(s.Keys.Capture, http.MethodPost, v1Path, "{"+batch+"}").Want(http.StatusOK, `"1":{"result":"drop","details":"distinct_id is required"},"3":{"result":"ok"},"4":{"result":"drop"`)
 		s.post("/capture", one("", "")).Want(http.StatusBadRequest, "event is required")
 		s.post("/batch", `{"api_key":"KEY","batch":[]}`).Want(http.StatusOK)
 		s.wantNames(t, "good")
@@ -105,7 +105,7 @@ func TestRoutes(t *testing.T) {
 		const batch = `"batch":[{"uuid":"1","event":"a","distinct_id":"u","timestamp":"2020-01-01T10:00:00Z"}]`
 		s.post("/e", `{"api_key":"KEY","sent_at":"2020-01-01T10:10:00Z",`+batch+`}`).Want(http.StatusOK)
 		s.post("/e?_=1577876400000", `{"api_key":"KEY",`+batch+`}`).Want(http.StatusOK)
-		server.Call(s.Keys.Capture, http.MethodPost, v1Path, "{"+batch+"}", "PostHog-Request-Timestamp", "2020-01-01T12:00:00Z").Want(http.StatusOK, `{"results":{}}`)
+		server.Call(s.Keys.Capture, http.MethodPost, v1Path, "{"+batch+"}", "PostHog-Request-Timestamp", "2020-01-01T12:00:00Z").Want(http.StatusOK, `{"results":{"1":{"result":"ok"}}}`)
 		if age := time.Since(s.Only("a").Timestamp); age < 10*time.Minute || age > 15*time.Minute {
 			t.Errorf("the event is %v old, want 10 minutes", age)
 		}
@@ -123,7 +123,7 @@ func TestRoutes(t *testing.T) {
 		s.post("/e", strings.Replace(one("c", theirs), "KEY", s.Keys.Write, 1)).Want(http.StatusOK)
 		s.post("/e", one("x", theirs)).Want(http.StatusForbidden, "copy.test", "allowed_hostnames")
 		s.post("/batch", one("x", ours), "Origin", "https://copy.test").Want(http.StatusForbidden)
-		server.Call(s.Keys.Capture, http.MethodPost, v1Path, `{"batch":[`+one("x", ours)+`]}`, "Origin", "https://copy.test").Want(http.StatusOK, `"drop"`)
+		server.Call(s.Keys.Capture, http.MethodPost, v1Path, `{"batch":[{"uuid":"1","event":"x","distinct_id":"u"}]}`, "Origin", "https://copy.test").Want(http.StatusOK, `"drop"`)
 		s.wantNames(t, "a", "b", "c")
 	})
 

@@ -123,7 +123,12 @@ func TestGoSDK(t *testing.T) {
 			must(t, client.Enqueue(sdk.Alias{DistinctId: "ada", Alias: "a.l"}))
 			// A client that is closing does not retry.
 			for range 4 {
-				must(t, <-outcomes)
+				select {
+				case err := <-outcomes:
+					must(t, err)
+				case <-time.After(45 * time.Second):
+					t.Fatal("the SDK never told what became of a message")
+				}
 			}
 			must(t, client.Close())
 			b.check(t)

@@ -6,14 +6,14 @@ import (
 	"time"
 )
 
-// v1Reply lists events by uuid. One that is absent was stored.
+// v1Reply lists every event by uuid. posthog-go never reports success for one that is absent.
 type v1Reply struct {
 	Results map[string]v1Result `json:"results"`
 }
 
 type v1Result struct {
 	Result  string `json:"result"`
-	Details string `json:"details"`
+	Details string `json:"details,omitempty"`
 }
 
 func (s service) captureV1(w http.ResponseWriter, r *http.Request) error {
@@ -39,8 +39,12 @@ func (s service) captureV1(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	reply := v1Reply{Results: map[string]v1Result{}}
+	for _, object := range d.events {
+		reply.Results[object.Get("uuid").Str] = v1Result{Result: "ok"}
+	}
 	for _, one := range rejected {
 		reply.Results[d.events[one.index].Get("uuid").Str] = v1Result{Result: "drop", Details: one.cause.Error()}
 	}
+	delete(reply.Results, "")
 	return answer(w, reply)
 }
