@@ -5,6 +5,7 @@ import (
 	"github.com/griddlehq/griddle/internal/dashboard"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/server"
 	"github.com/griddlehq/griddle/internal/tracker"
 	"github.com/griddlehq/griddle/internal/visit"
@@ -32,8 +33,10 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		Visits:   visit.NewSources(events, projects),
 		Ladder:   reads,
 		Requests: reads.Requests,
+		Rollups:  rollup.NewManager(db),
 		Erasers:  []project.Eraser{events.EraseProject, reads.EraseProject},
 	})
+	a.wireUsage(config)
 	a.startBuilding(config)
 	a.Mount("GET "+tracker.Path, tracker.Handler())
 	dashboard.Mount(a.Mount)

@@ -54,6 +54,9 @@ func (e csvEncoder) cell(text string) string {
 	return text
 }
 
+// SpreadsheetCell is text as a cell of CSV that no spreadsheet takes for a formula.
+func SpreadsheetCell(text string) string { return csvEncoder{spreadsheet: true}.cell(text) }
+
 // json hides semicolons from a spreadsheet that separates by them, in which
 // a;=1+1 would be two cells and the second a formula.
 func (e csvEncoder) json(text []byte) string {

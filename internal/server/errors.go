@@ -15,7 +15,9 @@ import (
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/usage"
 )
 
 const (
@@ -44,7 +46,9 @@ func (s *Server) problem(ctx context.Context, err error) error {
 		return huma.Error422UnprocessableEntity(err.Error() + "; ask for a shorter window or fewer rows together")
 	case clickhouse.HasCode(err, clickhouse.CannotCompileRegexp):
 		return s.problem(ctx, query.Invalidf("filters", "a regular expression is too large to compile"))
-	case errors.Is(err, project.ErrNotFound):
+	case errors.Is(err, usage.ErrOtherTenant):
+		return huma.Error403Forbidden("tenant: " + err.Error())
+	case errors.Is(err, project.ErrNotFound), errors.Is(err, rollup.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, project.ErrExists):
 		return huma.Error409Conflict(err.Error())

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/web"
 )
 
@@ -21,6 +22,7 @@ func apiConfig(version string) huma.Config {
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[query.Scalar](), reflect.TypeFor[anyScalar]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[web.Compare](), reflect.TypeFor[comparison]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[usage.Amount](), reflect.TypeFor[float64]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}}
 	return config

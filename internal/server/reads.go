@@ -13,6 +13,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/web"
 )
 
@@ -21,11 +22,13 @@ import (
 type reading struct {
 	caller project.Caller
 	site   func() (*web.Site, error)
+	meter  func() (*usage.Meter, error)
 }
 
 func (s *Server) newReading(ctx context.Context, caller project.Caller) *reading {
 	return &reading{
 		caller: caller,
+		meter:  sync.OnceValues(func() (*usage.Meter, error) { return s.openMeter(ctx, caller) }),
 		site: sync.OnceValues(func() (*web.Site, error) {
 			source, err := s.Visits.Open(ctx, caller.Project)
 			return &web.Site{Ladder: s.Ladder, Source: source, Project: caller.Project}, err

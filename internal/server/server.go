@@ -15,6 +15,8 @@ import (
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/requestlog"
+	"github.com/griddlehq/griddle/internal/rollup"
+	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/visit"
 )
 
@@ -28,8 +30,12 @@ type Services struct {
 	Projects *project.Store
 	Events   *event.Store
 	Visits   *visit.Sources
+	Usage    *usage.Store
 	Ladder   *ladder.Ladder
 	Requests *requestlog.Log
+	Rollups  *rollup.Manager
+	// RollupTables find the tables of the sources that can have rollups.
+	RollupTables []rollup.Finder
 	// Erasers remove the data of a project that is being deleted.
 	Erasers []project.Eraser
 }
@@ -62,6 +68,8 @@ func New(services Services) *Server {
 	s.eventRoutes()
 	s.transferRoutes()
 	s.webRoutes()
+	s.usageRoutes()
+	s.rollupRoutes()
 	s.batchRoutes()
 	s.performanceRoutes()
 	return s

@@ -1,0 +1,18 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/usage"
+)
+
+const retentionPeriod = 10 * time.Minute
+
+func (a *App) wireUsage(config Config) {
+	a.Usage = usage.NewStore(a.DB, a.Projects, a.Rollups)
+	a.onClose(a.Usage.Close)
+	a.Erasers = append(a.Erasers, a.Usage.EraseProject)
+	a.RollupTables = append(a.RollupTables, usage.FindTable)
+	a.every(retentionPeriod, config.Log, "expire usage", func(ctx context.Context) error { return a.Usage.Expire(ctx, time.Now()) })
+}

@@ -1,0 +1,82 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/rollup"
+)
+
+const rollupsPath = "/v1/rollups"
+
+func (s *Server) rollupRoutes() {
+	serverRoute(s, route{
+		ID: "list-rollups", Method: http.MethodGet, Path: rollupsPath, Needs: project.Admin,
+		Summary: "List a source's rollups, with their size, backfill and use",
+	}, s.listRollups)
+	serverRoute(s, route{
+		ID: "add-rollup", Method: http.MethodPost, Path: rollupsPath, Needs: project.Admin, Status: http.StatusAccepted,
+		Summary: "Measure a rollup, add it if it pays, and start its backfill",
+	}, s.addRollup)
+	serverRoute(s, route{
+		ID: "drop-rollup", Method: http.MethodDelete, Path: rollupsPath, Needs: project.Admin,
+		Summary: "Drop a rollup",
+	}, s.dropRollup)
+}
+
+// RollupSource names a table. It is exported so that huma sees it where it is embedded.
+type RollupSource struct {
+	Source  string `json:"source,omitempty" query:"source" default:"usage"`
+	Project string `json:"project,omitempty" query:"project" doc:"For a source that belongs to one project."`
+}
+
+type newRollup struct {
+	RollupSource
+	Field string `json:"field"`
+	Force bool   `json:"force,omitempty" doc:"Add it whatever it gains."`
+}
+
+type oneRollup struct {
+	RollupSource
+	Field string `query:"field" required:"true"`
+}
+
+func (s *Server) rollupTable(ctx context.Context, named RollupSource) (*rollup.Table, error) {
+	owner, exists := s.Projects.Get(named.Project)
+	if !exists && named.Project != "" {
+		return nil, fmt.Errorf("project %q %w", named.Project, project.ErrNotFound)
+	}
+	for _, find := range s.RollupTables {
+		if table, err := find(ctx, owner.ID, named.Source); table != nil || err != nil {
+			return table, err
+		}
+	}
+	return nil, query.Invalidf("source", "%q is not a source that can have rollups; one that belongs to a project needs project too", named.Source)
+}
+
+func (s *Server) listRollups(ctx context.Context, _ project.Caller, in *RollupSource) (rollup.Listing, error) {
+	table, err := s.rollupTable(ctx, *in)
+	if err != nil {
+		return rollup.Listing{}, err
+	}
+	return s.Rollups.List(ctx, table)
+}
+
+func (s *Server) addRollup(ctx context.Context, _ project.Caller, in *body[newRollup]) (rollup.Measurement, error) {
+	table, err := s.rollupTable(ctx, in.Body.RollupSource)
+	if err != nil {
+		return rollup.Measurement{}, err
+	}
+	return s.Rollups.Add(ctx, table, in.Body.Field, in.Body.Force)
+}
+
+func (s *Server) dropRollup(ctx context.Context, _ project.Caller, in *oneRollup) (none, error) {
+	table, err := s.rollupTable(ctx, in.RollupSource)
+	if err != nil {
+		return none{}, err
+	}
+	return none{}, s.Rollups.Drop(ctx, table, in.Field)
+}

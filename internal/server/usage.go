@@ -1,0 +1,128 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/usage"
+)
+
+func (s *Server) usageRoutes() {
+	projectRoute(s, route{
+		ID: "write-usage", Method: http.MethodPost, Path: "/usage", Needs: project.Write, MaxBody: maxDataBytes,
+		Summary: "Store usage records, sent as NDJSON or a JSON array",
+	}, s.writeUsage)
+	meterRoute(s, "query", "A total, a breakdown or a chart of usage", (*usage.Meter).Query)
+	meterRoute(s, "records", "A page of usage records, as they are held", (*usage.Meter).Records)
+	projectRoute(s, route{
+		ID: "usage-metrics", Method: http.MethodGet, Path: "/usage/metrics", Needs: project.Read, Pinned: true,
+		Summary: "List the metrics, with their types and dimensions",
+	}, s.usageMetrics)
+	projectRoute(s, route{
+		ID: "usage-tenants", Method: http.MethodGet, Path: "/usage/tenants", Needs: project.Read, Pinned: true,
+		Summary: "List the tenants",
+	}, s.usageTenants)
+	projectRoute(s, route{
+		ID: "usage-report", Method: http.MethodGet, Path: "/usage/report", Needs: project.Read, Pinned: true,
+		Summary: "Stream a month of every tenant and metric, as JSON or CSV",
+	}, s.usageReport)
+	projectRoute(s, route{
+		ID: "purge-usage", Method: http.MethodPost, Path: "/usage/purge", Needs: project.Manage,
+		Summary: "Remove usage records for good",
+	}, func(ctx context.Context, caller project.Caller, in *body[usage.PurgeRequest]) (usage.Purged, error) {
+		return s.Usage.Purge(ctx, caller.Project, in.Body)
+	})
+}
+
+// openMeter is where every read of usage starts, and so where a token's tenant is pinned.
+func (s *Server) openMeter(ctx context.Context, caller project.Caller) (*usage.Meter, error) {
+	source, err := s.Usage.Open(ctx, caller.Project, caller.Tenant)
+	return &usage.Meter{Ladder: s.Ladder, Source: source}, err
+}
+
+func meterRoute[Question question, Reply any](s *Server, name, summary string, ask func(*usage.Meter, context.Context, Question) (Reply, error)) {
+	r := route{ID: "usage-" + name, Path: "/usage/" + name, Summary: summary, Pinned: true}
+	queryRoute(s, r, func(ctx context.Context, from *reading, q Question) (reply Reply, err error) {
+		meter, err := from.meter()
+		if err != nil {
+			return reply, err
+		}
+		return ask(meter, ctx, q)
+	})
+}
+
+func (s *Server) writeUsage(ctx context.Context, caller project.Caller, in *envelope) (ingest.Receipt, error) {
+	items, err := in.items()
+	if err != nil {
+		return ingest.Receipt{}, err
+	}
+	return s.Usage.WriteItems(ctx, caller.Project.ID, items)
+}
+
+func (s *Server) usageMetrics(ctx context.Context, caller project.Caller, _ *none) (list[usage.MetricInfo], error) {
+	meter, err := s.openMeter(ctx, caller)
+	if err != nil {
+		return list[usage.MetricInfo]{}, err
+	}
+	metrics, err := meter.Source.Metrics(ctx)
+	return listOf(metrics), err
+}
+
+func (s *Server) usageTenants(ctx context.Context, caller project.Caller, in *usage.TenantsRequest) (list[usage.Seen], error) {
+	meter, err := s.openMeter(ctx, caller)
+	if err != nil {
+		return list[usage.Seen]{}, err
+	}
+	tenants, err := meter.Source.Tenants(ctx, *in)
+	return listOf(tenants), err
+}
+
+type reportRequest struct {
+	usage.ReportRequest
+	Format string `query:"format" enum:"json,csv" default:"json"`
+}
+
+func (s *Server) usageReport(ctx context.Context, caller project.Caller, in *reportRequest) (func(huma.Context), error) {
+	meter, err := s.openMeter(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	report, err := meter.Report(ctx, in.ReportRequest)
+	if err != nil {
+		return nil, err
+	}
+	write, contentType := report.WriteJSON, "application/json"
+	if in.Format == "csv" {
+		write, contentType = report.WriteCSV, "text/csv; charset=utf-8"
+	}
+	return func(reply huma.Context) {
+		request, w := humago.Unwrap(reply)
+		w.Header().Set("Content-Type", contentType)
+		w.Header().Set(usage.ReceivedBeforeHeader, report.ReceivedBefore.Format(time.RFC3339Nano))
+		out := &startedWriter{patientWriter: patientWriter{w}}
+		if err := write(ctx, out); err != nil && !out.started {
+			s.writeError(w, request, err)
+		} else if err != nil {
+			s.Log.ErrorContext(ctx, "a usage report broke off", "project", caller.Project.Name, "error", err)
+			// Break the connection, or part of a report would pass for all of it.
+			panic(http.ErrAbortHandler)
+		}
+	}, nil
+}
+
+// startedWriter knows whether it is too late to answer with an error.
+type startedWriter struct {
+	patientWriter
+	started bool
+}
+
+func (w *startedWriter) Write(p []byte) (int, error) {
+	w.started = true
+	return w.patientWriter.Write(p)
+}

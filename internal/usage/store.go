@@ -1,0 +1,109 @@
+package usage
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/rollup"
+)
+
+// Store is the only writer of the usage table, and opens it for reading. A
+// process has one for each database. It is safe for concurrent use.
+type Store struct {
+	db       clickhouse.DB
+	projects *project.Store
+	rollups  *rollup.Manager
+	writer   *ingest.Writer[row]
+	ledger   *ledger
+}
+
+// NewStore makes a Store on a migrated database.
+func NewStore(db clickhouse.DB, projects *project.Store, rollups *rollup.Manager) *Store {
+	s := &Store{db: db, projects: projects, rollups: rollups, ledger: newLedger(db, time.Now)}
+	s.writer = ingest.NewWriter(ingest.DefaultLimits(), s.commit)
+	return s
+}
+
+// Close refuses new writes and returns once the queued ones are stored.
+func (s *Store) Close() { s.writer.Close() }
+
+// Write stores the valid records, and returns once they are durable and visible.
+// A rejection's line is the record's place, from 1. After an error, the same
+// records can be sent again.
+func (s *Store) Write(ctx context.Context, projectID uint64, records []Record) (ingest.Receipt, error) {
+	return s.write(ctx, projectID, len(records), func(i int) (Record, int, error) { return records[i], i + 1, nil })
+}
+
+// WriteItems is Write for the items of a request body, which it decodes.
+func (s *Store) WriteItems(ctx context.Context, projectID uint64, items []ingest.Item) (ingest.Receipt, error) {
+	return s.write(ctx, projectID, len(items), func(i int) (Record, int, error) {
+		record, err := decode(items[i].JSON)
+		return record, items[i].Line, err
+	})
+}
+
+func (s *Store) write(ctx context.Context, projectID uint64, count int, at func(i int) (r Record, line int, err error)) (ingest.Receipt, error) {
+	var receipt ingest.Receipt
+	rows, bytes, now := make([]row, 0, count), 0, time.Now()
+	for i := range count {
+		record, line, err := at(i)
+		if err == nil {
+			err = record.validate(now)
+		}
+		if err != nil {
+			receipt.Reject(line, err)
+			continue
+		}
+		rows = append(rows, newRow(record, line))
+		bytes += rows[len(rows)-1].bytes
+	}
+	committed, err := s.writer.Write(ctx, projectID, rows, bytes)
+	if err != nil {
+		return ingest.Receipt{}, err
+	}
+	receipt.Add(committed)
+	return receipt, nil
+}
+
+// commit runs in the project's lane, so nothing lands between its checks and its insert.
+func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.Batch[row]) error {
+	stored, err := s.ledger.present(ctx, projectID)
+	if err != nil {
+		return err
+	}
+	gate := newAdmission(stored.cells)
+	if err := gate.readHeld(ctx, s.db, projectID, batches); err != nil {
+		return err
+	}
+	var rows []row
+	for _, batch := range batches {
+		for i := range batch.Items {
+			r := &batch.Items[i]
+			switch isNew, err := gate.admit(r); {
+			case err != nil:
+				batch.Receipt.Reject(r.line, err)
+			case isNew:
+				batch.Receipt.Accepted++
+				rows = append(rows, *r)
+			default:
+				batch.Receipt.Duplicates++
+			}
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return s.ledger.add(ctx, projectID, rows, func() error {
+		inserts, _ := ingest.Inserts(rows, func(r row) int { return r.partition() })
+		for _, part := range inserts {
+			if err := s.db.Insert(ctx, batchOf(projectID, part)); err != nil {
+				return fmt.Errorf("insert usage: %w", err)
+			}
+		}
+		return nil
+	})
+}
