@@ -38,6 +38,7 @@ func newRootCommand() *cobra.Command {
 		newImportCommand(),
 		newExportCommand(),
 		newGenerateCommand(),
+		newQueryCommand(),
 		newVersionCommand(),
 	)
 	return root
