@@ -15,8 +15,10 @@ var pageExtensions = []string{"", ".html", ".htm", ".xhtml", ".php", ".asp", ".a
 
 // logReader turns the lines of an access log that are views into events.
 type logReader struct {
-	lines       *lineReader
-	host        string
+	lines *lineReader
+	host  string
+	// site is the host that the log seems to be of, for lines that have no other.
+	site        string
 	wasCombined bool
 }
 
@@ -36,15 +38,12 @@ func (r *logReader) next() (record, int, error) {
 	}
 	r.wasCombined = entry.combined
 
-	method, target, _ := strings.Cut(entry.request, " ")
-	if end := strings.LastIndex(target, " HTTP/"); end >= 0 {
-		target = target[:end]
-	}
+	method, target := entry.methodAndTarget()
 	if err := checkView(method, entry.status, target); err != nil {
 		return record{}, l.number, err
 	}
 	rec := record{Input: event.Input{Event: event.Pageview, Timestamp: entry.time}, content: []byte(l.text)}
-	rec.setDefault(urlProperty, absoluteURL(cmp.Or(r.host, entry.host), target))
+	rec.setDefault(urlProperty, absoluteURL(cmp.Or(r.host, entry.host, r.site), target))
 	rec.setDefault(referrerProperty, entry.referrer)
 	rec.setDefault(agentProperty, entry.agent)
 	rec.setDefault(addressProperty, entry.address)

@@ -62,7 +62,11 @@ func newReader(src *source, opts *Options) (reader, Format, error) {
 	lines := &lineReader{in: text}
 	switch {
 	case format == AccessLog:
-		return &logReader{lines: lines, host: opts.Host}, format, nil
+		r := &logReader{lines: lines, host: opts.Host}
+		if r.host == "" {
+			r.site = siteOf(sample)
+		}
+		return r, format, nil
 	case format == CSV:
 		r, err := newCSVReader(lines, sample, opts)
 		return r, format, err

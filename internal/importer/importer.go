@@ -154,7 +154,7 @@ func (r *run) close() Summary {
 	s.Files, s.Skipped = []File{}, map[string]int{}
 	for _, in := range r.inputs {
 		in.close()
-		s.Files = append(s.Files, File{Name: in.name(), Format: in.format})
+		s.Files = append(s.Files, File{Name: in.name(), Format: in.format, Site: in.site})
 		for reason, count := range in.skipped {
 			s.Skipped[reason] += count
 		}

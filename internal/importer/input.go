@@ -12,7 +12,8 @@ type input struct {
 	index  int
 	path   string
 	format Format
-	size   int64 // 0 if it is a pipe
+	site   string // what a log was taken to be of
+	size   int64  // 0 if it is a pipe
 	pipe   bool
 
 	src    *source
@@ -40,6 +41,9 @@ func (in *input) open(ctx context.Context, opts *Options) (err error) {
 	in.size, in.pipe = in.src.size, in.src.file == nil
 	if in.reader, in.format, err = newReader(in.src, opts); err != nil {
 		return fmt.Errorf("%s: %w", in.name(), err)
+	}
+	if log, ok := in.reader.(*logReader); ok {
+		in.site = log.site
 	}
 	return in.advance(ctx)
 }

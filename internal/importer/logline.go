@@ -141,3 +141,11 @@ func unescapeLog(text string) string {
 	}
 	return out.String()
 }
+
+func (e logLine) methodAndTarget() (method, target string) {
+	method, target, _ = strings.Cut(e.request, " ")
+	if end := strings.LastIndex(target, " HTTP/"); end >= 0 {
+		target = target[:end]
+	}
+	return method, target
+}

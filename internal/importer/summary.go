@@ -43,6 +43,8 @@ type Summary struct {
 type File struct {
 	Name   string `json:"name"`
 	Format Format `json:"format"`
+	// Site is the host that a log was taken to be of, where no option named one.
+	Site string `json:"site,omitempty"`
 }
 
 // Rejection says why a record was not stored. In Parquet, Line is the row's number.
@@ -92,6 +94,11 @@ func (s Summary) String() string {
 	english := message.NewPrinter(language.English)
 	row := func(label string, count int, note string) {
 		out.WriteString(strings.TrimRight(english.Sprintf("%-10s %11d  %s", label, count, note), " ") + "\n")
+	}
+	for _, file := range s.Files {
+		if file.Site != "" {
+			fmt.Fprintf(&out, "%s was read as the log of %q, whose pages load its stylesheets and scripts\n", file.Name, file.Site)
+		}
 	}
 	span := ""
 	if !s.First.IsZero() {

@@ -117,7 +117,9 @@ func testGoals(t *testing.T, p *apptest.Project) {
 }
 
 func testVitals(t *testing.T, p *apptest.Project) {
-	report := func(page string, lcp int) object { return at(0, "a", "$web_vitals", page, object{"$web_vitals_LCP_value": lcp}) }
+	report := func(page string, lcp int) object {
+		return at(0, "a", "$web_vitals", page, object{"$web_vitals_LCP_value": lcp})
+	}
 	store(p, report("/", 1000), report("/", 2000), report("/", 2500), report("/", 4001),
 		at(0, "a", "$web_vitals", "/slow", object{"$web_vitals_CLS_value": 0.26, "$web_vitals_INP_value": 500}))
 	expect(t, p, "vitals", nil, `{"data":[
