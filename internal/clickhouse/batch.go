@@ -24,3 +24,14 @@ func ColumnOf[R, V any](name, columnType string, rows []R, value func(*R) V) Col
 	}
 	return Column{Name: name, Type: columnType, Values: values}
 }
+
+// WholeBlock is the settings that keep the engine from cutting a batch up, which
+// would let a failed or cancelled insert leave its first rows behind.
+func WholeBlock() Settings {
+	return Settings{
+		"async_insert":                "0",
+		"max_insert_block_size":       "1000000000",
+		"min_insert_block_size_rows":  "1000000000",
+		"min_insert_block_size_bytes": "1000000000000",
+	}
+}

@@ -5,6 +5,9 @@ import (
 	"fmt"
 )
 
+// ErrClosed is what a statement gets once Close has been called.
+var ErrClosed = errors.New("the database is closed")
+
 // Code is one of ClickHouse's numbered errors.
 type Code int
 

@@ -50,8 +50,18 @@ func removeAtExit(dir string) error {
 }
 
 // New returns an empty database that is dropped when the test ends. Parallel
-// tests may each have one. A process that uses it cannot open another data folder.
+// tests may each have one. It is on the server that GRIDDLE_TEST_CLICKHOUSE
+// names, or else embedded.
 func New(t testing.TB) clickhouse.DB {
+	t.Helper()
+	if dsn := os.Getenv(serverVariable); dsn != "" {
+		return NewOn(t, dsn)
+	}
+	return NewEmbedded(t)
+}
+
+// NewEmbedded is New on the embedded engine. A process that uses it cannot open another data folder.
+func NewEmbedded(t testing.TB) clickhouse.DB {
 	t.Helper()
 	shared, err := sharedEngine()
 	if err != nil {

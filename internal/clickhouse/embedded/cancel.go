@@ -56,7 +56,7 @@ func (db *DB) run(ctx context.Context, tag string, own clickhouse.Settings, work
 	case ctx.Err() != nil:
 		return ctx.Err()
 	default:
-		return ErrClosed
+		return clickhouse.ErrClosed
 	}
 }
 
@@ -67,7 +67,7 @@ func (db *DB) admit(ctx context.Context) error {
 	db.mutex.Lock()
 	defer db.mutex.Unlock()
 	if db.closing.Err() != nil {
-		return ErrClosed
+		return clickhouse.ErrClosed
 	}
 	db.running.Add(1)
 	return nil

@@ -31,6 +31,8 @@ var chdb struct {
 	connect                  func(argc int32, argv []*byte) *session
 	closeConnection          func(*session)
 
+	commandLine func(argc int32, argv []*byte) result
+
 	query, streamQuery queryFunc
 	fetch              func(s session, stream result) result
 	cancelStream       func(s session, stream result)
@@ -62,6 +64,7 @@ func bind(path string) error {
 		"chdb_set_signal_handlers_enabled": &chdb.setSignalHandlersEnabled,
 		"chdb_connect":                     &chdb.connect,
 		"chdb_close_conn":                  &chdb.closeConnection,
+		"chdb_query_cmdline":               &chdb.commandLine,
 		"chdb_query_with_params_n":         &chdb.query,
 		"chdb_stream_query_with_params_n":  &chdb.streamQuery,
 		"chdb_stream_fetch_result":         &chdb.fetch,

@@ -20,9 +20,6 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
 
-// ErrClosed is what a statement gets once Close has been called.
-var ErrClosed = errors.New("the database is closed")
-
 // Options say where the data is and how the engine runs.
 type Options struct {
 	// Dir is the data folder, made if missing. The engine keeps to a subfolder.

@@ -8,15 +8,6 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
 
-// wholeBlock keeps the engine from cutting a batch up, which would let a failed
-// or cancelled insert leave its first rows behind.
-var wholeBlock = clickhouse.Settings{
-	"async_insert":                "0",
-	"max_insert_block_size":       "1000000000",
-	"min_insert_block_size_rows":  "1000000000",
-	"min_insert_block_size_bytes": "1000000000000",
-}
-
 // Insert implements clickhouse.DB. Once begun it is not cancelled, but runs to
 // its end, which is soon. Killed while it commits, it could fail and yet have
 // stored some of its partitions.
@@ -36,7 +27,7 @@ func (db *DB) insert(ctx context.Context, batch clickhouse.Batch) error {
 	if err != nil || block.Rows() == 0 {
 		return err
 	}
-	conn, err := db.connect(tagged(wholeBlock, batch.Tag))
+	conn, err := db.connect(tagged(clickhouse.WholeBlock(), batch.Tag))
 	if err != nil {
 		return err
 	}

@@ -58,7 +58,7 @@ func TestDataFolder(t *testing.T) {
 		}
 		db := open(t, options)
 		mustExec(t, db, "CREATE TABLE t (n UInt64) ENGINE = MergeTree ORDER BY n SETTINGS fsync_part_directory = 1")
-		if err := db.Insert(t.Context(), numbers(3)); err != nil {
+		if err := db.Insert(t.Context(), clickhouse.Batch{Table: "t", Columns: []clickhouse.Column{{Name: "n", Type: "UInt64", Values: []uint64{0, 1, 2}}}}); err != nil {
 			t.Fatal(err)
 		}
 		rerun(t, "second")
@@ -105,7 +105,7 @@ func TestMissingEngineSaysWhatToDo(t *testing.T) {
 }
 
 func TestDatabasesAreApart(t *testing.T) {
-	first, second := chtest.New(t), chtest.New(t)
+	first, second := chtest.NewEmbedded(t), chtest.NewEmbedded(t)
 	mustExec(t, first, "CREATE TABLE t (n UInt64) ENGINE = Memory")
 	expect(t, first, statement{SQL: "SHOW TABLES"}, "t")
 	expect[string](t, second, statement{SQL: "SHOW TABLES"})

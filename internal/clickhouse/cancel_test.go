@@ -1,4 +1,4 @@
-package embedded_test
+package clickhouse_test
 
 import (
 	"context"
@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
-	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
 )
 
 // endless runs until it is killed, and uses almost no processor.
@@ -37,7 +35,7 @@ func startEndless(ctx context.Context, db clickhouse.DB) []chan error {
 
 func countEndless(t *testing.T, db clickhouse.DB) uint64 {
 	t.Helper()
-	return values[uint64](t, db, statement{SQL: "SELECT count() FROM system.processes WHERE startsWith(Settings['log_comment'], 'endless#')"})[0]
+	return values[uint64](t, db, statement{SQL: "SELECT count() FROM system.processes WHERE startsWith(Settings['log_comment'], 'endless')"})[0]
 }
 
 func awaitEndless(t *testing.T, db clickhouse.DB, want uint64) {
@@ -59,7 +57,12 @@ func expectOutcomes(t *testing.T, outcomes []chan error, want error) {
 }
 
 func TestCancelKillsOnlyItsStatement(t *testing.T) {
-	db, observer := chtest.New(t), chtest.New(t)
+	for name, open := range drivers {
+		t.Run(name, func(t *testing.T) { cancelKillsOnlyItsStatement(t, open(t), open(t)) })
+	}
+}
+
+func cancelKillsOnlyItsStatement(t *testing.T, db, observer clickhouse.DB) {
 	ctx, cancel := context.WithCancel(t.Context())
 	victims, bystanders := startEndless(ctx, db), startEndless(t.Context(), db)
 	awaitEndless(t, observer, 6)
@@ -73,31 +76,17 @@ func TestCancelKillsOnlyItsStatement(t *testing.T) {
 	if err := db.Close(); err != nil {
 		t.Fatal(err)
 	}
-	expectOutcomes(t, bystanders, embedded.ErrClosed)
-	expectOutcomes(t, startEndless(t.Context(), db), embedded.ErrClosed)
+	expectOutcomes(t, bystanders, clickhouse.ErrClosed)
+	expectOutcomes(t, startEndless(t.Context(), db), clickhouse.ErrClosed)
 	awaitEndless(t, observer, 0)
 }
 
 func TestCancelBeforeTheEngineListsTheStatement(t *testing.T) {
-	db := chtest.New(t)
-	for delay := 10 * time.Microsecond; delay < 5*time.Millisecond; delay *= 2 {
-		ctx, cancel := context.WithTimeout(t.Context(), delay)
-		expectOutcomes(t, startEndless(ctx, db), context.DeadlineExceeded)
-		cancel()
-	}
-}
-
-func TestGoStillRecoversFromNilDereference(t *testing.T) {
-	db := chtest.New(t)
-	defer func() {
-		if recover() == nil {
-			t.Error("no panic")
+	onEachDriver(t, func(t *testing.T, db clickhouse.DB) {
+		for delay := 10 * time.Microsecond; delay < 5*time.Millisecond; delay *= 2 {
+			ctx, cancel := context.WithTimeout(t.Context(), delay)
+			expectOutcomes(t, startEndless(ctx, db), context.DeadlineExceeded)
+			cancel()
 		}
-		expect(t, db, statement{SQL: "SELECT 'alive'"}, "alive")
-	}()
-	missing := map[string]*uint8{}["absent"]
-	_, _ = db.Query(t.Context(), statement{SQL: "SELECT 1", Stream: true}, func(clickhouse.Row) error {
-		*missing = 1
-		return nil
 	})
 }

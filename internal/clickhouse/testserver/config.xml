@@ -1,0 +1,38 @@
+<clickhouse>
+    <mark_cache_size>268435456</mark_cache_size>
+    <max_server_memory_usage_to_ram_ratio>0.7</max_server_memory_usage_to_ram_ratio>
+    <memory_worker_use_cgroup>0</memory_worker_use_cgroup>
+    <max_table_size_to_drop>0</max_table_size_to_drop>
+    <max_partition_size_to_drop>0</max_partition_size_to_drop>
+
+    <!-- As in the configuration that ClickHouse ships, so that tests need the grants that people do. -->
+    <access_control_improvements>
+        <select_from_system_db_requires_grant>true</select_from_system_db_requires_grant>
+        <select_from_information_schema_requires_grant>true</select_from_information_schema_requires_grant>
+        <table_engines_require_grant>false</table_engines_require_grant>
+    </access_control_improvements>
+
+    <profiles><default/></profiles>
+    <users>
+        <default>
+            <no_password/>
+            <profile>default</profile>
+            <!-- No sources, so file(), url(), s3(), remote() and their table engines are refused. -->
+            <grants>
+                <query>GRANT SELECT, INSERT, ALTER, CREATE, DROP, TRUNCATE, OPTIMIZE, BACKUP, SHOW, KILL QUERY, SYSTEM, dictGet ON *.*</query>
+            </grants>
+        </default>
+        {{- range .}}
+        <{{.Name}}>
+            <password>{{password}}</password>
+            <profile>default</profile>
+            <grants>
+                <query>GRANT SELECT ON system.one</query>
+                {{- range .Grants}}
+                <query>GRANT {{html .}}</query>
+                {{- end}}
+            </grants>
+        </{{.Name}}>
+        {{- end}}
+    </users>
+</clickhouse>

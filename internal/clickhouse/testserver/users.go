@@ -1,0 +1,39 @@
+package testserver
+
+import (
+	"bytes"
+	"crypto/rand"
+	_ "embed"
+	"os"
+	"path/filepath"
+	"text/template"
+)
+
+const configFile = "config.xml"
+
+//go:embed config.xml
+var configText string
+
+// password is every User's.
+var password = rand.Text()
+
+// User is a login with few rights. This server cannot make one once it runs.
+type User struct {
+	Name string
+	// Grants are such as "SELECT ON shop.orders". What they name need not exist yet.
+	Grants []string
+}
+
+// DSNOf reaches the server over the native protocol as a User. It names no database.
+func (s *Server) DSNOf(name string) string {
+	return "clickhouse://" + name + ":" + password + "@" + s.NativeAddress
+}
+
+func writeConfig(dir string, users []User) error {
+	config := template.New(configFile).Funcs(template.FuncMap{"password": func() string { return password }})
+	var text bytes.Buffer
+	if err := template.Must(config.Parse(configText)).Execute(&text, users); err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, configFile), text.Bytes(), 0o600)
+}
