@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/ladder"
@@ -36,6 +37,8 @@ type Services struct {
 	Rollups  *rollup.Manager
 	// RollupTables find the tables of the sources that can have rollups.
 	RollupTables []rollup.Finder
+	// Tables provide the sources that /query reads, beside the built-in ones.
+	Tables []catalog.Provider
 	// Erasers remove the data of a project that is being deleted.
 	Erasers []project.Eraser
 }

@@ -1,0 +1,103 @@
+// Package catalog finds a project's sources by name, each with its fields. It is
+// how a front door that takes any source comes by one.
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/query"
+)
+
+// ErrNoTenant answers a tenant's token that names a source with no tenant.
+var ErrNoTenant = errors.New("has no tenant, so a tenant's token may not read it")
+
+// Provider holds some of each project's sources.
+type Provider interface {
+	// Names lists the project's sources.
+	Names(context.Context, project.Project) ([]string, error)
+	// Open gives one of those in its present state, to be read until ctx ends.
+	Open(ctx context.Context, p project.Project, name string) (*Table, error)
+}
+
+// Catalog is the sources that one caller can read. It opens each at most once,
+// so that a batch sees one state of it.
+type Catalog struct {
+	project project.Project
+	tenant  string
+	entries func() ([]entry, error)
+}
+
+type entry struct {
+	name string
+	open func() (*Table, error)
+}
+
+// New makes a catalog that serves until ctx ends. Unless tenant is "", every
+// table is pinned to it. Of two sources of one name, the earlier provider's wins.
+func New(ctx context.Context, p project.Project, tenant string, providers ...Provider) *Catalog {
+	return &Catalog{project: p, tenant: tenant, entries: sync.OnceValues(func() (entries []entry, err error) {
+		for _, provider := range providers {
+			names, err := provider.Names(ctx, p)
+			if err != nil {
+				return nil, err
+			}
+			for _, name := range names {
+				if !slices.ContainsFunc(entries, func(known entry) bool { return known.name == name }) {
+					entries = append(entries, entry{name, sync.OnceValues(func() (*Table, error) { return provider.Open(ctx, p, name) })})
+				}
+			}
+		}
+		return entries, nil
+	})}
+}
+
+// Project is whose sources these are.
+func (c *Catalog) Project() project.Project { return c.project }
+
+// Names lists the project's sources, whether or not the caller may read them.
+func (c *Catalog) Names() ([]string, error) {
+	entries, err := c.entries()
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.name
+	}
+	return names, err
+}
+
+// Open gives a source, and the filter that every query of it must hold, if any.
+func (c *Catalog) Open(name string) (table *Table, pin query.Filter, err error) {
+	names, err := c.Names()
+	if err != nil {
+		return nil, nil, err
+	}
+	at := slices.Index(names, name)
+	switch {
+	case at < 0 && c.tenant != "":
+		return nil, nil, query.Invalidf("source", "%q is not a source", name)
+	case at < 0:
+		return nil, nil, query.Invalidf("source", "%q is not a source; there are %s", name, someOf(names))
+	}
+	entries, _ := c.entries()
+	if table, err = entries[at].open(); err != nil || c.tenant == "" {
+		return table, nil, err
+	}
+	if table.Tenant == (query.Field{}) {
+		return nil, nil, fmt.Errorf("%s %w", name, ErrNoTenant)
+	}
+	return table, table.pin(c.tenant), nil
+}
+
+// someOf keeps an error short where there are thousands of names.
+func someOf(names []string) string {
+	const most = 60
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

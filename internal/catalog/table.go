@@ -1,0 +1,87 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/source"
+)
+
+// Table is a source, and what a request can name in it.
+type Table struct {
+	Source source.Source
+	// Kind says where it comes from: "builtin", "attached" or "index".
+	Kind string
+	// Grain is that of its rows.
+	Grain  query.Grain
+	Fields []Field
+	// Families are the fields that cannot be listed, such as the keys of a map.
+	Families []Family
+	// Tenant is the field that a tenant's token is pinned to. It is zero if there is none.
+	Tenant query.Field
+}
+
+// Type is what a field's values mean to a person.
+type Type string
+
+// The types, each with the query.Kind that holds it.
+const (
+	String  Type = "string"  // String
+	Integer Type = "integer" // Int
+	Float   Type = "float"   // Float
+	Boolean Type = "boolean" // Int, 0 or 1
+	Time    Type = "time"    // Int, of Unix milliseconds
+	ID      Type = "id"      // Hash, which can only be counted
+)
+
+// Field is a field as a request names it. The one that times the rows is query.Time.
+type Field struct {
+	Name  string
+	Type  Type
+	Field query.Field
+}
+
+// Plain is a field under its own name, whose kind gives its type.
+func Plain(field query.Field) Field {
+	types := map[query.Kind]Type{query.String: String, query.Int: Integer, query.Float: Float, query.Hash: ID}
+	return Field{Name: field.Name, Type: types[field.Kind], Field: field}
+}
+
+// Family is fields whose names follow a pattern.
+type Family struct {
+	// Pattern is for people, such as "property:NAME".
+	Pattern string
+	Find    func(name string) (Field, bool)
+}
+
+// Field finds a field by name. Its error says what there is instead.
+func (t *Table) Field(name string) (Field, error) {
+	if at := slices.IndexFunc(t.Fields, func(field Field) bool { return field.Name == name }); at >= 0 {
+		return t.Fields[at], nil
+	}
+	var names []string
+	for _, family := range t.Families {
+		if field, found := family.Find(name); found {
+			return field, nil
+		}
+		names = append(names, family.Pattern)
+	}
+	for i, field := range t.Fields {
+		names = slices.Insert(names, i, field.Name)
+	}
+	return Field{}, fmt.Errorf("%q is not a field; there are %s", name, someOf(names))
+}
+
+// pin keeps a tenant's rows. A number is a tenant only as it is printed, so "07" is not 7.
+func (t *Table) pin(tenant string) query.Filter {
+	if t.Tenant.Kind == query.String {
+		return query.Is(t.Tenant, tenant)
+	}
+	pin := query.In{Field: t.Tenant}
+	if id, err := strconv.ParseInt(tenant, 10, 64); err == nil && strconv.FormatInt(id, 10) == tenant {
+		pin.Values = []query.Value{query.IntValue(id)}
+	}
+	return pin
+}
