@@ -11,7 +11,9 @@ import (
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/importer"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/traffic"
+	"github.com/griddlehq/griddle/internal/visit"
 )
 
 const (
@@ -72,7 +74,20 @@ func (d *demo) importFiles(paths []string) (url.Values, error) {
 	}, nil
 }
 
+// demoGoals are ones that generated traffic meets.
+var demoGoals = []project.GoalDefinition{
+	{Name: "Saw the pricing", Page: "/pricing"},
+	{Name: "Read the docs", Page: "/docs*"},
+	{Name: "Signed up", Event: "signup"},
+	{Name: "Bought a plan", Event: "purchase"},
+}
+
 func (d *demo) generate(ctx context.Context) error {
+	for _, goal := range demoGoals {
+		if _, err := d.griddle.Projects.CreateGoal(ctx, d.project.ID, goal, visit.EventField); err != nil {
+			return err
+		}
+	}
 	bar := newProgressBar(d.cmd, int64(d.events), "Generating traffic")
 	defer func() { _ = bar.Finish() }()
 	batch := make([]event.Input, 0, demoBatch)

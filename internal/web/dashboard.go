@@ -17,7 +17,7 @@ func DefaultDashboard() []Tile {
 	}
 	return []Tile{
 		{"/web/overview", overview},
-		{"/web/timeseries", TimeseriesRequest{OverviewRequest: overview, Interval: "day"}},
+		{"/web/timeseries", TimeseriesRequest{OverviewRequest: overview}},
 		breakdown("page", "bounce_rate"),
 		breakdown("referring_domain"),
 		breakdown("country"),

@@ -1,11 +1,27 @@
-/** A whole number that is a bigint where a float could not hold it. */
-export type Integer = number | bigint;
+/** A number that a float would round, as the digits that were sent. */
+export class Digits {
+  constructor(readonly text: string) {}
 
-/** Like JSON.parse, but no integer is ever rounded. */
+  toString() {
+    return this.text;
+  }
+
+  /** Near enough to draw with. */
+  valueOf() {
+    return Number(this.text);
+  }
+}
+
+export type Amount = number | Digits;
+
+/** An amount has up to three decimals, and a float keeps any 15 digits. */
+const ALWAYS_EXACT = 1e12;
+
+/** Like JSON.parse, but no amount is ever rounded. */
 export function parseExactly(text: string): unknown {
   return JSON.parse(text, (_key, value: unknown, context?: { source?: string }) => {
-    if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
-    if (!context?.source) throw new Error("This browser is too old to read numbers this large exactly.");
-    return /^-?\d+$/.test(context.source) ? BigInt(context.source) : value;
+    if (typeof value !== "number" || Math.abs(value) < ALWAYS_EXACT) return value;
+    if (context?.source) return context.source === String(value) ? value : new Digits(context.source);
+    throw new Error("This browser is too old to read numbers this large exactly.");
   });
 }

@@ -1,6 +1,8 @@
 import type { FunctionComponent } from "preact";
 import type { KeyKind } from "../api/types";
+import { PerformancePage } from "../performance/PerformancePage";
 import { SettingsPage } from "../settings/SettingsPage";
+import { UsagePage } from "../usage/UsagePage";
 import { WebPage } from "../web/WebPage";
 
 export interface Page {
@@ -12,6 +14,8 @@ export interface Page {
 
 const PAGES: Page[] = [
   { id: "web", title: "Web", Content: WebPage, openTo: ["admin", "secret", "read", "share"] },
+  { id: "usage", title: "Usage", Content: UsagePage, openTo: ["admin", "secret", "read", "token"] },
+  { id: "performance", title: "Performance", Content: PerformancePage, openTo: ["admin", "secret", "read"] },
   { id: "settings", title: "Settings", Content: SettingsPage, openTo: ["admin", "secret"] },
 ];
 

@@ -1,6 +1,6 @@
-import type { Integer } from "../api/json";
+import type { Amount } from "../api/json";
 
-export type Cell = string | Integer | null | undefined;
+export type Cell = string | Amount | null | undefined;
 
 function encode(cell: Cell) {
   if (typeof cell !== "string") return String(cell ?? "");

@@ -1,9 +1,10 @@
-import type { Integer } from "../api/json";
+import type { Amount } from "../api/json";
 
 const formatter = (options?: Intl.NumberFormatOptions) => new Intl.NumberFormat("en", options).format;
 
-/** Every digit. */
-export const exact: (value: Integer) => string = formatter();
+const grouped = formatter();
+/** Every digit: Intl takes a string without passing it through a float. */
+export const exact = (value: Amount) => grouped(String(value) as `${number}`);
 export const compact = formatter({ notation: "compact", maximumSignificantDigits: 3 });
 const wholePercent = formatter({ style: "percent" });
 const finePercent = formatter({ style: "percent", maximumFractionDigits: 1 });

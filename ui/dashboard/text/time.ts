@@ -70,3 +70,9 @@ export function intervalsFor(from: string, to: string) {
   const length = Date.parse(to) - Date.parse(from);
   return INTERVALS.filter((interval) => length > INTERVAL_MS[interval] && length <= INTERVAL_MS[interval] * 1500);
 }
+
+export function ago(time: string) {
+  const elapsed = Date.now() - Date.parse(time);
+  const unit = (["day", "hour", "minute"] as const).find((each) => elapsed >= INTERVAL_MS[each]);
+  return unit ? new Intl.RelativeTimeFormat("en").format(-Math.floor(elapsed / INTERVAL_MS[unit]), unit) : "just now";
+}

@@ -18,9 +18,11 @@ export function RealtimeTile({ realtime }: { realtime: Asked<Realtime> }) {
   const visitors = realtime.reply?.data.visitors;
   return (
     <Tile
-      title="Last 30 minutes"
+      title="Realtime"
       asked={realtime}
-      controls={visitors !== undefined && <span class="muted">{plural(visitors, "visitor")} in the last 5</span>}
+      controls={
+        visitors !== undefined && <span class="muted">{plural(visitors, "visitor")} in the last 5 minutes</span>
+      }
     >
       <Loaded load={realtime}>{({ data }) => <Minutes minutes={data.minutes} />}</Loaded>
     </Tile>

@@ -1,0 +1,65 @@
+import type { TagReads } from "../api/performance";
+import { compact, exact, milliseconds, percent } from "../text/numbers";
+import { heatOf, reasonInWords } from "../text/tiers";
+
+/** Each row opens to show why tiers declined. */
+export function ReadsTable({ rows }: { rows: TagReads[] }) {
+  return (
+    <div class="report-body">
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Question</th>
+            <th scope="col">Served by</th>
+            <th scope="col">Count</th>
+            <th scope="col">Median</th>
+            <th scope="col">p95</th>
+            <th scope="col">Rows each</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={`${row.tag} ${row.shape}`}>
+              <th scope="row">
+                <details>
+                  <summary>
+                    <b>{row.tag}</b> <span class="muted">{row.description}</span>
+                  </summary>
+                  <Reasons {...row} />
+                </details>
+              </th>
+              <td>
+                {row.tiers.map(({ tier, count }) => (
+                  <span key={tier} class={`tier ${heatOf(tier)}`}>
+                    {tier} {percent(count / row.count)}
+                  </span>
+                ))}
+                {row.failed > 0 && <span class="tier problem">{exact(row.failed)} failed</span>}
+              </td>
+              <td>{exact(row.count)}</td>
+              <td>{milliseconds(row.p50_ms)}</td>
+              <td>{milliseconds(row.p95_ms)}</td>
+              <td>{compact(Math.round(row.rows_read / row.count))}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+function Reasons({ declined }: TagReads) {
+  if (declined.length === 0) return <p class="muted">No tier declined.</p>;
+  return (
+    <ul class="ladder" aria-label="Tiers that declined">
+      {declined.map(({ tier, reason, count }) => (
+        <li key={`${tier} ${reason}`}>
+          <span class="tier">
+            {tier} ×{exact(count)}
+          </span>
+          <span>{reasonInWords(reason)}</span>
+        </li>
+      ))}
+    </ul>
+  );
+}

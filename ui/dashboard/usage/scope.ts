@@ -1,0 +1,54 @@
+import type { UsageMetric, UsageRow } from "../api/usage";
+import { useInterval } from "../controls/IntervalPicker";
+import { useFilters } from "../state/filters";
+import { type PeriodQuery, usePeriod } from "../state/period";
+import { useSession } from "../state/session";
+import { useParams } from "../state/url";
+import { valueLabel } from "../text/fields";
+import { INTERVAL_MS, type Interval } from "../text/time";
+
+const AGGREGATES: Record<UsageMetric["type"], Record<string, string>> = {
+  event: { sum: "Total", count: "Records", min: "Smallest", max: "Largest" },
+  gauge: { last: "Latest", max: "Peak", integral: "Value × seconds" },
+};
+
+function intervalFor({ range = "", from, to }: PeriodQuery): Interval {
+  if (!from) {
+    if (/day$|\d[mh]$/.test(range)) return "hour";
+    return /year$|mo$|^all$/.test(range) ? "month" : "day";
+  }
+  const days = ((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / INTERVAL_MS.day;
+  if (days <= 3) return "hour";
+  return days <= 200 ? "day" : "month";
+}
+
+/** What the address asks about a metric. */
+export function useUsageScope(metric: UsageMetric) {
+  const params = useParams();
+  const period = usePeriod();
+  const pinned = useSession().tenant;
+  const tenant = pinned ?? params.get("tenant") ?? undefined;
+  const chosen = (name: string, choices: string[]) =>
+    choices.find((each) => each === params.get(name)) ?? choices[0] ?? "";
+
+  const aggregates = AGGREGATES[metric.type];
+  const aggregate = chosen("aggregate", Object.keys(aggregates));
+  const dimensions = [...(tenant ? [] : ["tenant"]), ...metric.dimensions, "resource"];
+  const by = chosen("by", dimensions);
+  return {
+    query: { ...period, metric: metric.name, tenant, aggregate, filters: useFilters() },
+    interval: useInterval() ?? intervalFor(period),
+    aggregates,
+    title: aggregates[aggregate] ?? "",
+    /** Whether groups add up to the whole, and so can be stacked. */
+    adds: aggregate !== "min" && aggregate !== "max",
+    dimensions,
+    by,
+    nameOf: (row: UsageRow) => valueLabel(by, row.group[by] ?? ""),
+  };
+}
+
+export type UsageScope = ReturnType<typeof useUsageScope>;
+
+/** The groups that the chart tells apart. */
+export const COLORS = [0, 1, 2, 3, 4, 5].map((i) => `--series-${i}`);
