@@ -41,5 +41,6 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 	a.Mount("GET "+tracker.Path, tracker.Handler())
 	dashboard.Mount(a.Mount)
 	a.wireCapture(config)
+	a.wireSearch(config)
 	return nil
 }

@@ -98,7 +98,7 @@ func (s *Server) operation(r route) huma.Operation {
 		Path:          r.Path,
 		Summary:       r.Summary,
 		DefaultStatus: r.Status,
-		MaxBodyBytes:  -1, // readBody has applied the limit.
+		MaxBodyBytes:  -1, // bufferBody has applied the limit.
 		Extensions:    map[string]any{"x-keys": r.kinds()},
 		Middlewares:   huma.Middlewares{s.guard(r)},
 	}

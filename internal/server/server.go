@@ -13,6 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/requestlog"
@@ -33,6 +34,7 @@ type Services struct {
 	Visits   *visit.Sources
 	Usage    *usage.Store
 	Ladder   *ladder.Ladder
+	Indexes  *index.Store
 	Requests *requestlog.Log
 	Rollups  *rollup.Manager
 	// RollupTables find the tables of the sources that can have rollups.

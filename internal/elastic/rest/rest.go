@@ -10,15 +10,17 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
 // Route declares one operation and who may call it.
 type Route struct {
 	// Methods and Paths are lists with spaces between. A {name} in a path stands
-	// for one segment, which begins with an underscore only as "_all" or as an {id}.
+	// for one segment; {index} begins with an underscore only as "_all".
 	Methods, Paths string
-	Needs          project.Permission
+	// Needs is left empty if a key that reads and one that writes will both do.
+	Needs project.Permission
 	// Params lists the URL parameters that the route takes, beside those that all do.
 	Params string
 	// MaxBody is the largest body in bytes, if not the usual one.
@@ -39,6 +41,8 @@ type Request struct {
 	Params url.Values
 	// Body is decompressed, and empty if there is none.
 	Body []byte
+	// AcceptsJSON says that the caller asked for JSON by name.
+	AcceptsJSON bool
 	// ReplyHeader is sent with the reply.
 	ReplyHeader http.Header
 	// Explain words any error as a client is to see it, for replies that hold several.
@@ -84,4 +88,21 @@ func (r *Request) Number(name string, otherwise int64) (int64, error) {
 // List reads a parameter that has commas between its items.
 func (r *Request) List(name string) []string {
 	return strings.FieldsFunc(r.Params.Get(name), func(char rune) bool { return char == ',' })
+}
+
+// ResolveParams are the parameters that Resolving reads.
+const ResolveParams = "ignore_unavailable allow_no_indices expand_wildcards ignore_throttled"
+
+// Resolving says how the request wants its indexes found. Every index is open,
+// and none is hidden or throttled.
+func (r *Request) Resolving() (options index.Options, err error) {
+	if states := r.List("expand_wildcards"); len(states) > 0 && !slices.Contains(states, "open") && !slices.Contains(states, "all") {
+		return options, eserr.Unsupported("[expand_wildcards] without [open]")
+	}
+	if options.IgnoreUnavailable, err = r.Flag("ignore_unavailable", false); err != nil {
+		return options, err
+	}
+	allowNone, err := r.Flag("allow_no_indices", true)
+	options.ForbidNone = !allowNone
+	return options, err
 }

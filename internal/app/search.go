@@ -1,0 +1,22 @@
+package app
+
+import (
+	"time"
+
+	"github.com/griddlehq/griddle/internal/elastic"
+	"github.com/griddlehq/griddle/internal/index"
+)
+
+const expiryPeriod = 10 * time.Minute
+
+// wireSearch serves Elasticsearch's protocol over the projects' indexes.
+func (a *App) wireSearch(config Config) {
+	a.Indexes = index.NewStore(a.DB)
+	a.onClose(a.Indexes.Close)
+	a.Erasers = append(a.Erasers, a.Indexes.EraseProject)
+	a.every(expiryPeriod, config.Log, "expire documents", a.Indexes.Expire)
+
+	handler := elastic.New(elastic.Services{Log: config.Log, Projects: a.Projects, Indexes: a.Indexes})
+	a.Mount(elastic.Prefix, handler)
+	a.Mount(elastic.Prefix+"/", handler)
+}
