@@ -14,6 +14,7 @@ import (
 	"github.com/griddlehq/griddle/internal/capture"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
+	"github.com/griddlehq/griddle/internal/clickhouse/remote"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/schema"
@@ -61,6 +62,20 @@ func Open(ctx context.Context, dir string, progress io.Writer, config Config) (*
 	if err != nil {
 		return nil, err
 	}
+	return owning(ctx, db, config)
+}
+
+// Connect starts Griddle on a ClickHouse server, in the DSN's database.
+func Connect(ctx context.Context, dsn string, config Config) (*App, error) {
+	db, err := remote.Open(ctx, remote.Options{DSN: dsn})
+	if err != nil {
+		return nil, err
+	}
+	return owning(ctx, db, config)
+}
+
+// owning is New with a database that closes with the App.
+func owning(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
 	a, err := New(ctx, db, config)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())

@@ -22,6 +22,7 @@ const (
 
 type serveOptions struct {
 	data, listen string
+	clickhouse   string
 	logLevel     slog.Level
 	logJSON      bool
 	config       app.Config
@@ -40,6 +41,7 @@ GRIDDLE_ADMIN_KEY sets the admin key. Without it, the first start makes one and 
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&options.data, "data", "griddle-data", "the `DIR` that holds the data")
+	flags.StringVar(&options.clickhouse, "clickhouse", "", "keep the data on the ClickHouse server at this `DSN`, as clickhouse://USER:PASSWORD@HOST:9000/DATABASE")
 	flags.StringVar(&options.listen, "listen", defaultAddress, "the `HOST:PORT` to listen on")
 	flags.StringVar(&options.config.GeoIP, "geoip", "", "locate visitors with this .mmdb `FILE` of cities or countries")
 	flags.Var(&options.config.Proxies.Trusted, "trusted-proxies", "believe the forwarded headers of these addresses and CIDR `RANGES`, separated by commas")
@@ -71,7 +73,7 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
-	griddle, err := app.Open(ctx, options.data, cmd.ErrOrStderr(), config)
+	griddle, place, err := options.open(cmd, config)
 	if err != nil {
 		return err
 	}
@@ -80,9 +82,24 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 	if err := printAdminKey(cmd.OutOrStdout(), griddle); err != nil {
 		return err
 	}
-	log.Info("serving", "url", urlOf(listener), "data", options.data, "version", config.Version)
+	log.Info("serving", "url", urlOf(listener), "data", place, "version", config.Version)
 	defer log.Info("stopping")
 	return griddle.Serve(ctx, listener)
+}
+
+// open also says where the data is, in words that hold no password.
+func (o serveOptions) open(cmd *cobra.Command, config app.Config) (griddle *app.App, place string, err error) {
+	switch {
+	case o.clickhouse == "":
+		griddle, err = app.Open(cmd.Context(), o.data, cmd.ErrOrStderr(), config)
+		return griddle, o.data, err
+	case cmd.Flags().Changed("data"):
+		return nil, "", usageError{errors.New("give --data (GRIDDLE_DATA) or --clickhouse (GRIDDLE_CLICKHOUSE), not both")}
+	}
+	if griddle, err = app.Connect(cmd.Context(), o.clickhouse, config); err != nil {
+		return nil, "", err
+	}
+	return griddle, fmt.Sprint(griddle.DB), nil
 }
 
 func listen(ctx context.Context, address string) (net.Listener, error) {
