@@ -16,6 +16,9 @@ type Interval struct {
 	Months int64
 	// Shift moves every boundary later by so many milliseconds.
 	Shift int64
+	// Ticks starts a bucket each time that the clock shows a boundary or jumps
+	// over one, however long the interval. It takes Millis and no Shift.
+	Ticks bool
 }
 
 // The named intervals.
@@ -31,7 +34,7 @@ var (
 func Fixed(length time.Duration) Interval { return Interval{Millis: length.Milliseconds()} }
 
 // Repeats reports whether a repeated local hour gets buckets of its own.
-func (i Interval) Repeats() bool { return i.Months == 0 && i.Millis <= hourMillis }
+func (i Interval) Repeats() bool { return i.Ticks || i.Months == 0 && i.Millis <= hourMillis }
 
 // bounds gives the wall-clock start and end of the bucket that holds wall.
 func (i Interval) bounds(wall int64) (start, end int64) {
@@ -67,12 +70,33 @@ type Bucket struct {
 func (g Grid) Label(t time.Time) int64 { return g.label(t.UnixMilli()) }
 
 func (g Grid) label(instant int64) int64 {
-	offset := periodAt(g.Zone, instant).Offset
-	start, _ := g.Interval.bounds(instant + offset)
-	if g.Interval.Repeats() {
-		return start - offset
+	period := periodAt(g.Zone, instant)
+	start, _ := g.Interval.bounds(instant + period.Offset)
+	switch {
+	case !g.Interval.Repeats():
+		return start
+	case !g.Interval.Ticks || start-period.Offset >= period.Start:
+		return start - period.Offset
+	case start >= period.Start+periodAt(g.Zone, period.Start-1).Offset:
+		return period.Start
+	default:
+		return g.label(period.Start - 1)
 	}
-	return start
+}
+
+// Carried lists the periods that begin in a bucket whose label their own offset
+// does not give: their starts, and those labels. Only a Ticks grid has any.
+func (g Grid) Carried(periods []Period) (starts, labels []int64) {
+	for _, period := range periods {
+		if !g.Interval.Ticks || period.Start == -forever {
+			continue
+		}
+		start, _ := g.Interval.bounds(period.Start + period.Offset)
+		if label := g.label(period.Start); label != start-period.Offset {
+			starts, labels = append(starts, period.Start), append(labels, label)
+		}
+	}
+	return starts, labels
 }
 
 // Start is the instant at which the bucket with that label begins.

@@ -14,8 +14,12 @@ type Code int
 // The codes that Griddle acts on.
 const (
 	UnknownTable        Code = 60
+	TooManyRows         Code = 158
 	TimeoutExceeded     Code = 159
+	TooDeepAST          Code = 167
+	TooBigAST           Code = 168
 	MemoryLimitExceeded Code = 241
+	TooDeepRecursion    Code = 306
 	QueryCancelled      Code = 394
 	ThrownByQuery       Code = 395
 	CannotCompileRegexp Code = 427

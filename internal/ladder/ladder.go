@@ -59,6 +59,11 @@ type Ladder struct {
 // New makes a Ladder.
 func New(config Config) *Ladder { return &Ladder{Config: config, cache: newCache()} }
 
+// Trace runs the statements of one answer, under the ladder's limits.
+func (l *Ladder) Trace(tag string) *source.Trace {
+	return &source.Trace{DB: l.DB, Tag: tag, Settings: clickhouse.Settings{"max_execution_time": strconv.Itoa(int(maxStatementTime.Seconds()))}}
+}
+
 // Answer runs a query against a source.
 func (l *Ladder) Answer(ctx context.Context, src source.Source, q *query.Query, options Options) (query.Result, Meta, error) {
 	started, r := time.Now(), l.newRead(src, q, options)
@@ -82,11 +87,7 @@ func (l *Ladder) Answer(ctx context.Context, src source.Source, q *query.Query, 
 
 func (l *Ladder) newRead(src source.Source, q *query.Query, options Options) *read {
 	options.Off = slices.Concat(options.Off, l.Off)
-	r := &read{Ladder: l, source: src, query: q, options: options, trace: &source.Trace{
-		DB:       l.DB,
-		Tag:      options.Tag,
-		Settings: clickhouse.Settings{"max_execution_time": strconv.Itoa(int(maxStatementTime.Seconds()))},
-	}}
+	r := &read{Ladder: l, source: src, query: q, options: options, trace: l.Trace(options.Tag)}
 	for _, stack := range pancake.Split(q) {
 		r.stacks = append(r.stacks, pancake.Compile(stack, src.Definition))
 	}

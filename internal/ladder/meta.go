@@ -3,6 +3,7 @@ package ladder
 import (
 	"time"
 
+	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/source"
 )
 
@@ -60,14 +61,20 @@ func (r *read) meta(answer answer, elapsed time.Duration) Meta {
 		segment.From, segment.To = segment.From.In(r.options.Zone), segment.To.In(r.options.Zone)
 		meta.Segments = append(meta.Segments, segment)
 	}
+	meta.SQL = Explained(statements)
+	return meta
+}
+
+// Explained is statements as a reply shows them.
+func Explained(statements []clickhouse.Statement) (shown []Statement) {
 	for _, statement := range statements {
 		params := make(map[string]string, len(statement.Params))
 		for name, param := range statement.Params {
 			params[name] = param.Text
 		}
-		meta.SQL = append(meta.SQL, Statement{Tag: statement.Tag, Text: statement.SQL, Params: params})
+		shown = append(shown, Statement{Tag: statement.Tag, Text: statement.SQL, Params: params})
 	}
-	return meta
+	return shown
 }
 
 // Add counts another read of the same request, such as its comparison period.

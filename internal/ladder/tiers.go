@@ -111,5 +111,5 @@ func (r *read) run(ctx context.Context, step string, stack *pancake.Stack, input
 		result, err = stack.Fold(row)
 		return err
 	})
-	return result, err
+	return result, stack.Failure(err)
 }

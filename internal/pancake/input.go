@@ -124,7 +124,9 @@ func (s *Stack) aggregate(scan Scan, states []int, only sqlast.Expr, slotStarts 
 		part.Columns = append(part.Columns, sqlast.As(value, name))
 		part.GroupBy = append(part.GroupBy, name)
 	}
-	if slotStarts != nil {
+	if slotStarts == nil {
+		part.Settings = s.stoppingEarly(scan)
+	} else {
 		group(sqlast.Call("roundDown", scan.Row(query.Time), sqlast.Bind(clickhouse.Ints(slotStarts))), Slot)
 	}
 	for i, key := range s.keys {

@@ -133,8 +133,8 @@ func (s *Stack) Shape() string {
 func (s *Stack) Question() string {
 	question := s.Shape()
 	for _, level := range s.levels {
-		question += fmt.Sprintf("\n%q %d %#v %d %#v %#v %t %q",
-			level.Name, level.keyEnd, level.Order, level.Limit, level.AtLeast, level.Only, level.KeepMissing, level.Totals)
+		question += fmt.Sprintf("\n%q %d %#v %d %#v %#v %#v %t %q",
+			level.Name, level.keyEnd, level.Order, level.Limit, level.AtLeast, level.Only, level.After, level.KeepMissing, level.Totals)
 		for _, metric := range level.Metrics {
 			question += fmt.Sprintf("\n%q %s", metric.Name, sqlast.Identity(level.final(metric.Name, stateName)))
 		}

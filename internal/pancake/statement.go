@@ -1,6 +1,8 @@
 package pancake
 
 import (
+	"slices"
+
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -103,6 +105,13 @@ func (s *Stack) kept(depth int, names stateNames) sqlast.Expr {
 			conditions = append(conditions, sqlast.Call("isNotNull", keyName(key)))
 		}
 	}
+	if level.After != nil {
+		keys, directions := make([]sqlast.Expr, len(level.Keys)), make([]query.Direction, len(level.Keys))
+		for i, order := range level.Order {
+			keys[i], directions[i] = keyName(s.levels[depth-1].keyEnd+i), order.Direction()
+		}
+		conditions = append(conditions, query.After(keys, directions, level.After))
+	}
 	for _, floor := range level.AtLeast {
 		conditions = append(conditions, sqlast.Op(level.final(floor.Metric, names), sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Int(floor.Value))))
 	}
@@ -121,11 +130,14 @@ func (s *Stack) rank(groups sqlast.Expr, depth int) sqlast.Expr {
 			at = len(level.Keys) + level.metricAt(order.Metric)
 		}
 		value := sqlast.Element(group, at+1)
+		if order.Metric != "" && s.addsFloats(level, order.Metric) {
+			value = steadied(value)
+		}
 		if order.NullsFirst {
 			terms = append(terms, sqlast.Call("isNotNull", value))
 		}
 		if order.Descending {
-			value = reversed(value, outputs[at].kind)
+			value = query.Reversed(value, outputs[at].kind)
 		}
 		terms = append(terms, value)
 	}
@@ -140,17 +152,18 @@ func (s *Stack) rank(groups sqlast.Expr, depth int) sqlast.Expr {
 	return sqlast.Call("arraySlice", sqlast.Call("arrayPartialSort", by, limit, groups), sqlast.Int(1), limit)
 }
 
-// reversed sorts the other way round from value. Nulls stay last.
-func reversed(value sqlast.Expr, kind query.Kind) sqlast.Expr {
-	switch kind {
-	case query.Float:
-		return sqlast.Call("negate", value)
-	case query.String:
-		// The terminator, below every hex digit, puts a prefix after what extends it.
-		return sqlast.Call("bitNot", sqlast.Call("concat", sqlast.Call("hex", value), sqlast.Call("char", sqlast.Int(1))))
-	default:
-		return sqlast.Call("bitNot", value)
-	}
+// addsFloats reports whether a metric's last digits depend on the order in which rows were read.
+func (s *Stack) addsFloats(level level, metric string) bool {
+	return slices.ContainsFunc(level.states[level.metricAt(metric)], func(state int) bool {
+		return s.states[state].Merge == "sum" && s.states[state].Type == "Float64"
+	})
+}
+
+// steadied rounds a float to 40 bits, so that equal sums tie, in every stack and on every tier.
+func steadied(value sqlast.Expr) sqlast.Expr {
+	const dropped = 12
+	bits := sqlast.Op(sqlast.Call("reinterpretAsUInt64", value), sqlast.Plus, sqlast.Int(1<<(dropped-1)))
+	return sqlast.Call("reinterpretAsFloat64", sqlast.Call("bitShiftLeft", sqlast.Call("bitShiftRight", bits, sqlast.Int(dropped)), sqlast.Int(dropped)))
 }
 
 // output is one value that each group of a level has in the result.
@@ -186,13 +199,16 @@ func (s *Stack) flatten(root sqlast.Query, names stateNames) sqlast.Query {
 		result.Columns = append(result.Columns, sqlast.Cast(sqlast.Call("array", output.value), arrayType(output.kind)))
 	}
 	var groups sqlast.Expr = groupsName(1)
+	var listed sqlast.Expr = sqlast.Int(0)
 	for depth := 1; depth < len(s.levels); depth++ {
+		listed = sqlast.Op(listed, sqlast.Plus, sqlast.Call("length", groups))
 		outputs := s.outputs(depth, names)
 		for i, output := range outputs {
 			result.Columns = append(result.Columns, sqlast.Cast(sqlast.Element(groups, i+1), arrayType(output.kind)))
 		}
 		groups = sqlast.Call("arrayFlatten", sqlast.Element(groups, len(outputs)+1))
 	}
+	result.Where = s.withinMaxGroups(listed)
 	return result
 }
 

@@ -20,21 +20,38 @@ func (k ByTime) Shape() Field { return k.Field }
 func (k ByTime) Expr(row Row, window calendar.Window) sqlast.Expr {
 	if window.Empty() {
 		// The key is being identified, not run, and the zone is part of what it is.
-		return sqlast.Call("inZone", k.label(row(k.Field), sqlast.Int(0)), sqlast.Bind(clickhouse.String(k.Grid.Zone.String())))
+		function := "inZone"
+		if k.Grid.Interval.Ticks {
+			function = "ticksInZone"
+		}
+		return sqlast.Call(function, k.label(row(k.Field), sqlast.Int(0)), sqlast.Bind(clickhouse.String(k.Grid.Zone.String())))
 	}
 	if k.Field != Time {
 		window = calendar.Always
 	}
 	periods := calendar.Periods(k.Grid.Zone, window)
 	if !k.Field.Multi {
-		return k.label(row(k.Field), offsetAt(row(k.Field), periods))
+		return k.labelIn(periods, row(k.Field))
 	}
 	const instant = sqlast.Name("_instant")
-	label := sqlast.Lambda{Argument: instant, Body: k.label(instant, offsetAt(instant, periods))}
+	label := sqlast.Lambda{Argument: instant, Body: k.labelIn(periods, instant)}
 	return sqlast.Call("arrayDistinct", sqlast.Call("arrayMap", label, row(k.Field)))
 }
 
-// label is calendar.Grid.Label in SQL.
+// labelIn is calendar.Grid.Label in SQL, for an instant in one of the periods.
+func (k ByTime) labelIn(periods []calendar.Period, instant sqlast.Expr) sqlast.Expr {
+	label := k.label(instant, offsetAt(instant, periods))
+	starts, labels := k.Grid.Carried(periods)
+	if len(starts) == 0 {
+		return label
+	}
+	bounds := sqlast.Bind(clickhouse.Ints(starts))
+	start := sqlast.Call("roundDown", instant, bounds)
+	carried := sqlast.And(sqlast.Op(label, sqlast.Less, start), sqlast.Op(start, sqlast.LessOrEqual, instant))
+	return sqlast.Call("if", carried, sqlast.Call("transform", start, bounds, sqlast.Bind(clickhouse.Ints(labels)), label), label)
+}
+
+// label is the label that one offset gives.
 func (k ByTime) label(instant, offset sqlast.Expr) sqlast.Expr {
 	interval := k.Grid.Interval
 	wall := plus(plus(instant, offset), sqlast.Int(-interval.Shift))

@@ -41,3 +41,18 @@ type Bounded interface {
 func convertTo(function string) func(sqlast.Expr) sqlast.Expr {
 	return func(value sqlast.Expr) sqlast.Expr { return sqlast.Call(function, value) }
 }
+
+// OfNoRows is a measure's result where there are no rows: 0 for counts and sums, else null.
+func OfNoRows(measure Measure) Value {
+	switch measure := measure.(type) {
+	case derivedMeasure:
+		return OfNoRows(measure.Measure)
+	case AsFloat:
+		if !OfNoRows(measure.Measure).IsNull() {
+			return FloatValue(0)
+		}
+	case Count, Distinct, Sum, SumOfSquares:
+		return Value{kind: measure.Kind(), present: true}
+	}
+	return Value{}
+}

@@ -7,6 +7,7 @@
 package query
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/calendar"
@@ -18,8 +19,14 @@ type Query struct {
 	// Filter may be nil. The source applies it, as only the source knows what a
 	// filter on one grain means for another.
 	Filter Filter
+	// MaxGroups, unless 0, is the most groups that one stack may list, at all its
+	// levels together. Past it the answer is ErrTooManyGroups.
+	MaxGroups int
 	Node
 }
+
+// ErrTooManyGroups answers a query that would list more than its MaxGroups.
+var ErrTooManyGroups = errors.New("the answer has too many groups")
 
 // Node is what is asked of one set of rows: of all, or of one group's.
 type Node struct {
@@ -52,6 +59,9 @@ type Grouping struct {
 	AtLeast []Floor
 	// Only, unless nil, leaves out the groups whose first key is not listed.
 	Only []Value
+	// After, unless nil, leaves out the groups up to the one with these keys.
+	// Order must then name every key, in turn.
+	After []Value
 	// KeepMissing lists the groups in which a key is null too.
 	KeepMissing bool
 	// Totals names metrics to add up over all groups, those that Limit cuts included.
@@ -67,6 +77,9 @@ type Order struct {
 	Descending bool
 	NullsFirst bool
 }
+
+// Direction is the way that the order sorts.
+func (o Order) Direction() Direction { return Direction{o.Descending, o.NullsFirst} }
 
 // Floor is the least value of a metric at which a group is listed.
 type Floor struct {

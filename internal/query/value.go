@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"strconv"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -60,6 +61,10 @@ func (v Value) String() string {
 	default:
 		return v.text
 	}
+}
+
+func (v Value) compare(other Value) int {
+	return cmp.Or(cmp.Compare(v.integer, other.integer), cmp.Compare(v.float, other.float), cmp.Compare(v.text, other.text))
 }
 
 // Param binds the value.

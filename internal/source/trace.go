@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -20,9 +21,18 @@ type Trace struct {
 	statements []clickhouse.Statement
 }
 
+// maxStatementBytes is ClickHouse's max_query_size, past which it reports a syntax error.
+const maxStatementBytes = 256 << 10
+
+// ErrStatementTooLong is a question whose SQL the engine would not read.
+var ErrStatementTooLong = errors.New("the question is too large for one statement")
+
 // Query runs a statement, tagged with the step that it is for.
 func (t *Trace) Query(ctx context.Context, step string, query sqlast.Query, each func(clickhouse.Row) error) error {
 	statement := sqlast.Render(query)
+	if len(statement.SQL) > maxStatementBytes {
+		return ErrStatementTooLong
+	}
 	statement.Tag, statement.Settings = t.Tag+"/"+step, t.Settings
 	stats, err := t.DB.Query(ctx, statement, each)
 
