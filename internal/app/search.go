@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/elastic"
+	"github.com/griddlehq/griddle/internal/elastic/search"
 	"github.com/griddlehq/griddle/internal/index"
 )
 
@@ -16,7 +17,8 @@ func (a *App) wireSearch(config Config) {
 	a.Erasers = append(a.Erasers, a.Indexes.EraseProject)
 	a.every(expiryPeriod, config.Log, "expire documents", a.Indexes.Expire)
 
-	handler := elastic.New(elastic.Services{Log: config.Log, Projects: a.Projects, Indexes: a.Indexes})
+	searches := &search.Service{Indexes: a.Indexes, Ladder: a.Ladder}
+	handler := elastic.New(elastic.Services{Log: config.Log, Projects: a.Projects, Indexes: a.Indexes}, searches.Routes()...)
 	a.Mount(elastic.Prefix, handler)
 	a.Mount(elastic.Prefix+"/", handler)
 }

@@ -1,0 +1,90 @@
+package dsl
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/elastic/eserr"
+	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/query"
+)
+
+// Field is a field of the indexes, and what its type makes of values.
+type Field struct{ index.FieldInfo }
+
+// variants lists the field once for each type that the indexes give it.
+func (f Field) variants() []Field {
+	if f.Variants == nil {
+		return []Field{f}
+	}
+	variants := make([]Field, len(f.Variants))
+	for i, variant := range f.Variants {
+		variants[i] = Field{variant}
+	}
+	return variants
+}
+
+func (p *Parser) lookUp(name string) Field {
+	info, found := p.Target.Field(name)
+	if !found {
+		info = index.FieldInfo{Name: name}
+	}
+	return Field{info}
+}
+
+// Column finds a field to sort or aggregate by. One that no index has is not Mapped.
+func (p *Parser) Column(name string) (Field, error) {
+	switch field := p.lookUp(name); {
+	case field.Variants != nil:
+		return field, Illegal("The field [%s] is [%s] in some of the indexes and [%s] in others", name, field.Variants[0].Type, field.Variants[1].Type)
+	case field.Class == mapping.Text:
+		return field, Illegal("Text fields cannot be aggregated or sorted on. Use a keyword field in place of [%s].", name)
+	default:
+		return field, nil
+	}
+}
+
+// Fields lists the fields whose names fit a pattern, in which * stands for anything, once for each type.
+func (p *Parser) Fields(pattern string) (fields []Field) {
+	if !strings.Contains(pattern, "*") {
+		return slices.DeleteFunc(p.lookUp(pattern).variants(), func(field Field) bool { return !field.Mapped() })
+	}
+	if p.listed == nil {
+		p.listed = p.Target.Fields()
+	}
+	for _, info := range p.listed {
+		if (mapping.Names{pattern}).Match(info.Name) {
+			fields = append(fields, Field{info}.variants()...)
+		}
+	}
+	return fields
+}
+
+// Mapped reports whether any index has the field.
+func (f Field) Mapped() bool { return f.Class != "" }
+
+// Kind is the kind of the field's values.
+func (f Field) Kind() query.Kind {
+	switch f.Class {
+	case mapping.Long, mapping.Date, mapping.Boolean:
+		return query.Int
+	case mapping.Double, mapping.Float:
+		return query.Float
+	default:
+		return query.String
+	}
+}
+
+// ShardFailure is a fault that Elasticsearch finds only once it holds the request against a mapping.
+func ShardFailure(causeType, format string, arguments ...any) *eserr.Error {
+	failure := eserr.New(http.StatusBadRequest, "search_phase_execution_exception", "all shards failed")
+	failure.Cause = eserr.New(http.StatusBadRequest, causeType, format, arguments...)
+	return failure
+}
+
+// Illegal is the ShardFailure of an argument that does not fit.
+func Illegal(format string, arguments ...any) *eserr.Error {
+	return ShardFailure("illegal_argument_exception", format, arguments...)
+}

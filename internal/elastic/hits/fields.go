@@ -1,0 +1,139 @@
+package hits
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/elastic/datemath"
+	"github.com/griddlehq/griddle/internal/elastic/dsl"
+	"github.com/griddlehq/griddle/internal/elastic/result"
+	"github.com/griddlehq/griddle/internal/elastic/wire"
+	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/query"
+)
+
+// fields is "fields", which are read from the source, and "docvalue_fields", which are read from columns.
+type fields struct {
+	target                  *index.Target
+	fromSource, fromColumns []wanted
+}
+
+type wanted struct {
+	dsl.Field
+	clock   datemath.Clock
+	decimal result.Format
+}
+
+func takeFields(p *dsl.Parser, options *wire.Options) *fields {
+	f := &fields{target: p.Target, fromSource: takeWanted(p, options, "fields"), fromColumns: takeWanted(p, options, "docvalue_fields")}
+	f.fromColumns = slices.DeleteFunc(f.fromColumns, func(column wanted) bool {
+		return column.Class == mapping.Text || slices.ContainsFunc(f.fromSource, func(field wanted) bool { return field.Name == column.Name })
+	})
+	// These are in no source.
+	f.fromSource = slices.DeleteFunc(f.fromSource, func(field wanted) bool {
+		mapped := slices.ContainsFunc(p.Target.Indexes, func(own *index.Index) bool { return own.Mapping.Field(field.Name) != nil })
+		if !mapped {
+			f.fromColumns = append(f.fromColumns, field)
+		}
+		return !mapped
+	})
+	return f
+}
+
+// takeWanted lists each field once. The last pattern that names it gives its format.
+func takeWanted(p *dsl.Parser, options *wire.Options, key string) (list []wanted) {
+	items := options.Take(key).Items()
+	if len(items) > maxPatterns {
+		options.Malformed("[%s] may have at most %d patterns", key, maxPatterns)
+		return nil
+	}
+	byName := map[string]wanted{}
+	for _, item := range items {
+		settings := item.OptionsOr("field")
+		pattern, format := settings.NeedText("field"), strings.TrimPrefix(settings.Text("format", ""), "use_field_mapping")
+		if settings.Bool("include_unmapped", false) {
+			settings.Malformed("does not support [include_unmapped]")
+		}
+		if key == "docvalue_fields" && !strings.Contains(pattern, "*") {
+			_, err := p.Column(pattern)
+			settings.Check(err)
+		}
+		for _, field := range p.Fields(pattern) {
+			want := wanted{Field: field, clock: p.Clock()}
+			switch {
+			case field.Class == mapping.Date:
+				want.clock = p.TakeClock(settings, format)
+			case field.Class.Numeric():
+				var err error
+				want.decimal, err = result.Decimal(format)
+				settings.Check(err)
+			case format != "":
+				settings.Check(dsl.Illegal("Field [%s] of type [%s] does not take a format", field.Name, field.Type))
+			}
+			byName[field.Name] = want
+		}
+		options.Check(settings.Close())
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		list = append(list, byName[name])
+	}
+	return list
+}
+
+func (f *fields) columns() []query.Field {
+	columns := make([]query.Field, len(f.fromColumns))
+	for i, column := range f.fromColumns {
+		columns[i] = column.Field.Field
+	}
+	return columns
+}
+
+func (f *fields) output(document *document) (output wire.Object) {
+	add := func(name string, values wire.Array) {
+		if len(values) > 0 {
+			output = output.With(name, values)
+		}
+	}
+	for _, field := range f.fromSource {
+		add(field.Name, field.inSource(document))
+	}
+	for i, column := range f.fromColumns {
+		var values wire.Array
+		for _, value := range slices.SortedFunc(slices.Values(document.hit.Values[i]), query.Direction{}.Compare) {
+			values = append(values, column.word(value))
+		}
+		add(column.Name, values)
+	}
+	return output
+}
+
+func (w wanted) word(value query.Value) wire.Output {
+	if w.decimal != nil {
+		return wire.String(w.decimal(value.Float()))
+	}
+	return w.Natural(value, w.clock)
+}
+
+// inSource passes over what the index could not read either.
+func (w wanted) inSource(document *document) (values wire.Array) {
+	own, texts := document.values(w.Name)
+	for _, text := range texts {
+		w.Class, w.Format = own.Class, own.Format
+		value, err := w.Value(text, datemath.Clock{Zone: time.UTC}, false)
+		switch {
+		case err != nil:
+			continue
+		case w.Class == mapping.Long && value.Kind() == query.Float:
+			value = query.IntValue(int64(value.Float()))
+		case w.Class == mapping.Float:
+			shortest, _ := strconv.ParseFloat(strconv.FormatFloat(value.Float(), 'g', -1, 32), 64)
+			value = query.FloatValue(shortest)
+		}
+		values = append(values, w.word(value))
+	}
+	return values
+}

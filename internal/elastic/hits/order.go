@@ -1,0 +1,209 @@
+package hits
+
+import (
+	"math"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/elastic/datemath"
+	"github.com/griddlehq/griddle/internal/elastic/dsl"
+	"github.com/griddlehq/griddle/internal/elastic/eserr"
+	"github.com/griddlehq/griddle/internal/elastic/wire"
+	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/datefmt"
+	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/query"
+)
+
+const (
+	maxSortTerms = 32
+	scoreName    = "_score"
+	// score is every hit's, as nothing is scored.
+	score = wire.Double(1)
+)
+
+// Order is how hits are sorted. What it leaves tied comes in the order of writing.
+type Order []term
+
+type term struct {
+	field dsl.Field
+	sort  index.Sort
+	// clock has a format if dates are to be given as text.
+	clock datemath.Clock
+	// constant terms, the score and unmapped fields, are the same for every hit.
+	constant bool
+}
+
+// TakeOrder reads sort.
+func TakeOrder(p *dsl.Parser, options *wire.Options) Order {
+	var order Order
+	for _, item := range options.Take("sort").Items() {
+		terms := []wire.Value{{Name: ""}}
+		if item.IsObject() {
+			terms = wire.Read(options, item, nil, wire.Value.Members)
+		} else {
+			terms[0].Name = wire.Read(options, item, "", wire.Value.Text)
+		}
+		for _, given := range terms {
+			settings := given.OptionsOr("order")
+			order = append(order, takeTerm(p, given.Name, settings))
+			if len(order) > maxSortTerms {
+				settings.Check(eserr.IllegalArgument("[sort] may have at most %d terms", maxSortTerms))
+			}
+			if !options.Check(settings.Close()) {
+				return nil
+			}
+		}
+	}
+	if len(order) == 1 && order[0].field.Name == scoreName {
+		return nil
+	}
+	return order
+}
+
+func takeTerm(p *dsl.Parser, name string, options *wire.Options) term {
+	t := term{clock: p.TakeClock(options, options.Text("format", ""))}
+	t.sort.Descending = options.Choice("order", "asc", "desc") == "desc"
+	t.sort.Mode = index.Mode(options.Choice("mode", "", "min", "max", "sum", "avg", "median"))
+	// Numbers of different types already sort together.
+	options.Choice("numeric_type", "", "long", "double", "date")
+	unmappedType := options.Text("unmapped_type", "")
+
+	var err error
+	switch t.field, err = p.Column(name); {
+	case name == "_script" || name == "_geo_distance":
+		err = eserr.Unsupported("sorting by [%s]", name)
+	case name == index.Doc.Name:
+		t.field.Class, t.field.Field = mapping.Long, index.Doc
+	case name == scoreName:
+		t.constant = true
+	case !t.field.Mapped() && unmappedType == "" && len(p.Target.Indexes) > 0:
+		err = dsl.ShardFailure("query_shard_exception", "No mapping found for [%s] in order to sort on", name)
+	case !t.field.Mapped():
+		t.constant, t.field.Format = true, datefmt.Default
+		if t.field.Class = mapping.Class(unmappedType); slices.Contains([]string{"integer", "short", "byte"}, unmappedType) {
+			t.field.Class = mapping.Long
+		}
+	case t.field.Kind() == query.String && !slices.Contains([]index.Mode{"", index.Min, index.Max}, t.sort.Mode):
+		err = dsl.ShardFailure("query_shard_exception", "the sort mode [%s] takes numbers, which [%s] has not", t.sort.Mode, name)
+	}
+	options.Check(err)
+	t.sort.Field = t.field.Field
+
+	missing := options.Take("missing")
+	switch text, _ := missing.Text(); {
+	case text == "_first":
+		t.sort.MissingFirst = true
+	case missing.Present() && text != "_last":
+		t.sort.Missing, err = t.field.Read(missing, t.clock, false)
+		if options.Check(err); t.field.Kind() == query.Int && t.sort.Missing.Kind() == query.Float {
+			t.sort.Missing = query.IntValue(int64(t.sort.Missing.Float()))
+		}
+	}
+	return t
+}
+
+// Sorts lists the terms that tell documents apart.
+func (o Order) Sorts() (sorts []index.Sort) {
+	for _, term := range o {
+		if !term.constant {
+			sorts = append(sorts, term.sort)
+		}
+	}
+	return sorts
+}
+
+var reductions = map[index.Mode]query.Reduction{
+	index.Min: query.Least, index.Max: query.Greatest, index.Sum: query.Total, index.Avg: query.Average, index.Median: query.Median,
+}
+
+// Ranking is Sorts and then the order of writing, for the first rows of a group.
+func (o Order) Ranking() (ranking []query.Sort) {
+	for _, sort := range append(o.Sorts(), index.Sort{Field: index.Doc}) {
+		if sort.Mode == "" {
+			sort.Mode = map[bool]index.Mode{false: index.Min, true: index.Max}[sort.Descending]
+		}
+		values := query.Of(sort.Field).Reduced(reductions[sort.Mode])
+		if !sort.Missing.IsNull() {
+			values = values.OrElse(sort.Missing)
+		}
+		ranking = append(ranking, query.Sort{Operand: values, Direction: query.Direction{Descending: sort.Descending, NullsFirst: sort.MissingFirst}})
+	}
+	return ranking
+}
+
+// Output words a document's values of Sorts. With natural, dates are text whatever the sort's format.
+func (o Order) Output(values []query.Value, natural bool) wire.Array {
+	output := make(wire.Array, len(o))
+	for i, term := range o {
+		value := term.sort.Missing
+		if !term.constant {
+			value, values = values[0], values[1:]
+		}
+		switch {
+		case term.field.Name == scoreName:
+			output[i] = score
+		case value.IsNull():
+			output[i] = term.field.Output(term.standIn())
+		case term.field.Class == mapping.Date && (natural || term.clock.Format != nil):
+			output[i] = term.field.Natural(value, term.clock)
+		default:
+			output[i] = term.field.Output(value)
+		}
+	}
+	return output
+}
+
+// standIn is the end of the field's range at which missing values sort. Text has none.
+func (t term) standIn() query.Value {
+	atTop := t.sort.Descending == t.sort.MissingFirst
+	switch kind := t.field.Kind(); {
+	case kind == query.Int && atTop:
+		return query.IntValue(math.MaxInt64)
+	case kind == query.Int:
+		return query.IntValue(math.MinInt64)
+	case kind == query.Float:
+		return query.FloatValue(math.Inf(map[bool]int{true: 1, false: -1}[atTop]))
+	default:
+		return query.Value{}
+	}
+}
+
+// After reads search_after, as a value for each of Sorts.
+func (o Order) After(given wire.Value) ([]query.Value, error) {
+	items := given.Items()
+	switch {
+	case !given.IsArray():
+		return nil, eserr.Parsing("[search_after] must be an array")
+	case len(o) == 0:
+		return nil, dsl.Illegal("Sort must contain at least one field.")
+	case len(items) != len(o):
+		return nil, dsl.Illegal("search_after has %d value(s) but sort has %d.", len(items), len(o))
+	}
+	after := []query.Value{}
+	for i, term := range o {
+		if term.constant {
+			continue
+		}
+		value, err := term.read(items[i])
+		if err != nil {
+			return nil, err
+		}
+		after = append(after, value)
+	}
+	return after, nil
+}
+
+func (t term) read(given wire.Value) (query.Value, error) {
+	text, _ := given.Text()
+	number, _ := given.Float()
+	// A client in JavaScript sends a limit of int64 back rounded.
+	limit := t.standIn()
+	if !given.Present() || !limit.IsNull() && (number == limit.Float() || text == wire.Double(limit.Float()).String()) {
+		return query.Value{}, nil
+	}
+	field := t.field
+	if given.IsNumber() && field.Kind() == query.Int {
+		field.Class = mapping.Long
+	}
+	return field.Read(given, t.clock, false)
+}

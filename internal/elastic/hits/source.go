@@ -1,0 +1,148 @@
+package hits
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/griddlehq/griddle/internal/elastic/wire"
+	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/mapping"
+)
+
+const maxPatterns = 1024
+
+// sourceFilter picks the parts of a source. A pattern that names an object takes in all that it holds.
+type sourceFilter struct{ includes, excludes mapping.Names }
+
+// takeSourceFilter gives nil if no source is wanted.
+func takeSourceFilter(options *wire.Options, byDefault bool) *sourceFilter {
+	given := options.Take("_source")
+	filter := &sourceFilter{}
+	switch {
+	case !given.Present() || given.IsBool():
+		if !wire.Read(options, given, byDefault, wire.Value.Bool) {
+			return nil
+		}
+	case given.IsObject():
+		lists := given.Options()
+		filter.includes = wire.Each(lists, lists.Take("includes", "include"), wire.Value.Text)
+		filter.excludes = wire.Each(lists, lists.Take("excludes", "exclude"), wire.Value.Text)
+		options.Check(lists.Close())
+	default:
+		filter.includes = wire.Each(options, given, wire.Value.Text)
+	}
+	if len(filter.includes)+len(filter.excludes) > maxPatterns {
+		options.Malformed("[_source] may have at most %d patterns", maxPatterns)
+	}
+	return filter
+}
+
+func (f *sourceFilter) apply(source []byte) wire.Output {
+	if len(f.includes)+len(f.excludes) == 0 {
+		return wire.Raw(source)
+	}
+	kept, _ := f.keep(gjson.ParseBytes(source), "", len(f.includes) == 0)
+	return kept
+}
+
+// keep filters the value at a path, and reports whether it is to be there at all.
+func (f *sourceFilter) keep(value gjson.Result, path string, included bool) (wire.Output, bool) {
+	switch {
+	case value.IsObject():
+		object := wire.Object{}
+		for key, member := range value.ForEach {
+			below := join(path, key.Str)
+			if fits(f.excludes, below) {
+				continue
+			}
+			if kept, ok := f.keep(member, below, included || fits(f.includes, below)); ok {
+				object = object.With(key.Str, kept)
+			}
+		}
+		return object, included || len(object) > 0
+	case value.IsArray():
+		array := wire.Array{}
+		for _, item := range value.Array() {
+			if kept, ok := f.keep(item, path, included); ok {
+				array = append(array, kept)
+			}
+		}
+		return array, included || len(array) > 0
+	default:
+		return wire.Raw(value.Raw), included
+	}
+}
+
+// fits also tries the objects on the way, which a key with dots in it passes at once.
+func fits(patterns mapping.Names, path string) bool {
+	for len(patterns) > 0 && !patterns.Match(path) {
+		dot := strings.LastIndexByte(path, '.')
+		if dot < 0 {
+			return false
+		}
+		path = path[:dot]
+	}
+	return len(patterns) > 0
+}
+
+func join(path, key string) string {
+	if path == "" {
+		return key
+	}
+	return path + "." + key
+}
+
+// document finds the values of a hit's fields in its source, in their order and with their repeats.
+type document struct {
+	hit    index.Hit
+	target *index.Target
+	leaves map[string][]gjson.Result
+}
+
+// values gives the field as the hit's own index maps it, or nil, and its values.
+func (d *document) values(name string) (*mapping.Field, []string) {
+	own := d.target.Indexes[slices.IndexFunc(d.target.Indexes, func(own *index.Index) bool { return own.Name == d.hit.Index })]
+	field := own.Mapping.Field(name)
+	if field == nil {
+		return nil, nil
+	}
+	if d.leaves == nil {
+		d.leaves = map[string][]gjson.Result{}
+		d.gather(gjson.ParseBytes(d.hit.Source), "")
+	}
+	path := field.Path
+	if field.Parent != "" {
+		path = field.Parent
+	}
+	var texts []string
+	for _, leaf := range d.leaves[path] {
+		if leaf.Type == gjson.Null {
+			leaf = gjson.ParseBytes(field.NullValue)
+		}
+		text := leaf.Raw
+		if leaf.Type == gjson.String {
+			text = leaf.Str
+		}
+		if leaf.Type != gjson.Null && (field.IgnoreAbove == nil || len([]rune(text)) <= *field.IgnoreAbove) {
+			texts = append(texts, text)
+		}
+	}
+	return field, texts
+}
+
+func (d *document) gather(value gjson.Result, path string) {
+	switch {
+	case value.IsObject():
+		for key, member := range value.ForEach {
+			d.gather(member, join(path, key.Str))
+		}
+	case value.IsArray():
+		for _, item := range value.Array() {
+			d.gather(item, path)
+		}
+	default:
+		d.leaves[path] = append(d.leaves[path], value)
+	}
+}

@@ -1,0 +1,97 @@
+// Package script runs the part of Painless that dashboards use: one expression
+// of numbers. The expr library parses it. A pipeline's script runs here, over
+// buckets; a metric's becomes a formula, for the database to run over rows.
+package script
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser"
+
+	"github.com/griddlehq/griddle/internal/elastic/eserr"
+	"github.com/griddlehq/griddle/internal/elastic/wire"
+)
+
+const maxSourceBytes = 4096
+
+// Script is a source and its parameters, each an int or a float64.
+type Script struct {
+	written string
+	// source is in expr's syntax.
+	source string
+	params map[string]any
+}
+
+// Read takes a script in either of its forms, a string or an object.
+func Read(value wire.Value) (*Script, error) {
+	script := &Script{params: map[string]any{}}
+	options := wire.Value{}.Settings()
+	if value.IsObject() {
+		options = value.Settings()
+		options.Choice("lang", "painless", "expression")
+		params, err := options.Take("params").Members()
+		options.Check(err)
+		for _, param := range params {
+			script.params[param.Name] = wire.Read(options, param, 0, wire.Value.Float)
+			if whole, err := strconv.Atoi(string(param.Raw())); err == nil {
+				script.params[param.Name] = whole
+			}
+		}
+		if value = options.Take("source", "inline"); !value.Present() {
+			options.Check(options.Close())
+			options.Malformed("needs [source]")
+		}
+	}
+	script.written = wire.Read(options, value, "", wire.Value.Text)
+	if len(script.written) > maxSourceBytes {
+		return nil, eserr.IllegalArgument("a script may have at most %d bytes", maxSourceBytes)
+	}
+	script.source = respell(script.written)
+	return script, options.Close()
+}
+
+var (
+	statementMarks = regexp.MustCompile(`\breturn\b|;\s*$`)
+	blockEnd       = regexp.MustCompile(`;\s*}`)
+	floatSuffix    = regexp.MustCompile(`(^|[^\w.])([0-9]+(?:\.[0-9]+)?)[dDfF]\b`)
+	longSuffix     = regexp.MustCompile(`(^|[^\w.])([0-9]+)[lL]\b`)
+)
+
+// respell takes out what Painless writes around an expression and expr does not.
+func respell(source string) string {
+	source = strings.TrimSpace(statementMarks.ReplaceAllString(blockEnd.ReplaceAllString(source, "}"), ""))
+	source = longSuffix.ReplaceAllString(floatSuffix.ReplaceAllString(source, "${1}(${2}*1.0)"), "${1}${2}")
+	if strings.HasPrefix(source, "if") && strings.HasSuffix(source, "}") && !strings.Contains(source, "else") {
+		source += " else {null}"
+	}
+	return source
+}
+
+func (s *Script) parse() (ast.Node, error) {
+	tree, err := parser.Parse(s.source)
+	if err != nil {
+		return nil, s.failure(err)
+	}
+	return tree.Node, nil
+}
+
+func (s *Script) failure(err error) error {
+	reason, _, _ := strings.Cut(err.Error(), "\n")
+	return eserr.New(400, "script_exception", "script [%.200s] failed: %s. Griddle runs one expression of numbers", s.written, reason)
+}
+
+// dotted spells a chain of names, as params.a, params['a'] and Math.max are. It gives "" for anything else.
+func dotted(node ast.Node) string {
+	switch node := node.(type) {
+	case *ast.IdentifierNode:
+		return node.Value
+	case *ast.MemberNode:
+		if property, named := node.Property.(*ast.StringNode); named && dotted(node.Node) != "" {
+			return dotted(node.Node) + "." + property.Value
+		}
+	}
+	return ""
+}
