@@ -59,6 +59,7 @@ func (e *edit) dropOrphans(ctx context.Context, table sqlast.Name) error {
 	owners := e.inTable(table)
 	if len(owners) == 0 {
 		delete(e.tables, table)
+		e.store.rollups.Forget(table)
 		return e.exec(ctx, "drop", "DROP TABLE IF EXISTS {table:Identifier} SYNC", tableParam(table))
 	}
 	partitions, err := e.partitions(ctx, table)

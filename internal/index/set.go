@@ -15,6 +15,7 @@ import (
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/index/text"
 	"github.com/griddlehq/griddle/internal/pancake"
+	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -83,7 +84,7 @@ func (s *indexSet) Definition(field query.Field) string {
 	return definition
 }
 
-func (*indexSet) Tiers() []source.Tier { return []source.Tier{source.Cache, source.Raw} }
+func (*indexSet) Tiers() []source.Tier { return []source.Tier{source.Cache, source.Rollup, source.Raw} }
 
 func (s *indexSet) Extent() calendar.Window { return extentOf(s.indexes) }
 
@@ -118,17 +119,36 @@ func (s *indexSet) Fingerprint(*query.Query) func(calendar.Window) uint64 {
 	}
 }
 
-// Refresh serves background builds, of which indexes have none.
-func (s *indexSet) Refresh(context.Context) (source.Source, error) { return s, nil }
-
-func (s *indexSet) Plan(_ context.Context, request source.Request) (source.Plan, error) {
-	plan := source.Plan{Tier: source.Raw, Segments: source.Segments(source.Raw, request.Windows)}
-	for _, table := range s.tables {
-		if touched := table.touchedBy(request.Windows); len(touched.indexes) > 0 {
-			plan.Scans = append(plan.Scans, touched.scan(request.Windows, request.Query.Filter))
+func (s *indexSet) Refresh(context.Context) (source.Source, error) {
+	asOf := time.Now()
+	catalog := s.store.holder(s.Project()).present()
+	if catalog == nil {
+		return nil, project.ErrNotFound
+	}
+	var indexes []*Index
+	for _, earlier := range s.indexes {
+		if index := catalog.indexes[earlier.Name]; index != nil {
+			indexes = append(indexes, index)
 		}
 	}
-	if len(plan.Scans) == 0 {
+	return s.store.newSet(catalog, asOf, indexes)
+}
+
+func (s *indexSet) Plan(ctx context.Context, request source.Request) (source.Plan, error) {
+	var touched []*tableSet
+	for _, table := range s.tables {
+		if table = table.touchedBy(request.Windows); len(table.indexes) > 0 {
+			touched = append(touched, table)
+		}
+	}
+	if request.Tier == source.Rollup {
+		return planRollups(ctx, touched, request)
+	}
+	plan := source.Plan{Tier: source.Raw, Segments: source.Segments(source.Raw, request.Windows)}
+	for _, table := range touched {
+		plan.Scans = append(plan.Scans, table.scan(request.Windows, request.Query.Filter))
+	}
+	if len(touched) == 0 {
 		plan.Scans = []pancake.Scan{noRows}
 	}
 	return plan, nil

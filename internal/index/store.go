@@ -24,13 +24,15 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/rollup"
 )
 
 // Store keeps the indexes of every project. It is safe for concurrent use.
 type Store struct {
-	db     clickhouse.DB
-	writer *ingest.Writer[*write]
-	views  map[string]View
+	db      clickhouse.DB
+	writer  *ingest.Writer[*write]
+	views   map[string]View
+	rollups *rollup.Manager
 
 	mutex    sync.Mutex
 	projects map[uint64]*holder
@@ -47,8 +49,8 @@ type holder struct {
 }
 
 // NewStore makes a Store. Every project has the views beside its own indexes.
-func NewStore(db clickhouse.DB, views ...View) *Store {
-	s := &Store{db: db, views: map[string]View{}, projects: map[uint64]*holder{}}
+func NewStore(db clickhouse.DB, rollups *rollup.Manager, views ...View) *Store {
+	s := &Store{db: db, rollups: rollups, views: map[string]View{}, projects: map[uint64]*holder{}}
 	for _, view := range views {
 		s.views[view.Name] = view
 	}

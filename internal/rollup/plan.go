@@ -83,11 +83,11 @@ func (t *Table) rolledRow(chosen *rollup) query.Row {
 		case field == query.Time:
 			return sqlast.Op(sqlast.Call("toInt64", t.Hour), sqlast.Times, sqlast.Int(1000))
 		case field.Name == chosen.field:
-			column, _ := t.keyColumn(field)
-			return column
-		default:
-			return t.Row(field)
+			if column, derived := t.keyColumn(field); derived {
+				return column
+			}
 		}
+		return t.Row(field)
 	}
 }
 

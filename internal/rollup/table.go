@@ -30,6 +30,9 @@ type Table struct {
 	// Row spells every field but query.Time. A rollup on one that is not spelled
 	// as a bare column gets a materialized column.
 	Row query.Row
+	// Stored, unless nil, gives the one column that Row computes a field from. A
+	// rollup is then keyed by that, and needs no column of its own.
+	Stored func(query.Field) (sqlast.Name, bool)
 	// Measures are what a new rollup holds. Their SQL may bind no value. A rollup
 	// that was made when there were fewer goes on serving those that it has.
 	Measures []query.Measure
@@ -62,6 +65,11 @@ func (t *Table) aggregates() []sqlast.Expr {
 func (t *Table) keyColumn(field query.Field) (column sqlast.Name, derived bool) {
 	if column, bare := t.Row(field).(sqlast.Name); bare {
 		return column, false
+	}
+	if t.Stored != nil {
+		if column, only := t.Stored(field); only {
+			return column, false
+		}
 	}
 	return derivedColumn(field.Name), true
 }

@@ -1,0 +1,150 @@
+package index
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/rollup"
+	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// maxRolledNumbers is how many of an index's numeric fields a rollup holds measures of.
+const maxRolledNumbers = 16
+
+// FindTable is a rollup.Finder. The indexes of a family share a table, and so its rollups.
+func (s *Store) FindTable(ctx context.Context, projectID uint64, expression string) (*rollup.Table, error) {
+	if projectID == 0 {
+		return nil, nil
+	}
+	catalog, err := s.Catalog(ctx, projectID)
+	if err != nil {
+		return nil, err
+	}
+	indexes, _ := catalog.writable(expression, Options{})
+	if len(indexes) == 0 || slices.ContainsFunc(indexes, (*Index).IsView) {
+		return nil, nil
+	}
+	set, err := s.newSet(catalog, time.Now(), indexes)
+	if err != nil || len(set.tables) != 1 {
+		return nil, query.Invalidf("source", "%q must stand for indexes that have documents, and whose names differ only in their digits", expression)
+	}
+	return set.tables[0].forRollups(), nil
+}
+
+func (t *tableSet) forRollups() *rollup.Table {
+	return &rollup.Table{
+		Name: t.name, Scope: []sqlast.Name{indexIDColumn}, Time: timeColumn, Hour: hourColumn,
+		Field: t.rollable, Row: t.row, Stored: t.onlyColumn, Measures: t.measures(),
+	}
+}
+
+func (t *tableSet) rollable(name string) (query.Field, error) {
+	info, found := t.set.describe(name)
+	switch _, stored := t.onlyColumn(info.Field); {
+	case !found:
+		return query.Field{}, fmt.Errorf("the mapping has no field %q", name)
+	case info.Class == mapping.Text:
+		return query.Field{}, fmt.Errorf("%q is a text; a rollup needs a keyword, such as %s.keyword", name, name)
+	case !stored && info.Field != query.Time || info.Variants != nil:
+		return query.Field{}, fmt.Errorf("%q must have values, and the same type in every index", name)
+	}
+	return info.Field, nil
+}
+
+func (t *tableSet) onlyColumn(field query.Field) (sqlast.Name, bool) {
+	found, _ := holdings(field, t.indexes)
+	if len(found) != 1 {
+		return "", false
+	}
+	return column{found[0].path, found[0].class, false}.name(), true
+}
+
+// measures follow the fields' shapes, so a rollup stops serving a number that has since come to be missing or repeated.
+func (t *tableSet) measures() []query.Measure {
+	measures, numbers := []query.Measure{query.Count{}}, 0
+	for _, field := range t.indexes[len(t.indexes)-1].Mapping.Fields {
+		if !field.Class.Numeric() || numbers == maxRolledNumbers {
+			continue
+		}
+		info, _ := t.set.describe(field.Path)
+		if _, stored := t.onlyColumn(info.Field); stored && !info.Field.Multi && info.Variants == nil {
+			measures = append(measures, query.Count{Field: info.Field}, query.Sum{Field: info.Field}, query.Min{Field: info.Field}, query.Max{Field: info.Field})
+			numbers++
+		}
+	}
+	return measures
+}
+
+// planRollups reads each table from a rollup if it can, and declines if none can.
+func planRollups(ctx context.Context, tables []*tableSet, request source.Request) (source.Plan, error) {
+	plan := source.Plan{Tier: source.Rollup}
+	var declined error
+	var rolled []*watch
+	for _, table := range tables {
+		newer := &watch{table: table.name, last: table.set.catalog.lastInsert}
+		own, err := table.planRollup(ctx, newer.hours(), request)
+		if _, isRefusal := errors.AsType[*source.Declined](err); isRefusal {
+			declined, plan.Scans = err, append(plan.Scans, table.scan(request.Windows, request.Query.Filter))
+			continue
+		}
+		if err != nil {
+			return source.Plan{}, err
+		}
+		plan.Scans, plan.Segments, rolled = append(plan.Scans, own.Scans...), own.Segments, append(rolled, newer)
+	}
+	if len(rolled) == 0 {
+		return source.Plan{}, cmp.Or[error](declined, &source.Declined{Tier: source.Rollup, Reason: source.NoData})
+	}
+	plan.Held = func(context.Context) (bool, error) {
+		return !slices.ContainsFunc(rolled, func(newer *watch) bool { return newer.spreadInto(request.Windows) }), nil
+	}
+	return plan, nil
+}
+
+func (t *tableSet) planRollup(ctx context.Context, moving []calendar.Window, request source.Request) (source.Plan, error) {
+	if slices.ContainsFunc(t.indexes, func(index *Index) bool { return index.leaving != nil }) {
+		return source.Plan{}, &source.Declined{Tier: source.Rollup, Reason: source.DataChanged}
+	}
+	extent := extentOf(t.indexes)
+	// Rows that come in hours which had none are left out with those hours.
+	request.Windows = slices.Clone(request.Windows)
+	for i, window := range request.Windows {
+		request.Windows[i] = window.Intersect(extent)
+	}
+	request.Windows = calendar.Coalesce(request.Windows)
+	rows := rollup.Rows{Table: t.forRollups(), Where: ofIndexes(t.indexes), Extent: extent, Pin: t.set.catalog.pin(t.indexes), Moving: moving}
+	return t.set.store.rollups.Plan(ctx, rows, request)
+}
+
+// watch follows the inserts into a table that began after a catalog.
+type watch struct {
+	table sqlast.Name
+	last  *insertMark
+	seen  []calendar.Window
+}
+
+// hours lists those that the inserts so far have rows in.
+func (w *watch) hours() []calendar.Window {
+	for mark := w.last.next.Load(); mark != nil; mark = mark.next.Load() {
+		if w.last = mark; mark.table == w.table {
+			w.seen = calendar.Coalesce(slices.Concat(w.seen, mark.hours))
+		}
+	}
+	return w.seen
+}
+
+// spreadInto reports whether inserts have reached new hours of the windows since hours was last called.
+func (w *watch) spreadInto(windows []calendar.Window) bool {
+	known := w.seen
+	return slices.ContainsFunc(w.hours(), func(hours calendar.Window) bool {
+		return slices.ContainsFunc(windows, func(window calendar.Window) bool { return len(hours.Intersect(window).Without(known)) > 0 })
+	})
+}

@@ -1,0 +1,101 @@
+// Package views shows a project's events, sessions and usage as indexes.
+package views
+
+import (
+	"context"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/pancake"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// shown is one grain of another source, as plain rows. Filters apply to the rows
+// as they are shown, whatever that source would take them to mean.
+type shown struct {
+	source.Source
+	name  string
+	grain query.Grain
+	// tier is the one of the source's that scans.
+	tier source.Tier
+	// id and doc spell index.ID and index.Doc.
+	id, doc sqlast.Expr
+}
+
+func (s shown) Identity() string { return "index " + s.name + " of " + s.Source.Identity() }
+
+func (shown) Tiers() []source.Tier { return []source.Tier{source.Cache, source.Raw} }
+
+func (s shown) Definition(field query.Field) string {
+	if s.own(field) != nil {
+		return field.Name
+	}
+	return s.Source.Definition(field)
+}
+
+func (s shown) Refresh(ctx context.Context) (_ source.Source, err error) {
+	s.Source, err = s.Source.Refresh(ctx)
+	return s, err
+}
+
+func (s shown) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
+	return s.Source.Fingerprint(s.needs(q))
+}
+
+func (s shown) own(field query.Field) sqlast.Expr {
+	switch field {
+	case index.ID:
+		return s.id
+	case index.Doc:
+		return sqlast.Call("toInt64", s.doc)
+	case index.Name:
+		return sqlast.Call("materialize", sqlast.Bind(clickhouse.String(s.name)))
+	default:
+		return nil
+	}
+}
+
+// needs is a query without a filter that reads the same fields of the grain.
+func (s shown) needs(q *query.Query) *query.Query {
+	needed := &query.Query{Window: q.Window}
+	needed.Metrics = []query.Metric{{Measure: query.Count{}, Grain: s.grain}}
+	for _, field := range slices.Concat(q.Fields(""), query.FieldsOf(q.Filter)) {
+		if s.own(field) == nil {
+			needed.Metrics = append(needed.Metrics, query.Metric{Measure: query.Max{Field: field}, Grain: s.grain})
+		}
+	}
+	return needed
+}
+
+func (s shown) Plan(ctx context.Context, request source.Request) (source.Plan, error) {
+	filter := request.Query.Filter
+	request.Query, request.Tier = s.needs(request.Query), s.tier
+	inner, err := s.Source.Plan(ctx, request)
+	plan := source.Plan{Tier: source.Raw, Segments: source.Segments(source.Raw, request.Windows), Held: inner.Held}
+	for _, scan := range inner.Scans {
+		row := func(field query.Field) sqlast.Expr {
+			if own := s.own(field); own != nil {
+				return own
+			}
+			return scan.Row(field)
+		}
+		plan.Scans = append(plan.Scans, pancake.Scan{From: scan.From, Where: sqlast.And(scan.Where, query.Condition(filter, row)), Row: row})
+	}
+	return plan, err
+}
+
+var timestamp = index.ViewField{Name: "@timestamp", Class: mapping.Date, Field: query.Time}
+
+// fieldsOf starts with the time, and takes each name for a keyword that the source knows by it.
+func fieldsOf(keywords []string, others ...index.ViewField) []index.ViewField {
+	fields := append([]index.ViewField{timestamp}, others...)
+	for _, name := range keywords {
+		fields = append(fields, index.ViewField{Name: name, Class: mapping.Keyword, Field: query.Field{Name: name}})
+	}
+	return fields
+}
