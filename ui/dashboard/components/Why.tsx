@@ -1,5 +1,5 @@
 import type { Question } from "../api/batch";
-import type { Answer, Meta } from "../api/types";
+import type { Answer, Meta, Period } from "../api/types";
 import { useQuery } from "../api/useQuery";
 import { useProject } from "../state/project";
 import { bytes, exact, milliseconds } from "../text/numbers";
@@ -50,6 +50,19 @@ export function Why({ subject, question, meta, onClose }: Props) {
   );
 }
 
+/** Runs neighbours of one tier together, as a month of buckets would fill the screen. */
+function joined(segments: Meta["segments"] = []) {
+  const runs: (Period & { tier: string; pieces: number })[] = [];
+  for (const segment of segments) {
+    const last = runs.at(-1);
+    if (last?.tier === segment.tier && last.to === segment.from) {
+      last.to = segment.to;
+      last.pieces++;
+    } else runs.push({ ...segment, pieces: 1 });
+  }
+  return runs;
+}
+
 function Plan({ question }: { question: Question }) {
   // An answer from the cache runs no SQL, so it has none to show.
   const explained = useQuery<Answer>(question.route, { ...question.query, explain: true, cache: false });
@@ -63,10 +76,12 @@ function Plan({ question }: { question: Question }) {
               {meta.tier} read {exact(meta.rows_read)} rows in {milliseconds(meta.elapsed_ms)}.
             </p>
             <ul class="ladder" aria-label="Segments">
-              {meta.segments?.map(({ tier, from, to }, i) => (
+              {joined(meta.segments).map(({ tier, from, to, pieces }, i) => (
                 <li key={i}>
                   <span class={`tier ${heatOf(tier)}`}>{tier}</span>
-                  <span>{periodLabel(from, to)}</span>
+                  <span>
+                    {periodLabel(from, to)} {pieces > 1 && <span class="muted">in {pieces} segments</span>}
+                  </span>
                 </li>
               ))}
             </ul>

@@ -32,11 +32,11 @@ export function Builds({ builds }: { builds: Build[] }) {
                 <b>{build.tag}</b> <span class="muted">{build.description}</span>
               </th>
               <td>{lookup(TRIGGERS, build.trigger) ?? build.trigger}</td>
-              <td>
+              <td data-label="buckets">
                 {build.outcome !== "ok" && <span class="problem">{build.outcome.replaceAll("_", " ")} after </span>}
                 {exact(build.buckets)}
               </td>
-              <td>{compact(build.rows)}</td>
+              <td data-label="rows">{compact(build.rows)}</td>
               <td>{milliseconds(build.elapsed_ms)}</td>
               <td title={build.time}>{ago(build.time)}</td>
             </tr>

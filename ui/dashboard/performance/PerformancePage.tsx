@@ -20,9 +20,9 @@ export function PerformancePage() {
   const report = useGet<Performance>(`/performance?hours=${hours}`);
   return (
     <>
-      <div class="toolbar">
+      <div class="toolbar titled">
         <h1>Performance</h1>
-        <div class="controls end">
+        <div class="controls">
           <IconButton icon="refresh" label="Refresh" onClick={useProject().refresh} />
           <Select name="Span" value={hours} options={Object.entries(SPANS)} onChange={setHours} />
         </div>
@@ -64,9 +64,9 @@ function Summary({ overall, shadow, dropped }: Performance) {
   const ifAsked = (figure: string) => (overall.count > 0 ? figure : NONE);
   const figures = [
     ["Queries", count(overall.count), `${exact(overall.failed)} failed`],
-    ["Median", ifAsked(milliseconds(overall.p50_ms)), "half were faster"],
-    ["95th percentile", ifAsked(milliseconds(overall.p95_ms)), "1 in 20 was slower"],
-    ["With no scan", ifAsked(percent(spared / overall.count)), "cache, precompute or rollup"],
+    ["Median", ifAsked(milliseconds(overall.p50_ms)), "half took longer"],
+    ["95th percentile", ifAsked(milliseconds(overall.p95_ms)), "5% took longer"],
+    ["With no full scan", ifAsked(percent(spared / overall.count)), "cache, precompute or rollup"],
     ["Shadow reads", count(shadow.matched + shadow.differed), `${exact(shadow.differed)} differed`],
   ];
   return (

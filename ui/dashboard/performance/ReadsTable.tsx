@@ -36,10 +36,10 @@ export function ReadsTable({ rows }: { rows: TagReads[] }) {
                 ))}
                 {row.failed > 0 && <span class="tier problem">{exact(row.failed)} failed</span>}
               </td>
-              <td>{exact(row.count)}</td>
-              <td>{milliseconds(row.p50_ms)}</td>
-              <td>{milliseconds(row.p95_ms)}</td>
-              <td>{compact(Math.round(row.rows_read / row.count))}</td>
+              <td data-label="count">{exact(row.count)}</td>
+              <td data-label="median">{milliseconds(row.p50_ms)}</td>
+              <td data-label="p95">{milliseconds(row.p95_ms)}</td>
+              <td data-label="rows">{compact(Math.round(row.rows_read / row.count))}</td>
             </tr>
           ))}
         </tbody>

@@ -44,8 +44,9 @@ function NoUsage() {
   const record = { id: "r1", tenant: "acme", metric: "requests", value: 1, time: new Date().toISOString() };
   const command = [
     `curl ${serverAddress}/v1/projects/${name}/usage`,
-    `-H "Authorization: Bearer WRITE_KEY" -H "Content-Type: application/json"`,
-    `-d '${JSON.stringify([record])}'`,
+    `-H "Authorization: Bearer WRITE_KEY"`,
+    `-H "Content-Type: application/json"`,
+    `-d '${JSON.stringify([record]).replace(',"value"', ',\n        "value"')}'`,
   ];
   return (
     <div class="card padded narrow">

@@ -83,7 +83,7 @@ export function Details({ title, listing }: { title: string; listing: Listing })
         <TierBadge subject={title} asked={asked} />
         <div class="actions">
           <span class="muted" role="status">
-            {asked.reply && (cut ? `From the first ${exact(limit)} rows` : plural(rows.length, "row"))}
+            {asked.reply && (cut ? `Top ${exact(limit)}` : plural(rows.length, "row"))}
           </span>
           {cut && next && (
             <button type="button" class="button" onClick={() => amend({ limit: `${next}` })}>
