@@ -14,6 +14,7 @@ func main() {
 	root := &cobra.Command{Use: "bench", Short: "Measure Griddle", SilenceUsage: true}
 	root.AddCommand(
 		newWebCommand(),
+		newUsageCommand(),
 	)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := root.ExecuteContext(ctx)
