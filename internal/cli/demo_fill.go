@@ -20,6 +20,8 @@ const (
 	// demoDays fills the dashboard's 30 days and the period that it compares them with.
 	demoDays  = 60
 	demoBatch = 20_000
+	// demoUsage is the most usage records, which go in one write.
+	demoUsage = 60_000
 )
 
 // prepareProject finds or makes the project and fills it. It returns the state
@@ -36,7 +38,9 @@ func (d *demo) prepareProject(ctx context.Context, paths []string) (view url.Val
 	case len(paths) > 0:
 		view, err = d.importFiles(paths)
 	case !kept:
-		err = d.generate(ctx)
+		if err = d.generate(ctx); err == nil {
+			err = d.generateUsage(ctx)
+		}
 	}
 	if err != nil && !kept {
 		// The next run would take a half-filled project for a whole one.
@@ -105,4 +109,9 @@ func (d *demo) generate(ctx context.Context) error {
 		}
 	}
 	return flush()
+}
+
+func (d *demo) generateUsage(ctx context.Context) error {
+	_, err := d.griddle.Usage.Write(ctx, d.project.ID, traffic.Usage(min(d.events/5, demoUsage), demoDays, 1, time.Now()))
+	return err
 }

@@ -39,6 +39,8 @@ func newRootCommand() *cobra.Command {
 		newExportCommand(),
 		newGenerateCommand(),
 		newQueryCommand(),
+		newUsageCommand(),
+		newRollupCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -15,6 +15,7 @@ const MinGain = 5
 // Measurement is what a rollup on a field would come to. It leaves out each
 // scope that never sets the field, whose rows would flatter any rollup.
 type Measurement struct {
+	Field  string  `json:"field"`
 	Parts  uint64  `json:"parts"`
 	Rows   uint64  `json:"rows"`
 	Values uint64  `json:"values" doc:"The field's different values, estimated."`
@@ -55,7 +56,7 @@ func (m *Manager) measure(ctx context.Context, table *Table, field query.Field) 
 	}})
 	statement.Tag = "rollup.add/measure"
 
-	var measured Measurement
+	measured := Measurement{Field: field.Name}
 	_, err := m.db.Query(ctx, statement, func(row clickhouse.Row) error {
 		return row.Scan(&measured.Parts, &measured.Rows, &measured.Values, &measured.Keys)
 	})

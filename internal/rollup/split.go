@@ -106,7 +106,7 @@ func keepsToHours(grid calendar.Grid, window calendar.Window) bool {
 func (s split) rolledCondition(table *Table) sqlast.Expr {
 	spans := make([]sqlast.Expr, len(s.whole))
 	for i, whole := range s.whole {
-		spans[i] = table.inHours(whole)
+		spans[i] = table.InHours(whole)
 	}
 	return sqlast.And(sqlast.Or(spans...), sqlast.Not(s.inRawHours(table)))
 }
@@ -141,15 +141,15 @@ func (s split) segments() []source.Segment {
 func (t *Table) Within(windows ...calendar.Window) sqlast.Expr {
 	conditions := make([]sqlast.Expr, len(windows))
 	for i, window := range windows {
-		conditions[i] = sqlast.And(t.inHours(window.TouchedHours()),
+		conditions[i] = sqlast.And(t.InHours(window.TouchedHours()),
 			sqlast.Op(t.Time, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Time(window.From))),
 			sqlast.Op(t.Time, sqlast.Less, sqlast.Bind(clickhouse.Time(window.To))))
 	}
 	return sqlast.Or(conditions...)
 }
 
-// inHours leaves out a bound that a DateTime cannot hold.
-func (t *Table) inHours(hours calendar.Window) sqlast.Expr {
+// InHours is the condition that a row lies in a run of whole hours. It leaves out a bound that a DateTime cannot hold.
+func (t *Table) InHours(hours calendar.Window) sqlast.Expr {
 	bound := func(operator sqlast.Operator, at time.Time) sqlast.Expr {
 		if at.Before(trueHours.From) || at.After(trueHours.To) {
 			return nil

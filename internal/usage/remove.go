@@ -44,7 +44,7 @@ func (s *Store) Purge(ctx context.Context, p project.Project, request PurgeReque
 	if err != nil {
 		return Purged{}, err
 	}
-	where := sqlast.And(owned(p.ID, request.Tenant), table.Within(window), arrivedBefore(present.pin))
+	where := sqlast.And(owned(p.ID, request.Tenant), during(window), arrivedBefore(present.pin))
 	if request.Metric != "" {
 		where = sqlast.And(where, query.Is(Metric, request.Metric).Condition(recordRow))
 	}
@@ -95,7 +95,7 @@ func (s *Store) expire(ctx context.Context, projectID uint64, cutoff time.Time) 
 	if err != nil {
 		return err
 	}
-	old := sqlast.And(owned(projectID, ""), table.Within(calendar.Window{From: calendar.Always.From, To: cutoff}), arrivedBefore(present.pin))
+	old := sqlast.And(owned(projectID, ""), during(calendar.Window{From: calendar.Always.From, To: cutoff}), arrivedBefore(present.pin))
 	latest := sqlast.Select{
 		Columns: []sqlast.Expr{sqlast.Fold("argMax", arrivalColumn, sampleOrder)},
 		From:    table.Name, Where: sqlast.And(old, isGaugeColumn), GroupBy: seriesKey,
@@ -106,6 +106,15 @@ func (s *Store) expire(ctx context.Context, projectID uint64, cutoff time.Time) 
 	// An end goes last. Were it to go before an older sample, its series would be live again.
 	_, err = s.remove(ctx, projectID, sqlast.And(old, endedColumn))
 	return err
+}
+
+// during is table.Within in integers. The engine stores a removal as text, and
+// cannot always read a DateTime64 back from what it wrote.
+func during(window calendar.Window) sqlast.Expr {
+	return sqlast.And(table.InHours(window.TouchedHours()), query.All{
+		query.Compare{Field: query.Time, Operator: sqlast.GreaterOrEqual, Value: query.IntValue(window.From.UnixMilli())},
+		query.Compare{Field: query.Time, Operator: sqlast.Less, Value: query.IntValue(window.To.UnixMilli())},
+	}.Condition(table.RawRow))
 }
 
 // remove gives the number of rows that it set out to remove, even if it then fails.
