@@ -73,7 +73,11 @@ func (r Rows) Raw(request source.Request) source.Plan {
 
 func (r Rows) scan(within sqlast.Expr, filter query.Filter) pancake.Scan {
 	row := r.Table.RawRow
-	return pancake.Scan{From: r.Table.Name, Where: sqlast.And(r.Where, within, r.Pin, query.Condition(filter, row)), Row: row}
+	return pancake.Scan{
+		From: r.Table.Name, Where: sqlast.And(r.Where, within, r.Pin, query.Condition(filter, row)), Row: row,
+		// None can serve it, and trying each takes a third of an edge's time.
+		Settings: clickhouse.Settings{"optimize_use_projections": "0"},
+	}
 }
 
 // rolledRow names nothing but the rollup's keys and measures, which is what makes the engine use it.
