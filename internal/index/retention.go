@@ -52,10 +52,9 @@ func (e *edit) expire(ctx context.Context, index *Index) error {
 		return nil
 	}
 
-	from, to := clickhouse.Time(time.UnixMilli(first)), clickhouse.Time(time.UnixMilli(cutoff))
 	e.update(index.Name, func(index *Index) {
 		index.cells, index.Unsettled = kept, true
-		index.leaving = sqlast.And(sqlast.Op(timeColumn, sqlast.GreaterOrEqual, sqlast.Bind(from)), sqlast.Op(timeColumn, sqlast.Less, sqlast.Bind(to)))
+		index.leaving = sqlast.And(sqlast.Op(timeColumn, sqlast.GreaterOrEqual, instant(first)), sqlast.Op(timeColumn, sqlast.Less, instant(cutoff)))
 	})
 	if err := e.publish(ctx); err != nil {
 		return err
@@ -63,14 +62,14 @@ func (e *edit) expire(ctx context.Context, index *Index) error {
 	e.holder.awaitReaders()
 
 	params := tableParam(index.Table)
-	params["from"], params["to"] = from, to
+	params["from"], params["to"] = clickhouse.Int(first), clickhouse.Int(cutoff)
 	partitions, err := e.partitions(ctx, index.Table)
 	for _, part := range partitions {
 		switch {
 		case err != nil || part.indexID != index.ID || part.period > periodOf(cutoff):
 		case part.period == 0 || part.period == periodOf(cutoff):
 			err = e.exec(ctx, "expire", "ALTER TABLE {table:Identifier} DELETE IN "+part.String()+
-				" WHERE time >= {from:DateTime64(3, 'UTC')} AND time < {to:DateTime64(3, 'UTC')}", params)
+				" WHERE time >= fromUnixTimestamp64Milli({from:Int64}) AND time < fromUnixTimestamp64Milli({to:Int64})", params)
 		default:
 			err = e.dropPartition(ctx, index.Table, part)
 		}

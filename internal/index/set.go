@@ -181,10 +181,10 @@ func (t *tableSet) scan(windows []calendar.Window, filter query.Filter) pancake.
 		// A bound that cuts off no row would only cost the reading of its column.
 		var from, to sqlast.Expr
 		if window.From.After(extent.From) {
-			from = sqlast.Op(timeColumn, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Time(window.From)))
+			from = sqlast.Op(timeColumn, sqlast.GreaterOrEqual, instant(window.From.UnixMilli()))
 		}
 		if window.To.Before(extent.To) {
-			to = sqlast.Op(timeColumn, sqlast.Less, sqlast.Bind(clickhouse.Time(window.To)))
+			to = sqlast.Op(timeColumn, sqlast.Less, instant(window.To.UnixMilli()))
 		}
 		spans[i] = sqlast.And(from, to)
 	}
@@ -193,6 +193,11 @@ func (t *tableSet) scan(windows []calendar.Window, filter query.Filter) pancake.
 		Where: sqlast.And(ofIndexes(t.indexes), sqlast.Or(spans...), t.set.catalog.pin(t.indexes), query.Condition(filter, t.row)),
 		Row:   t.row,
 	}
+}
+
+// instant binds a time as a number. A mutation cannot read back a bound DateTime64 from before 1970.
+func instant(millis int64) sqlast.Expr {
+	return sqlast.Call("fromUnixTimestamp64Milli", sqlast.Bind(clickhouse.Int(millis)), sqlast.TypeName("UTC"))
 }
 
 // Fields that only this package asks for.

@@ -1,0 +1,87 @@
+package index
+
+import (
+	"testing"
+
+	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/rollup"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
+	"github.com/griddlehq/griddle/internal/source"
+)
+
+var owner = project.Project{ID: 7}
+
+// fixture is a store whose methods fail the test on any error.
+type fixture struct {
+	*Store
+	t *testing.T
+}
+
+func newFixture(t *testing.T) fixture { return restarted(t, schematest.New(t)) }
+
+func restarted(t *testing.T, db clickhouse.DB) fixture {
+	store := NewStore(db, rollup.NewManager(db))
+	t.Cleanup(store.Close)
+	return fixture{store, t}
+}
+
+func (f fixture) must(err error) {
+	f.t.Helper()
+	if err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+func put(index, id, body string) Operation {
+	return Operation{Action: Put, Index: index, ID: id, Body: []byte(body)}
+}
+
+func (f fixture) write(operations ...Operation) []Outcome {
+	f.t.Helper()
+	outcomes, err := f.Write(f.t.Context(), owner.ID, operations)
+	f.must(err)
+	for _, outcome := range outcomes {
+		f.must(outcome.Err)
+	}
+	return outcomes
+}
+
+func (f fixture) open(expression string) *Target {
+	f.t.Helper()
+	target, err := f.Open(f.t.Context(), owner, expression, Options{})
+	f.must(err)
+	f.t.Cleanup(target.Close)
+	return target
+}
+
+func (f fixture) list(target *Target, filter query.Filter, sorts ...Sort) []Hit {
+	f.t.Helper()
+	hits, err := target.List(f.t.Context(), &source.Trace{DB: f.db}, Listing{Window: calendar.Always, Filter: filter, Sort: sorts, Size: 10_000})
+	f.must(err)
+	return hits
+}
+
+// sources gives every document by its id.
+func (f fixture) sources(expression string) map[string]string {
+	f.t.Helper()
+	target := f.open(expression)
+	defer target.Close()
+	sources, hits := map[string]string{}, f.list(target, nil)
+	for _, hit := range hits {
+		sources[hit.ID] = string(hit.Source)
+	}
+	if counted := target.Rows(calendar.Always); len(sources) != len(hits) || counted != uint64(len(hits)) {
+		f.t.Errorf("%d hits have %d ids, and the cells count %d", len(hits), len(sources), counted)
+	}
+	return sources
+}
+
+func ids(hits []Hit) (joined string) {
+	for _, hit := range hits {
+		joined += hit.ID
+	}
+	return joined
+}
