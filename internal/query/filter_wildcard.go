@@ -12,6 +12,7 @@ import (
 type Wildcard struct {
 	Field   Field
 	Pattern string
+	// AnyCase holds for ASCII letters.
 	AnyCase bool
 }
 
@@ -37,10 +38,11 @@ func (f Wildcard) Condition(row Row) sqlast.Expr {
 		like.WriteRune(char)
 		escaped = false
 	}
-	function := "like"
-	if f.AnyCase {
-		function = "ilike"
-	}
 	pattern := sqlast.Bind(clickhouse.String(like.String()))
-	return row.Test(f.Field, func(value sqlast.Expr) sqlast.Expr { return sqlast.Call(function, value, pattern) })
+	return row.Test(f.Field, func(value sqlast.Expr) sqlast.Expr {
+		if f.AnyCase {
+			return sqlast.Call("like", sqlast.Call("lower", value), sqlast.Call("lower", pattern))
+		}
+		return sqlast.Call("like", value, pattern)
+	})
 }

@@ -83,7 +83,7 @@ func (MedianDeviation) Final(states []sqlast.Expr) sqlast.Expr {
 }
 
 // PercentileRank is the percentage of a field's values that lie below Value, with half of those that equal it.
-// It is 100 if none lies above, and null without any.
+// It is null without any.
 type PercentileRank struct {
 	Field Field
 	Value float64
@@ -107,7 +107,6 @@ func (m PercentileRank) States(row Row) []State {
 // Final implements Measure.
 func (PercentileRank) Final(states []sqlast.Expr) sqlast.Expr {
 	count, below, above := states[0], states[1], states[2]
-	halves := sqlast.Call("if", sqlast.Op(above, sqlast.Equal, sqlast.Int(0)), count, below)
-	halves = sqlast.Op(sqlast.Op(halves, sqlast.Plus, count), sqlast.Minus, above)
+	halves := sqlast.Op(sqlast.Op(below, sqlast.Plus, count), sqlast.Minus, above)
 	return sqlast.Op(sqlast.Op(halves, sqlast.Times, sqlast.Int(50)), sqlast.Over, sqlast.Call("nullIf", count, sqlast.Int(0)))
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/elastic/dsl"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/pipeline"
 	"github.com/griddlehq/griddle/internal/elastic/result"
@@ -56,7 +57,7 @@ func composite(p *parser, d *definition) aggregation {
 		for _, source := range sources {
 			mark := options.Take(source.name)
 			if !mark.Present() && !source.missingBucket {
-				options.Malformed("needs [%s]", source.name)
+				options.Check(dsl.Illegal("[after] needs a value for the source [%s]", source.name))
 			}
 			grouping.After = append(grouping.After, wire.Read(options, mark, query.Value{}, source.step))
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/elastic/datemath"
+	"github.com/griddlehq/griddle/internal/elastic/dsl"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/result"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
@@ -45,7 +46,7 @@ func takeInterval(options *wire.Options) calendar.Interval {
 	millis, err := datemath.Millis(text)
 	switch {
 	case text == "" || text != byCalendar && text != byLength && text != either:
-		options.Malformed("needs either [calendar_interval] or [fixed_interval]")
+		options.Check(dsl.Illegal("[date_histogram] needs either [calendar_interval] or [fixed_interval]"))
 	case isUnit && byLength == "":
 		unit.Interval.Ticks = unit.Interval.Repeats()
 		return unit.Interval

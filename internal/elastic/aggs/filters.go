@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/elastic/dsl"
 	"github.com/griddlehq/griddle/internal/elastic/pipeline"
 	"github.com/griddlehq/griddle/internal/elastic/result"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
@@ -36,7 +37,7 @@ type fixed struct {
 
 func (p *parser) fixed(d *definition, f fixed) aggregation {
 	if len(f.buckets) == 0 || len(f.buckets) > maxFixedBuckets {
-		d.Malformed("takes 1 to %d buckets", maxFixedBuckets)
+		d.Check(dsl.Illegal("[%s] takes 1 to %d buckets", d.Name(), maxFixedBuckets))
 	}
 	below := p.below(d, pipeline.List)
 	node := below.node()
@@ -56,7 +57,7 @@ func (p *parser) fixed(d *definition, f fixed) aggregation {
 		groups := parent.groups().ByKey()
 		var buckets []*result.Bucket
 		for i, named := range f.buckets {
-			own := parent.of(query.Group{Result: groups[query.IntValue(int64(i))]})
+			own := rows{Result: groups[query.IntValue(int64(i))], millis: parent.millis, filler: parent.filler}
 			if shared {
 				own = parent.under(numbered(i))
 			}

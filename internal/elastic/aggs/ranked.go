@@ -42,7 +42,7 @@ func (p *parser) ranked(d *definition, answerType string, keys []query.Key, desc
 
 	return aggregation{asks: grouped(grouping), answer: func(r *reader, parent rows) (*result.Aggregation, error) {
 		groups, listed := parent.groups(), parent.groups().Rows
-		if least == 0 && parent.Groupings != nil {
+		if least == 0 && !parent.filler {
 			listed = withUnmatched(listed, r.everywhere(dictionary).groups().Rows)
 		}
 		buckets, err := below.top(r, parent, listed, size, order, least == 0)

@@ -59,6 +59,8 @@ type rows struct {
 	prefix string
 	// millis is the length of the date_histogram's bucket that the rows are in.
 	millis int64
+	// filler rows stand for a gap in a histogram or for a term without a match.
+	filler bool
 }
 
 func (r rows) under(prefix string) rows {
@@ -66,7 +68,9 @@ func (r rows) under(prefix string) rows {
 	return r
 }
 
-func (r rows) of(group query.Group) rows { return rows{Result: group.Result, millis: r.millis} }
+func (r rows) of(group query.Group) rows {
+	return rows{Result: group.Result, millis: r.millis, filler: group.Metrics == nil}
+}
 
 func (r rows) metric(name string) query.Value { return r.Metrics[r.prefix+name] }
 

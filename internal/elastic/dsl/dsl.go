@@ -80,6 +80,9 @@ func (p *Parser) Query(value wire.Value) (query.Filter, error) {
 	if !value.Present() {
 		return everything, nil
 	}
+	if members, err := value.Members(); err == nil && len(members) == 0 {
+		return nil, eserr.IllegalArgument("query malformed: [%s] has an empty clause", value.Name)
+	}
 	body, err := value.Only()
 	if err != nil {
 		return nil, err

@@ -26,13 +26,14 @@ const (
 // matcher looks for a text in fields.
 type matcher struct {
 	*Parser
-	style    style
-	allWords bool
-	minimum  minimum
-	near     fuzziness
-	slop     int
-	lenient  bool
-	clock    datemath.Clock
+	style     style
+	allWords  bool
+	minimum   minimum
+	near      fuzziness
+	slop      int
+	lenient   bool
+	allFields bool
+	clock     datemath.Clock
 }
 
 func (p *Parser) takeMatcher(options *wire.Options, style style) matcher {
@@ -88,7 +89,8 @@ func (m *matcher) takeFields(options *wire.Options, otherwise string) []Field {
 	if len(patterns) == 0 {
 		patterns = []string{cmp.Or(otherwise, "*")}
 	}
-	m.lenient = options.Bool("lenient", slices.Contains(patterns, "*"))
+	m.allFields = slices.Contains(patterns, "*")
+	m.lenient = options.Bool("lenient", m.allFields)
 	var fields []Field
 	for _, pattern := range patterns {
 		pattern, _, _ = strings.Cut(pattern, "^")

@@ -131,10 +131,12 @@ func (q stringQuery) term(term lucene.Term) (query.Filter, error) {
 		return q.present(term.Text)
 	}
 	if term.Kind == lucene.Wildcard && term.Text == "*" {
-		if term.Field == "*" || term.Field == "" && q.lenient {
+		switch {
+		case term.Field == "*", term.Field == "" && q.allFields:
 			return everything, nil
-		}
-		if term.Field != "" {
+		case term.Field == "":
+			return q.inAny(fields, func(field Field) (query.Filter, error) { return field.Exists(), nil })
+		default:
 			return q.present(term.Field)
 		}
 	}

@@ -21,6 +21,8 @@ const (
 	score = wire.Double(1)
 )
 
+var narrowIntegers = []string{"integer", "short", "byte"}
+
 // Order is how hits are sorted. What it leaves tied comes in the order of writing.
 type Order []term
 
@@ -79,8 +81,8 @@ func takeTerm(p *dsl.Parser, name string, options *wire.Options) term {
 	case !t.field.Mapped() && unmappedType == "" && len(p.Target.Indexes) > 0:
 		err = dsl.ShardFailure("query_shard_exception", "No mapping found for [%s] in order to sort on", name)
 	case !t.field.Mapped():
-		t.constant, t.field.Format = true, datefmt.Default
-		if t.field.Class = mapping.Class(unmappedType); slices.Contains([]string{"integer", "short", "byte"}, unmappedType) {
+		t.constant, t.field.Type, t.field.Format = true, unmappedType, datefmt.Default
+		if t.field.Class = mapping.Class(unmappedType); slices.Contains(narrowIntegers, unmappedType) {
 			t.field.Class = mapping.Long
 		}
 	case t.field.Kind() == query.String && !slices.Contains([]index.Mode{"", index.Min, index.Max}, t.sort.Mode):
@@ -156,11 +158,15 @@ func (o Order) Output(values []query.Value, natural bool) wire.Array {
 // standIn is the end of the field's range at which missing values sort. Text has none.
 func (t term) standIn() query.Value {
 	atTop := t.sort.Descending == t.sort.MissingFirst
+	top := int64(math.MaxInt64)
+	if slices.Contains(narrowIntegers, t.field.Type) || t.field.Class == mapping.Boolean {
+		top = math.MaxInt32
+	}
 	switch kind := t.field.Kind(); {
 	case kind == query.Int && atTop:
-		return query.IntValue(math.MaxInt64)
+		return query.IntValue(top)
 	case kind == query.Int:
-		return query.IntValue(math.MinInt64)
+		return query.IntValue(-top - 1)
 	case kind == query.Float:
 		return query.FloatValue(math.Inf(map[bool]int{true: 1, false: -1}[atTop]))
 	default:

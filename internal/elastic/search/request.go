@@ -55,7 +55,10 @@ func parse(target *index.Target, body wire.Value) (*request, error) {
 	r.fetch = hits.TakeFetch(queries, options)
 	r.listing = r.fetch.Listing()
 	r.listing.Window, r.listing.Filter, r.listing.Sort = r.window, query.All{r.filter, r.postFilter}, r.fetch.Order.Sorts()
-	r.listing.From, r.listing.Size = options.Int("from", 0, 0), options.Int("size", 10, 0)
+	r.listing.From, r.listing.Size = options.AnyInt("from", 0), options.AnyInt("size", 10)
+	if r.listing.From < 0 || r.listing.Size < 0 {
+		options.Check(eserr.IllegalArgument("[from] and [size] cannot be negative"))
+	}
 	if end := r.listing.From + r.listing.Size; end > maxResultWindow {
 		options.Check(dsl.Illegal("Result window is too large, from + size must be less than or equal to: [%d] but was [%d]. Page with search_after.", maxResultWindow, end))
 	}
