@@ -15,6 +15,7 @@ func main() {
 	root.AddCommand(
 		newWebCommand(),
 		newUsageCommand(),
+		newSearchCommand(),
 	)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := root.ExecuteContext(ctx)
