@@ -26,16 +26,14 @@ func (p *parser) ranked(d *definition, answerType string, keys []query.Key, desc
 		grouping.AtLeast = atLeast(least)
 	}
 
-	// With a min_doc_count of 0, the terms of all the documents compete too. Where
-	// those without a match can outrank those with one, every term must be known.
+	// With a min_doc_count of 0, the terms without a match compete too. They tie but
+	// for their keys. Where they can outrank the others, every match must be known.
 	var dictionary string
 	if least == 0 {
-		all := query.Grouping{Keys: keys, Limit: grouping.Limit, Node: (&level{}).node()}
-		switch {
-		case len(order) == 1:
-			all.Order = grouping.Order
-		case len(order) > 2 || !order[0].Path.Is(result.CountName) || !order[0].Descending || order[1].Descending:
-			all.Limit, grouping.Limit = 0, 0
+		all := (&level{}).ranking(keys, order[len(order)-1:])
+		byCount := order[0].Path.Is(result.CountName) && order[0].Descending
+		if all.Limit = grouping.Limit; len(order) > 1 && !byCount {
+			all.Limit, grouping.Limit = MaxBuckets, 0
 		}
 		dictionary = p.askEverywhere(grouped(all))
 	}
@@ -43,7 +41,7 @@ func (p *parser) ranked(d *definition, answerType string, keys []query.Key, desc
 	return aggregation{asks: grouped(grouping), answer: func(r *reader, parent rows) (*result.Aggregation, error) {
 		groups, listed := parent.groups(), parent.groups().Rows
 		if least == 0 && !parent.filler {
-			listed = withUnmatched(listed, r.everywhere(dictionary).groups().Rows)
+			listed = withUnmatched(listed, r.everywhere(dictionary).groups().Rows, size)
 		}
 		buckets, err := below.top(r, parent, listed, size, order, least == 0)
 		if err != nil {
@@ -83,8 +81,8 @@ func (l *level) ranking(keys []query.Key, order []result.Order) query.Grouping {
 	return grouping
 }
 
-// withUnmatched adds an empty group for each of all the terms that no matching document has.
-func withUnmatched(matched, all []query.Group) []query.Group {
+// withUnmatched adds an empty group for the first of all the terms that no matching document has, up to size.
+func withUnmatched(matched, all []query.Group, size int) []query.Group {
 	identity := func(group query.Group) (key [maxKeys]query.Value) {
 		copy(key[:], group.Key)
 		return key
@@ -95,6 +93,9 @@ func withUnmatched(matched, all []query.Group) []query.Group {
 	}
 	matched = slices.Clip(matched)
 	for _, group := range all {
+		if len(matched) == len(seen)+size {
+			break
+		}
 		if !seen[identity(group)] {
 			matched = append(matched, query.Group{Key: group.Key})
 		}

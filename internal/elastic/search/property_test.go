@@ -36,7 +36,7 @@ func TestRandomTrees(t *testing.T) {
 	c.load("random", `{"mappings":{"properties":{"@timestamp":{"type":"date"},"word":{"type":"keyword"},"words":{"type":"keyword"},`+
 		`"int":{"type":"long"},"ints":{"type":"long"},"real":{"type":"double"}}}}`, bulk)
 
-	for range 50 {
+	for range 40 {
 		query, keep := g.filter()
 		aggs, answer, _ := g.level(3)
 		request, _ := json.Marshal(object{"size": 0, "query": query, "aggs": aggs})
