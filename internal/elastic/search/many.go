@@ -13,6 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/rest"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
+	"github.com/griddlehq/griddle/internal/safely"
 )
 
 const (
@@ -37,9 +38,14 @@ func (s *Service) handleMany(ctx context.Context, r *rest.Request) (rest.Reply, 
 	group.SetLimit(int(min(max(atOnce, 1), maxConcurrentSearches)))
 	for i, c := range calls {
 		group.Go(func() error {
-			reply, spent, err := s.search(ctx, c)
+			err := safely.Run(func() error {
+				reply, spent, err := s.search(ctx, c)
+				if err == nil {
+					replies[i], costs[i] = reply.With("status", wire.Int(http.StatusOK)), spent
+				}
+				return err
+			})
 			if err == nil {
-				replies[i], costs[i] = reply.With("status", wire.Int(http.StatusOK)), spent
 				return nil
 			}
 			failure, err := json.Marshal(eserr.Reply{Error: r.Explain(err)})

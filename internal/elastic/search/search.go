@@ -21,6 +21,7 @@ import (
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/safely"
 	"github.com/griddlehq/griddle/internal/source"
 )
 
@@ -83,9 +84,10 @@ func (s *Service) read(ctx context.Context, c call, target *index.Target, found 
 
 	var metas [2]ladder.Meta
 	group, groupCtx := errgroup.WithContext(ctx)
+	start := func(work func() error) { group.Go(func() error { return safely.Run(work) }) }
 	ask := func(q query.Query, into *query.Result, meta *ladder.Meta) {
 		q.MaxGroups = aggs.MaxBuckets
-		group.Go(func() (err error) {
+		start(func() (err error) {
 			*into, *meta, err = s.Ladder.Answer(groupCtx, target, &q, options)
 			return err
 		})
@@ -96,7 +98,7 @@ func (s *Service) read(ctx context.Context, c call, target *index.Target, found 
 	if all := found.tree.Everywhere; len(all.Metrics)+len(all.Groupings) > 0 {
 		ask(query.Query{Window: calendar.Always, Node: all}, &results.Everywhere, &metas[1])
 	}
-	group.Go(func() (err error) {
+	start(func() (err error) {
 		found.page, err = target.List(groupCtx, trace, found.listing)
 		return err
 	})
