@@ -29,6 +29,10 @@ func value[T any](t *testing.T, db clickhouse.DB, sql string) (got T) {
 func expectRefusal(t *testing.T, dsn, want string) {
 	t.Helper()
 	db, err := remote.Open(t.Context(), remote.Options{DSN: dsn})
+	// A server that refuses over HTTP hangs up without reading the body, and the reset can overtake its reply.
+	for try := 0; try < 10 && err != nil && strings.Contains(err.Error(), "connection reset") && !strings.Contains(err.Error(), "hunter"); try++ {
+		db, err = remote.Open(t.Context(), remote.Options{DSN: dsn})
+	}
 	if err == nil {
 		_ = db.Close()
 	}
