@@ -54,13 +54,18 @@ var (
 	Conversions = query.Field{Name: "conversions", Kind: query.Int}
 )
 
-const propertyPrefix = "property:"
+const (
+	propertyPrefix = "property:"
+	// entryPrefix makes one of entryFields a session's, as its first view has it.
+	entryPrefix = "first_"
+)
 
 var (
 	eventFields = []string{
 		"page", "previous_page", "host", "screen", "browser", "os", "device", "viewport",
 		"country", "region", "city", "language", "timezone",
 	}
+	entryFields   = []string{"host", "browser", "os", "device", "country", "region", "city", "language"}
 	sessionFields = []string{
 		"entry_page", "exit_page", "exit_click", "channel", "referring_domain", "referring_url",
 		"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content", "utm_source_medium_campaign",
@@ -89,8 +94,12 @@ func EventField(name string) (query.Field, error) {
 
 // OfSession reports whether a field is a session's, not an event's.
 func OfSession(field query.Field) bool {
-	return slices.Contains(sessionFields, field.Name) ||
-		slices.Contains([]query.Field{SessionVisitor, DurationMillis, Bounced, KeptViews, Conversions}, field)
+	return slices.Contains(sessionFields, field.Name) || strings.HasPrefix(field.Name, entryPrefix) || field == SessionVisitor || ofWholeSession(field)
+}
+
+// ofWholeSession reports whether no one event tells a field's value.
+func ofWholeSession(field query.Field) bool {
+	return slices.Contains([]query.Field{DurationMillis, Bounced, KeptViews, Conversions}, field)
 }
 
 func text(name string) query.Field { return query.Field{Name: name, Kind: query.String} }

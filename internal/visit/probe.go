@@ -57,7 +57,7 @@ func (s *Source) necessary(q *query.Query, filters filters) []sqlast.Expr {
 		switch fields := query.FieldsOf(filter); {
 		case slices.Equal(fields, []query.Field{exitPage}):
 			onExit = append(onExit, filter)
-		case !slices.Contains(fields, exitPage) && !slices.Contains(fields, exitClick):
+		case !slices.Contains(fields, exitPage) && !slices.Contains(fields, exitClick) && !slices.ContainsFunc(fields, ofWholeSession):
 			onEntry = append(onEntry, filter)
 		}
 	}

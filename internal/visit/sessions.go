@@ -2,6 +2,7 @@ package visit
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -120,7 +121,7 @@ func ofEntry(field query.Field) sqlast.Expr {
 	case text("utm_source_medium_campaign"):
 		return sourceMediumCampaign
 	default:
-		return sqlast.Name(field.Name)
+		return sqlast.Name(strings.TrimPrefix(field.Name, entryPrefix))
 	}
 }
 
