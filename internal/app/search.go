@@ -17,6 +17,7 @@ func (a *App) wireSearch(config Config) {
 	a.onClose(a.Indexes.Close)
 	a.RollupTables = append(a.RollupTables, a.Indexes.FindTable)
 	a.Erasers = append(a.Erasers, a.Indexes.EraseProject)
+	a.Tables = append(a.Tables, index.Tables{Store: a.Indexes})
 	a.every(expiryPeriod, config.Log, "expire documents", a.Indexes.Expire)
 
 	searches := &search.Service{Indexes: a.Indexes, Ladder: a.Ladder}

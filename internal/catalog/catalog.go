@@ -25,6 +25,20 @@ type Provider interface {
 	Open(ctx context.Context, p project.Project, name string) (*Table, error)
 }
 
+// Single provides one source, which every project has.
+type Single struct {
+	Name  string
+	Table func() (*Table, error)
+}
+
+// Names implements Provider.
+func (s Single) Names(context.Context, project.Project) ([]string, error) {
+	return []string{s.Name}, nil
+}
+
+// Open implements Provider.
+func (s Single) Open(context.Context, project.Project, string) (*Table, error) { return s.Table() }
+
 // Catalog is the sources that one caller can read. It opens each at most once,
 // so that a batch sees one state of it.
 type Catalog struct {

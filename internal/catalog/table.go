@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -12,16 +13,23 @@ import (
 // Table is a source, and what a request can name in it.
 type Table struct {
 	Source source.Source
+	// WithBots is the source with bots' rows too, if it leaves them out.
+	WithBots source.Source
 	// Kind says where it comes from: "builtin", "attached" or "index".
 	Kind string
 	// Grain is that of its rows.
 	Grain  query.Grain
 	Fields []Field
+	// Seen, unless nil, looks up the members of Families that the rows have, for a listing.
+	Seen func(context.Context) ([]Field, error)
 	// Families are the fields that cannot be listed, such as the keys of a map.
 	Families []Family
 	// Tenant is the field that a tenant's token is pinned to. It is zero if there is none.
 	Tenant query.Field
 }
+
+// Builtin is the Kind of Griddle's own sources.
+const Builtin = "builtin"
 
 // Type is what a field's values mean to a person.
 type Type string
@@ -41,6 +49,8 @@ type Field struct {
 	Name  string
 	Type  Type
 	Field query.Field
+	// Untyped marks a member of a Family, whose text may be read as a number.
+	Untyped bool
 }
 
 // Plain is a field under its own name, whose kind gives its type.
@@ -64,6 +74,7 @@ func (t *Table) Field(name string) (Field, error) {
 	var names []string
 	for _, family := range t.Families {
 		if field, found := family.Find(name); found {
+			field.Untyped = true
 			return field, nil
 		}
 		names = append(names, family.Pattern)

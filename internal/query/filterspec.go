@@ -48,8 +48,13 @@ type Catalogue func(name string) (Field, error)
 
 // ParseFilters checks specs against a catalogue. path is where they stand in the request.
 func ParseFilters(path string, specs []FilterSpec, catalogue Catalogue) (All, error) {
+	return NewFilterParser(catalogue)(path, specs)
+}
+
+// NewFilterParser is ParseFilters for a request that has several lists, which the limits count together.
+func NewFilterParser(catalogue Catalogue) func(path string, specs []FilterSpec) (All, error) {
 	parser := filterParser{catalogue: catalogue}
-	return parser.list(path, specs)
+	return func(path string, specs []FilterSpec) (All, error) { return parser.list(path, specs) }
 }
 
 type filterParser struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/pancake"
@@ -48,6 +49,8 @@ func (s *Server) problem(ctx context.Context, err error) error {
 		return s.problem(ctx, query.Invalidf("filters", "a regular expression is too large to compile"))
 	case errors.Is(err, usage.ErrOtherTenant):
 		return huma.Error403Forbidden("tenant: " + err.Error())
+	case errors.Is(err, catalog.ErrNoTenant):
+		return huma.Error403Forbidden("source: " + err.Error())
 	case errors.Is(err, project.ErrNotFound), errors.Is(err, rollup.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, project.ErrExists):

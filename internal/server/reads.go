@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/usage"
@@ -23,10 +24,12 @@ type reading struct {
 	caller project.Caller
 	site   func() (*web.Site, error)
 	meter  func() (*usage.Meter, error)
+	// sources hold on to their state until the context of newReading ends.
+	sources *catalog.Catalog
 }
 
 func (s *Server) newReading(ctx context.Context, caller project.Caller) *reading {
-	return &reading{
+	from := &reading{
 		caller: caller,
 		meter:  sync.OnceValues(func() (*usage.Meter, error) { return s.openMeter(ctx, caller) }),
 		site: sync.OnceValues(func() (*web.Site, error) {
@@ -34,6 +37,8 @@ func (s *Server) newReading(ctx context.Context, caller project.Caller) *reading
 			return &web.Site{Ladder: s.Ladder, Source: source, Project: caller.Project}, err
 		}),
 	}
+	from.sources = s.newCatalog(ctx, from)
+	return from
 }
 
 // question is a request that goes down the ladder.

@@ -42,6 +42,8 @@ func (s *Server) Ask(ctx context.Context, p project.Project, question requestlog
 	if question.Tenant != "" {
 		caller.Kind, caller.Tenant = project.TenantToken, question.Tenant
 	}
+	ctx, release := context.WithCancel(ctx)
+	defer release()
 	_, err = read.answer(ctx, s.newReading(ctx, caller), request)
 	return err
 }

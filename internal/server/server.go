@@ -74,6 +74,7 @@ func New(services Services) *Server {
 	s.transferRoutes()
 	s.webRoutes()
 	s.usageRoutes()
+	s.exploreRoutes()
 	s.rollupRoutes()
 	s.batchRoutes()
 	s.performanceRoutes()

@@ -1,0 +1,71 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/griddlehq/griddle/internal/catalog"
+	"github.com/griddlehq/griddle/internal/explore"
+	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/usage"
+	"github.com/griddlehq/griddle/internal/visit"
+)
+
+func (s *Server) exploreRoutes() {
+	queryRoute(s, route{
+		ID: "query", Path: "/query", Pinned: true,
+		Summary: "Group and measure the rows of any source",
+	}, func(ctx context.Context, from *reading, request explore.Request) (explore.Reply, error) {
+		return explore.Answer(ctx, s.Ladder, from.sources, request)
+	})
+	projectRoute(s, route{
+		ID: "list-sources", Method: http.MethodGet, Path: "/sources", Needs: project.Read, Pinned: true,
+		Summary: "List the sources, with their fields",
+	}, s.listSources)
+}
+
+// newCatalog gives the built-in sources in the state that the reading's other routes see.
+func (s *Server) newCatalog(ctx context.Context, from *reading) *catalog.Catalog {
+	builtin := func(name string, open func() (*catalog.Table, error)) catalog.Provider {
+		return catalog.Single{Name: name, Table: open}
+	}
+	visits := func(table func(*visit.Source) *catalog.Table) func() (*catalog.Table, error) {
+		return func() (*catalog.Table, error) {
+			site, err := from.site()
+			if err != nil {
+				return nil, err
+			}
+			return table(site.Source), nil
+		}
+	}
+	providers := []catalog.Provider{
+		builtin("events", visits((*visit.Source).EventTable)),
+		builtin("sessions", visits((*visit.Source).SessionTable)),
+		builtin(usage.SourceName, func() (*catalog.Table, error) {
+			meter, err := from.meter()
+			if err != nil {
+				return nil, err
+			}
+			return meter.Source.Table(), nil
+		}),
+	}
+	return catalog.New(ctx, from.caller.Project, from.caller.Tenant, append(providers, s.Tables...)...)
+}
+
+// listSources lists a source that cannot be read with the reason, except to a tenant.
+func (s *Server) listSources(ctx context.Context, caller project.Caller, _ *none) (list[explore.Source], error) {
+	sources := s.newReading(ctx, caller).sources
+	names, err := sources.Names()
+	var listed []explore.Source
+	for _, name := range names {
+		described, err := explore.Describe(ctx, sources, name)
+		if err != nil && !errors.Is(err, catalog.ErrNoTenant) {
+			described.Error = s.worded(ctx, err).Detail
+		}
+		if err == nil || !caller.Restricted() {
+			listed = append(listed, described)
+		}
+	}
+	return listOf(listed), err
+}
