@@ -10,7 +10,7 @@ import (
 )
 
 func newQueryCommand() *cobra.Command {
-	cmd := group("query", "Print a web tile, or a batch of queries",
+	cmd := group("query", "Print a web tile, a query of any source, or a batch",
 		newTileCommand("overview", "The headline numbers", (*requestFlags).addGoal),
 		newTileCommand("timeseries", "The headline numbers over time", func(f *requestFlags) {
 			f.addGoal()
@@ -32,6 +32,7 @@ func newQueryCommand() *cobra.Command {
 			bind(f, "page", "url", f.flags.String("page", "", "the page's `URL` or path; * stands for any text (default every page)"), asIs)
 		}),
 		newTileCommand("realtime", "The visitors of the last minutes", func(*requestFlags) {}),
+		newSourceQueryCommand(),
 		newBatchCommand(),
 	)
 	cmd.Example = `  griddle query overview --project shop --range 7d --compare previous
@@ -58,18 +59,23 @@ func newTileCommand(name, summary string, addFlags func(*requestFlags)) *cobra.C
 	server, out, flags := addProjectFlags(cmd), addJSONFlag(cmd), addRequestFlags(cmd)
 	addFlags(flags)
 	cmd.RunE = server.run(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		request, err := flags.request()
-		if err != nil {
-			return err
-		}
-		var reply json.RawMessage
-		if err := c.Call(cmd.Context(), http.MethodPost, client.ProjectPath(server.project, "/web/"+name), request, &reply); err != nil {
-			return err
-		}
-		if out.json {
-			return printJSON(cmd.OutOrStdout(), reply)
-		}
-		return printReply(cmd, request, reply)
+		return sendQuery(cmd, c, client.ProjectPath(server.project, "/web/"+name), flags, out)
 	})
 	return cmd
+}
+
+// sendQuery sends the request that the flags make, and prints the reply.
+func sendQuery(cmd *cobra.Command, c *client.Client, path string, flags *requestFlags, out *output) error {
+	request, err := flags.request()
+	if err != nil {
+		return err
+	}
+	var reply json.RawMessage
+	if err := c.Call(cmd.Context(), http.MethodPost, path, request, &reply); err != nil {
+		return err
+	}
+	if out.json {
+		return printJSON(cmd.OutOrStdout(), reply)
+	}
+	return printReply(cmd, request, reply)
 }

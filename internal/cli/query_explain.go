@@ -14,7 +14,9 @@ import (
 // summarize says in one line how an answer was come by.
 func summarize(meta ladder.Meta) string {
 	line := fmt.Sprintf("From %s in %.1f ms, %d rows read.", meta.Tier, meta.ElapsedMS, meta.RowsRead)
-	if meta.Uniques == "sketch" {
+	if meta.Uniques == "sketch" && strings.HasPrefix(meta.Tag, "query/") {
+		line += " Distinct counts and percentiles are estimated."
+	} else if meta.Uniques == "sketch" {
 		line += " Visitors are estimated."
 	}
 	if meta.Stale {

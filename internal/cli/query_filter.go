@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
@@ -30,9 +29,7 @@ var (
 
 func parseFilter(text string) (spec query.FilterSpec, err error) {
 	if strings.HasPrefix(text, "{") {
-		decoder := json.NewDecoder(strings.NewReader(text))
-		decoder.DisallowUnknownFields()
-		return spec, decoder.Decode(&spec)
+		return spec, decodeStrictly(text, &spec)
 	}
 	if match := presence.FindStringSubmatch(text); match != nil {
 		return query.FilterSpec{Field: match[2], Op: map[string]string{"": "is_set", "!": "not_set"}[match[1]]}, nil

@@ -30,7 +30,17 @@ func printReply(cmd *cobra.Command, request queryRequest, raw json.RawMessage) e
 	if err := json.Unmarshal(raw, &reply); err != nil {
 		return fmt.Errorf("read the reply: %w", err)
 	}
-	for i, table := range reply.tables(fmt.Sprintf("p%v", cmp.Or[any](request["percentile"], defaultPercentile))) {
+	var tables [][][]string
+	if request["source"] == nil {
+		tables = reply.tables(fmt.Sprintf("p%v", cmp.Or[any](request["percentile"], defaultPercentile)))
+	} else {
+		tree, err := treeTable(raw)
+		if err != nil {
+			return fmt.Errorf("read the reply: %w", err)
+		}
+		tables = append(tables, tree)
+	}
+	for i, table := range tables {
 		if i > 0 {
 			_, _ = fmt.Fprintln(cmd.OutOrStdout())
 		}

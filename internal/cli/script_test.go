@@ -16,6 +16,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 )
 
 func TestMain(m *testing.M) {
@@ -31,9 +33,15 @@ func TestMain(m *testing.M) {
 //	capture NAME REGEXP  sets a variable to the first group of a match in stdout.
 //
 // Until a server is started, GRIDDLE_URL is one that hangs up, at the address $TAKEN.
+// $CLICKHOUSE is the DSN of a ClickHouse server.
 func TestScripts(t *testing.T) {
 	mute := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	t.Cleanup(mute.Close)
+	// The user has the grants that docs/operations.md asks for, and no more.
+	clickhouse := chtest.NewServer(t, chtest.User{Name: "griddle", Grants: []string{
+		"SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE ON analytics.*",
+		"SELECT ON system.parts", "SELECT ON system.projections", "SELECT ON system.projection_parts", "SELECT ON system.mutations",
+	}})
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
@@ -47,6 +55,7 @@ func TestScripts(t *testing.T) {
 			}
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("GRIDDLE_URL", mute.URL)
+			env.Setenv("CLICKHOUSE", clickhouse.DSNOf("griddle"))
 			env.Setenv("TAKEN", mute.Listener.Addr().String())
 			env.Values[serverKey{}] = &runningServer{environment: env.Vars}
 			return nil
