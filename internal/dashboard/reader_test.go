@@ -28,6 +28,7 @@ func TestInBrowser(t *testing.T) {
 		"settings":       settings,
 		"share link":     shareLink,
 		"usage":          usage,
+		"explore page":   explorePage,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

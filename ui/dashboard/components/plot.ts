@@ -16,6 +16,8 @@ export interface Drawing {
   fractional?: boolean;
 }
 
+export const COLORS = [0, 1, 2, 3, 4, 5].map((i) => `--series-${i}`);
+
 const FONT = "12px Figtree, system-ui, sans-serif";
 const WHOLE_STEPS = Array.from({ length: 39 }, (_, power) => [1, 2, 5].map((digit) => digit * 10 ** power)).flat();
 

@@ -1,3 +1,4 @@
+import type { ComponentChildren } from "preact";
 import { useId } from "preact/hooks";
 import type { Filter } from "../api/types";
 import { Field, Input } from "../components/Form";
@@ -7,7 +8,9 @@ import { OPERATORS, PROPERTY, valueLabel } from "../text/fields";
 
 interface Props {
   filter: Filter;
-  fields: Record<string, string>;
+  fields?: Record<string, string>;
+  /** Picks the field, in place of a menu of `fields` and custom properties. */
+  children?: ComponentChildren;
   suggestions?: string[];
   onChange(filter: Filter): void;
 }
@@ -18,7 +21,7 @@ function mostValues(op: string) {
 }
 
 /** The inputs of one filter. */
-export function FilterFields({ filter, fields, suggestions = [], onChange }: Props) {
+export function FilterFields({ filter, fields = {}, suggestions = [], onChange, children }: Props) {
   const { field, op, values = [] } = filter;
   const list = useId();
   const isProperty = field.startsWith(PROPERTY);
@@ -28,22 +31,26 @@ export function FilterFields({ filter, fields, suggestions = [], onChange }: Pro
   return (
     <>
       <div class="pair">
-        <Field label="Field">
-          <Select
-            value={isProperty ? PROPERTY : field}
-            options={[...Object.entries(fields), [PROPERTY, "Custom property"]]}
-            onChange={(chosen) => onChange({ field: chosen, op, values: valuesFor(op, []) })}
-          />
-        </Field>
-        {isProperty && (
-          <Field label="Property">
-            <Input
-              name="property"
-              required
-              value={field.slice(PROPERTY.length)}
-              onInput={(name) => onChange({ ...filter, field: PROPERTY + name })}
-            />
-          </Field>
+        {children ?? (
+          <>
+            <Field label="Field">
+              <Select
+                value={isProperty ? PROPERTY : field}
+                options={[...Object.entries(fields), [PROPERTY, "Custom property"]]}
+                onChange={(chosen) => onChange({ field: chosen, op, values: valuesFor(op, []) })}
+              />
+            </Field>
+            {isProperty && (
+              <Field label="Property">
+                <Input
+                  name="property"
+                  required
+                  value={field.slice(PROPERTY.length)}
+                  onInput={(name) => onChange({ ...filter, field: PROPERTY + name })}
+                />
+              </Field>
+            )}
+          </>
         )}
         <Field label="Condition">
           <Select

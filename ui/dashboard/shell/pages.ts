@@ -1,5 +1,6 @@
 import type { FunctionComponent } from "preact";
 import type { KeyKind } from "../api/types";
+import { ExplorePage } from "../explore/ExplorePage";
 import { PerformancePage } from "../performance/PerformancePage";
 import { SettingsPage } from "../settings/SettingsPage";
 import { UsagePage } from "../usage/UsagePage";
@@ -15,6 +16,7 @@ export interface Page {
 const PAGES: Page[] = [
   { id: "web", title: "Web", Content: WebPage, openTo: ["admin", "secret", "read", "share"] },
   { id: "usage", title: "Usage", Content: UsagePage, openTo: ["admin", "secret", "read", "token"] },
+  { id: "explore", title: "Explore", Content: ExplorePage, openTo: ["admin", "secret", "read"] },
   { id: "performance", title: "Performance", Content: PerformancePage, openTo: ["admin", "secret", "read"] },
   { id: "settings", title: "Settings", Content: SettingsPage, openTo: ["admin", "secret"] },
 ];

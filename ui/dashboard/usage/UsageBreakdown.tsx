@@ -4,6 +4,7 @@ import { Swatch } from "../components/Chart";
 import { IconButton } from "../components/Icon";
 import { Link } from "../components/Link";
 import { Empty, Loaded } from "../components/Loaded";
+import { COLORS } from "../components/plot";
 import { asOptions } from "../components/Select";
 import { Tabs } from "../components/Tabs";
 import { Tile } from "../components/Tile";
@@ -11,7 +12,7 @@ import { narrowed } from "../state/filters";
 import { amend, hrefWith, navigate, useParams } from "../state/url";
 import { downloadCSV } from "../text/csv";
 import { exact, percent } from "../text/numbers";
-import { COLORS, type UsageScope } from "./scope";
+import type { UsageScope } from "./scope";
 
 const [SHORT, LONG] = [100, 10_000];
 

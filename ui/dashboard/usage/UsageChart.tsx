@@ -4,7 +4,7 @@ import { useQuery } from "../api/useQuery";
 import { Chart, TooltipLine } from "../components/Chart";
 import { IconButton } from "../components/Icon";
 import { Loaded } from "../components/Loaded";
-import type { Drawing, Series } from "../components/plot";
+import { COLORS, type Drawing, type Series } from "../components/plot";
 import { Tabs } from "../components/Tabs";
 import { TierBadge } from "../components/TierBadge";
 import { IntervalPicker } from "../controls/IntervalPicker";
@@ -12,7 +12,7 @@ import { navigate } from "../state/url";
 import { downloadCSV } from "../text/csv";
 import { compact, exact, NONE } from "../text/numbers";
 import { bucketLabel, tickLabels } from "../text/time";
-import { COLORS, type UsageScope } from "./scope";
+import type { UsageScope } from "./scope";
 
 export function UsageChart({ scope }: { scope: UsageScope }) {
   const { query, interval, by, title } = scope;

@@ -51,4 +51,3 @@ export function useUsageScope(metric: UsageMetric) {
 export type UsageScope = ReturnType<typeof useUsageScope>;
 
 /** The groups that the chart tells apart. */
-export const COLORS = [0, 1, 2, 3, 4, 5].map((i) => `--series-${i}`);

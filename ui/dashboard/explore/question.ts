@@ -1,0 +1,85 @@
+import type { Grouping, Measure, Source, Value } from "../api/explore";
+import type { Filter } from "../api/types";
+import { useFilters } from "../state/filters";
+import { usePeriod } from "../state/period";
+import { type Changes, useParams } from "../state/url";
+import { OPERATORS } from "../text/fields";
+import { lookup } from "../text/lookup";
+import { exact, NONE } from "../text/numbers";
+import { bucketLabel } from "../text/time";
+
+export const OPS: Record<string, string> = {
+  count: "Count",
+  distinct: "Distinct",
+  sum: "Sum",
+  mean: "Mean",
+  min: "Least",
+  max: "Greatest",
+  percentile: "Percentile",
+};
+
+/** In the address a list is JSON. One that was edited into nonsense counts as not there. */
+function parse<Item>(text: string | null, describe: (item: Item) => unknown, otherwise: Item[]): Item[] {
+  try {
+    const items = JSON.parse(text ?? "") as Item[];
+    items.forEach(describe);
+    return items;
+  } catch {
+    return otherwise;
+  }
+}
+
+export const withList = (name: "measures" | "by", items: object[]): Changes => ({ [name]: JSON.stringify(items) });
+
+export const filterWords = ({ field, op, values = [] }: Filter) =>
+  [`${field} ${lookup(OPERATORS, op) ?? op}`, values.map((value) => value || "(not set)").join(" or ")] as const;
+
+export function measureWords({ op, field, percentile, filters = [] }: Measure) {
+  const what = op === "percentile" ? `p${percentile}` : (lookup(OPS, op) ?? op);
+  const where = filters.map((filter) => ` where ${filterWords(filter).join(" ").trim()}`).join("");
+  return [op === "distinct" ? what : `${what} of`, (field ?? "rows") + where] as const;
+}
+
+export const nameOf = (measure: Measure) => measureWords(measure).join(" ");
+
+export function groupingWords({ field, interval, ranges, limit = 10, order_by }: Grouping) {
+  if (interval) return [field ? `${field} by` : "Each", interval] as const;
+  if (ranges) return [`${ranges.length} ranges of`, `${field}`] as const;
+  const [order] = order_by ?? [];
+  return [`${order ? (order.field === "key" ? "First" : "Bottom") : "Top"} ${limit}`, `${field}`] as const;
+}
+
+export function keyLabel(key: Value | undefined, { interval }: Grouping = {}) {
+  if (key === null || key === "") return "(not set)";
+  return interval ? bucketLabel(String(key), interval) : String(key);
+}
+
+export function valueLabel(value: Value | undefined) {
+  if (value === null || value === undefined) return NONE;
+  if (typeof value === "number" && Math.abs(value) < 1) return String(Number(value.toPrecision(3)));
+  return typeof value === "string" || typeof value === "boolean" ? String(value) : exact(value);
+}
+
+/** What the address asks of a source. */
+export function useQuestion(source: Source) {
+  const params = useParams();
+  const filters = useFilters();
+  const chosen = parse<Measure>(params.get("measures"), nameOf, []);
+  const measures = chosen.length > 0 ? chosen : [{ op: "count" }];
+  const groupings = parse<Grouping>(params.get("by"), groupingWords, [{ interval: "day" }]);
+  const names = [...new Set(measures.map(nameOf))];
+  const request = {
+    source: source.name,
+    ...usePeriod(),
+    filters,
+    measures: names.map((name) => ({ name, ...measures.find((measure) => nameOf(measure) === name) })),
+    // An order by a measure always means the first, whatever that is by now.
+    group_by: groupings.map((grouping) => ({
+      ...grouping,
+      order_by: grouping.order_by?.map((order) => (order.field === "key" ? order : { ...order, field: names[0] })),
+    })),
+  };
+  return { source, filters, measures, groupings, names, request };
+}
+
+export type Question = ReturnType<typeof useQuestion>;
