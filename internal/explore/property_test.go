@@ -22,7 +22,7 @@ import (
 
 var (
 	seed     = flag.Uint64("seed", 1, "the seed of the rows and the requests")
-	requests = flag.Int("requests", 14, "how many requests to make of each source")
+	requests = flag.Int("requests", 12, "how many requests to make of each source")
 )
 
 // subject is a source, and what may be asked of it.

@@ -50,6 +50,8 @@ var (
 	Bounced        = query.Field{Name: "bounced", Kind: query.Int}
 	// KeptViews counts the session's views that the filter keeps.
 	KeptViews = query.Field{Name: "kept_views", Kind: query.Int}
+	// AllViews counts them whatever the filter, and can be a key.
+	AllViews = query.Field{Name: "all_views", Kind: query.Int}
 	// Conversions counts the session's events that meet the source's goal.
 	Conversions = query.Field{Name: "conversions", Kind: query.Int}
 )
@@ -99,7 +101,7 @@ func OfSession(field query.Field) bool {
 
 // ofWholeSession reports whether no one event tells a field's value.
 func ofWholeSession(field query.Field) bool {
-	return slices.Contains([]query.Field{DurationMillis, Bounced, KeptViews, Conversions}, field)
+	return slices.Contains([]query.Field{DurationMillis, Bounced, KeptViews, AllViews, Conversions}, field)
 }
 
 func text(name string) query.Field { return query.Field{Name: name, Kind: query.String} }

@@ -99,6 +99,9 @@ func (s *Source) foldSession(field query.Field, filters filters) sqlast.Expr {
 			sqlast.Op(duration, sqlast.Less, sqlast.Int(bounceMillis)))
 	case KeptViews:
 		return s.keptViews(filters)
+	case AllViews:
+		// A key must have the type that buckets store it in.
+		return sqlast.Call("toInt64", countViews)
 	case Conversions:
 		return sqlast.Fold("count").Where(query.Condition(s.scope.Goal, s.eventRow))
 	case exitPage:

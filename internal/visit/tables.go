@@ -33,7 +33,7 @@ func (s *Source) SessionTable() *catalog.Table {
 		table.Fields = append(table.Fields, catalog.Field{Name: name, Type: catalog.String, Field: text(entryPrefix + name)})
 	}
 	table.Fields = append(table.Fields, catalog.Plain(DurationMillis),
-		catalog.Field{Name: "views", Type: catalog.Integer, Field: KeptViews},
+		catalog.Field{Name: "views", Type: catalog.Integer, Field: AllViews},
 		catalog.Field{Name: Bounced.Name, Type: catalog.Boolean, Field: Bounced})
 	return table
 }
