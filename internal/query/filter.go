@@ -1,6 +1,9 @@
 package query
 
 import (
+	"regexp/syntax"
+	"strings"
+
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
@@ -120,8 +123,19 @@ type Matches struct {
 // Condition implements Filter.
 func (f Matches) Condition(row Row) sqlast.Expr {
 	// ClickHouse lets a dot match a newline, which RE2 does not.
-	pattern := sqlast.Bind(clickhouse.String("(?-s)" + f.Pattern))
+	pattern := sqlast.Bind(clickhouse.String("(?-s)" + withEscapedBrackets(f.Pattern)))
 	return row.Test(f.Field, func(value sqlast.Expr) sqlast.Expr { return sqlast.Call("match", value, pattern) })
+}
+
+// withEscapedBrackets respells a pattern such as [^]]+. ClickHouse takes a class's
+// first bracket for its end, and then demands what follows as literal text.
+func withEscapedBrackets(pattern string) string {
+	if strings.Contains(pattern, "[]") || strings.Contains(pattern, "[^]") {
+		if parsed, err := syntax.Parse(pattern, syntax.Perl); err == nil {
+			return parsed.String()
+		}
+	}
+	return pattern
 }
 
 // Compare keeps the rows in which the field stands in that relation to Value.
