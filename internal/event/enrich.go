@@ -33,6 +33,9 @@ func (e *enricher) enrich(in *Input, r *row) {
 	e.sent.keepWhatColumnsLose(r)
 	r.properties = "{}"
 	if len(e.sent.rest) > 0 {
+		for i, property := range e.sent.rest {
+			e.sent.rest[i].Value = property.Value.readable()
+		}
 		e.buffer = e.sent.rest.AppendJSON(e.buffer[:0])
 		r.properties = string(e.buffer)
 	}
