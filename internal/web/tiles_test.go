@@ -40,6 +40,7 @@ func testCompare(t *testing.T, p *apptest.Project) {
 		view(-time.Millisecond, "a", "/both"), view(-day, "b", "/old"), view(-365*day, "z", "/new"))
 	expect(t, p, "overview", object{"compare": "previous"}, `{"data":{"views":3},"previous":{"views":2}}`)
 	expect(t, p, "overview", object{"compare": "year"}, `{"previous":{"views":1}}`)
+	expect(t, p, "timeseries", object{"from": "2024-02-29", "to": "2024-03-01", "interval": "day", "compare": "year"}, `{"data":[{"views":0}],"previous":[]}`)
 	expect(t, p, "overview", object{"compare": object{"from": "2026-03-26T12:00:00Z", "to": "2026-03-28"}}, `{"previous":{"views":4}}`)
 	expect(t, p, "breakdown", object{"by": "page", "compare": "previous"},
 		`{"data":[{"value":"/new","views":2},{"value":"/both","views":1}],"previous":[{"value":"/new","views":0},{"value":"/both","views":1}]}`)

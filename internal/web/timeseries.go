@@ -62,6 +62,10 @@ func (t *tile) chart(ctx context.Context, window calendar.Window, interval calen
 	if err != nil {
 		return nil, query.Invalidf("interval", "%v; use a longer interval or a shorter window", err)
 	}
+	if window.Empty() {
+		// A year before 29 February, or before an hour that the clock then skipped.
+		return []Point{}, nil
+	}
 	result, err := t.read(ctx, window, query.Node{Groupings: []query.Grouping{{
 		Name: "time",
 		Keys: []query.Key{query.ByTime{Field: query.Time, Grid: grid}},
