@@ -124,3 +124,14 @@ func TestWithoutLeavesExactlyTheRest(t *testing.T) {
 		}
 	}
 }
+
+func TestAZoneHasOneSpelling(t *testing.T) {
+	for _, name := range []string{"UTC", "Etc/GMT+5", "America/Port-au-Prince", "America/Argentina/La_Rioja", "EST5EDT"} {
+		zone(t, name)
+	}
+	for _, name := range []string{"", "Local", "localtime", "Europe//Berlin", "./Europe/Berlin", "Europe/./Berlin", "right/Europe/Berlin"} {
+		if _, err := calendar.LoadZone(name); err == nil {
+			t.Errorf("%q was taken for a zone", name)
+		}
+	}
+}

@@ -2,6 +2,7 @@ package calendar
 
 import (
 	"fmt"
+	"regexp"
 	"sync"
 	"time"
 	_ "time/tzdata" // The binary must know every zone on a machine that has none.
@@ -9,13 +10,17 @@ import (
 
 var loadedZones sync.Map // name → *time.Location; bounded, as only real zones are kept
 
+// zoneName leaves out the other paths that reach a machine's zone files, such as
+// Europe//Berlin, of which there is no end, and localtime.
+var zoneName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
+
 // LoadZone finds an IANA zone by name.
 func LoadZone(name string) (*time.Location, error) {
 	if zone, ok := loadedZones.Load(name); ok {
 		return zone.(*time.Location), nil
 	}
 	zone, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" {
+	if err != nil || !zoneName.MatchString(name) || name == "Local" {
 		return nil, fmt.Errorf("%q is not an IANA time zone such as Europe/Berlin", name)
 	}
 	loadedZones.Store(name, zone)
