@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/sync/errgroup"
@@ -19,6 +20,8 @@ import (
 
 const (
 	maxBatchQueries = 50
+	// maxBatchReplyBytes bounds the replies, which are all held until the last is made.
+	maxBatchReplyBytes = 16 << 20
 	// ConcurrentBatchQueries is how many run at once. Planning a statement takes
 	// one core, and is half the time of one that reads buckets.
 	ConcurrentBatchQueries = 3
@@ -38,27 +41,40 @@ func (s *Server) batchRoutes() {
 	projectRoute(s, route{
 		ID: "batch", Method: http.MethodPost, Path: "/batch", Needs: project.Read, Shared: true, Pinned: true,
 		Summary: "Answer several queries from one state of the data",
-	}, func(ctx context.Context, caller project.Caller, in *body[[]batchQuery]) ([]any, error) {
-		if len(in.Body) > maxBatchQueries {
-			return nil, huma.Error422UnprocessableEntity(fmt.Sprintf("a batch takes at most %d queries, not %d", maxBatchQueries, len(in.Body)))
-		}
-		from, replies := s.newReading(ctx, caller), make([]any, len(in.Body))
-		var group errgroup.Group
-		group.SetLimit(ConcurrentBatchQueries)
-		for i, item := range in.Body {
-			group.Go(func() error {
-				err := safely.Run(func() (err error) {
-					replies[i], err = s.answer(ctx, from, item)
-					return err
-				})
-				if err != nil {
-					replies[i] = batchFailure{s.worded(ctx, err)}
-				}
-				return nil
-			})
-		}
-		return replies, group.Wait()
+	}, s.answerBatch)
+}
+
+func (s *Server) answerBatch(ctx context.Context, caller project.Caller, in *body[[]batchQuery]) ([]json.RawMessage, error) {
+	if len(in.Body) > maxBatchQueries {
+		return nil, huma.Error422UnprocessableEntity(fmt.Sprintf("a batch takes at most %d queries, not %d", maxBatchQueries, len(in.Body)))
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(ConcurrentBatchQueries)
+	from, replies := s.newReading(ctx, caller), make([]json.RawMessage, len(in.Body))
+	var held atomic.Int64
+	for i, item := range in.Body {
+		group.Go(func() (err error) {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if replies[i], err = json.Marshal(s.answerOrFailure(ctx, from, item)); held.Add(int64(len(replies[i]))) > maxBatchReplyBytes {
+				return huma.Error422UnprocessableEntity(fmt.Sprintf("the replies are over %d MiB together; send these queries one by one", maxBatchReplyBytes>>20))
+			}
+			return err
+		})
+	}
+	return replies, group.Wait()
+}
+
+func (s *Server) answerOrFailure(ctx context.Context, from *reading, item batchQuery) (reply any) {
+	err := safely.Run(func() (err error) {
+		reply, err = s.answer(ctx, from, item)
+		return err
 	})
+	if err != nil {
+		return batchFailure{s.worded(ctx, err)}
+	}
+	return reply
 }
 
 func (s *Server) answer(ctx context.Context, from *reading, item batchQuery) (any, error) {

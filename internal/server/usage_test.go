@@ -213,3 +213,38 @@ func TestUsageAuditReportAndRemoval(t *testing.T) {
 		t.Errorf("%d rows are left after one of two projects was deleted: %v", left, err)
 	}
 }
+
+func TestUsageTakesAnOrder(t *testing.T) {
+	t.Parallel()
+	p := apptest.New(t).NewProject("shop")
+	sendUsage(p, usageLine("1", "a", "calls", `"value":5`), usageLine("1", "b", "calls", `"value":1`), usageLine("1", "c", "calls", `"value":3`),
+		usageLine("1", "a", "disk", `"value":2,"type":"gauge"`), usageLine("1", "b", "disk", `"value":9,"type":"gauge"`))
+
+	const least, byTenant = `"order_by":[{"field":"value","direction":"asc"}]`, `"group_by":["tenant"],"limit":2,`
+	for _, tier := range []string{"rollup", "raw"} {
+		calls := `"metric":"calls","tier":"` + tier + `",` + byTenant
+		askUsage(p, calls+least).Want(http.StatusOK, `[{"group":{"tenant":"b"},"value":1},{"group":{"tenant":"c"},"value":3}],"total":9`)
+		askUsage(p, calls+`"order_by":[{"field":"tenant","direction":"desc"}]`).Want(http.StatusOK,
+			`[{"group":{"tenant":"c"},"value":3},{"group":{"tenant":"b"},"value":1}]`)
+	}
+	askUsage(p, `"metric":"disk","aggregate":"integral","group_by":["tenant"],"limit":1,`+least).Want(http.StatusOK, `[{"group":{"tenant":"a"},"value":5097600}]`)
+	askUsage(p, `"metrics":["calls","disk"],`+byTenant+`"order_by":[{"field":"tenant"}]`).Want(http.StatusOK,
+		`[{"group":{"metric":"calls","tenant":"a"},"value":5},{"group":{"metric":"disk","tenant":"a"},"value":2}]`)
+	askUsage(p, `"metric":"calls","order_by":[{"field":"tenant"}]`).Want(http.StatusUnprocessableEntity, "order_by[0].field:")
+	askUsage(p, `"metric":"calls","order_by":[{"field":"value","direction":"up"}]`).Want(http.StatusUnprocessableEntity, "order_by[0].direction:")
+}
+
+func TestAnAnswerWithACutOffIsAsOfIt(t *testing.T) {
+	t.Parallel()
+	p := apptest.New(t).NewProject("shop")
+	sendUsage(p, usageLine("1", "acme", "calls", `"value":5`))
+	askUsage(p, `"metric":"calls","received_before":"2025-04-01"`).Want(http.StatusOK, `"total":0,`, `"as_of":"2025-04-01T00:00:00Z"`)
+}
+
+func TestABatchHoldsOnlySoMuch(t *testing.T) {
+	t.Parallel()
+	p := apptest.New(t).NewProject("shop")
+	const chart = `{"route":"/usage/query","query":{"metric":"calls","from":"2025-03-01","to":"2025-03-14","interval":"1m"}}`
+	p.Call(http.MethodPost, "/batch", "["+chart+"]").Want(http.StatusOK, `"time":"2025-03-13T23:59:00Z"`)
+	p.Call(http.MethodPost, "/batch", "["+strings.Repeat(chart+",", 49)+chart+"]").Want(http.StatusUnprocessableEntity, "16 MiB")
+}

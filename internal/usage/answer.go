@@ -1,7 +1,6 @@
 package usage
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -65,13 +64,7 @@ func (q *question) finish(a *Answer) {
 			}
 		}
 	}
-	slices.SortFunc(a.Data, func(x, y Row) int {
-		order := y.Value.compare(x.Value)
-		for _, key := range q.keys {
-			order = cmp.Or(order, cmp.Compare(x.Group[key.Name], y.Group[key.Name]))
-		}
-		return order
-	})
+	slices.SortFunc(a.Data, q.compare)
 	a.Truncated = a.Truncated || len(a.Data) > q.limit
 	a.Data = append([]Row{}, a.Data[:min(len(a.Data), q.limit)]...)
 }

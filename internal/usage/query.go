@@ -31,10 +31,11 @@ var intervals = map[string]calendar.Interval{
 // QueryRequest asks for a total, a breakdown or a chart.
 type QueryRequest struct {
 	Request
-	GroupBy   []string `json:"group_by,omitempty" doc:"Dimensions, tenant or resource."`
-	Interval  string   `json:"interval,omitempty" doc:"1m, 5m, 15m, 30m, hour, day, week or month, on the local clock."`
-	Aggregate string   `json:"aggregate,omitempty" doc:"Of events: sum (the default), count, min or max. Of gauges: last (the default), max or integral."`
-	Limit     *int     `json:"limit,omitempty" doc:"How many groups to list. The default is 100."`
+	GroupBy   []string  `json:"group_by,omitempty" doc:"Dimensions, tenant or resource."`
+	Interval  string    `json:"interval,omitempty" doc:"1m, 5m, 15m, 30m, hour, day, week or month, on the local clock."`
+	Aggregate string    `json:"aggregate,omitempty" doc:"Of events: sum (the default), count, min or max. Of gauges: last (the default), max or integral."`
+	Limit     *int      `json:"limit,omitempty" doc:"How many groups to list. The default is 100."`
+	OrderBy   []OrderBy `json:"order_by,omitempty" doc:"The default order follows."`
 }
 
 // question is a QueryRequest that has been checked.
@@ -42,6 +43,7 @@ type question struct {
 	*selection
 	// keys are the fields of each group, the metric first if there is a list of them.
 	keys  []query.Field
+	order []query.Order
 	limit int
 	// buckets is empty without a chart.
 	buckets []calendar.Bucket
@@ -104,6 +106,9 @@ func (m *Meter) question(ctx context.Context, request QueryRequest) (*question, 
 		if !slices.Contains(q.keys, field) {
 			q.keys = append(q.keys, field)
 		}
+	}
+	if q.order, err = parseOrder(request.OrderBy, q.keys); err != nil {
+		return nil, err
 	}
 	if request.Interval == "" {
 		return q, nil
@@ -172,6 +177,9 @@ func (q *question) answer(ctx context.Context, reads *ladder.Ladder, metrics []s
 		return Answer{}, err
 	}
 	meta.From = q.window.From.In(q.options.Zone)
+	if cutOff := time.UnixMicro(int64(q.source.pin())).UTC(); cutOff.Before(meta.AsOf) {
+		meta.AsOf = cutOff
+	}
 	answer := Answer{Total: how.amount(result), Meta: meta}
 	if len(q.keys) == 0 {
 		answer.Data = []Row{q.row(nil, result, how.amount)}
@@ -194,15 +202,12 @@ func (q *question) tree(how aggregate) query.Node {
 	if len(q.keys) == 0 {
 		return row
 	}
-	groups := query.Grouping{Name: groupsName, Limit: q.limit, Node: row}
+	groups := query.Grouping{Name: groupsName, Order: q.ranking(how), Limit: q.limit, Node: row}
 	if q.listsMetrics() {
 		groups.Limit = 0 // finish must tell a metric that was cut from one without records.
 	}
 	for _, field := range q.keys {
 		groups.Keys = append(groups.Keys, query.ByField{Field: field})
-	}
-	for _, metric := range how.whole {
-		groups.Order = append(groups.Order, query.Order{Metric: metric.Name, Descending: true})
 	}
 	if how.exists != nil {
 		groups.Metrics = append(slices.Clone(groups.Metrics), *how.exists)
