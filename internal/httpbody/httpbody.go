@@ -10,7 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/andybalholm/brotli"
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 )
 
@@ -45,26 +47,37 @@ func read(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, *Error) 
 	if r.ContentLength > limit {
 		return nil, unreadable(&http.MaxBytesError{Limit: limit})
 	}
-	reader := http.MaxBytesReader(w, r.Body, limit)
-	switch encoding := strings.ToLower(r.Header.Get("Content-Encoding")); encoding {
+	return Decompress(http.MaxBytesReader(w, r.Body, limit), r.Header.Get("Content-Encoding"), limit)
+}
+
+// Decompress reads at most limit bytes out of an HTTP content coding.
+func Decompress(compressed io.Reader, encoding string, limit int64) ([]byte, *Error) {
+	var (
+		plain io.Reader
+		err   error
+	)
+	switch strings.ToLower(encoding) {
 	case "", "identity":
+		plain = compressed
 	case "gzip":
-		decoder, err := gzip.NewReader(reader)
-		if err != nil {
-			return nil, unreadable(err)
-		}
-		reader = decoder
+		plain, err = gzip.NewReader(compressed)
+	case "deflate":
+		plain, err = zlib.NewReader(compressed)
+	case "br":
+		plain = brotli.NewReader(compressed)
 	case "zstd":
-		decoder, err := zstd.NewReader(reader, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return nil, unreadable(err)
+		var decoder *zstd.Decoder
+		if decoder, err = zstd.NewReader(compressed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err == nil {
+			defer decoder.Close()
 		}
-		defer decoder.Close()
-		reader = io.NopCloser(decoder)
+		plain = decoder
 	default:
-		return nil, &Error{http.StatusUnsupportedMediaType, fmt.Sprintf("Content-Encoding must be gzip or zstd, not %q", encoding)}
+		return nil, &Error{http.StatusUnsupportedMediaType, fmt.Sprintf("Content-Encoding must be gzip, deflate, br or zstd, not %.64q", encoding)}
 	}
-	content, err := io.ReadAll(http.MaxBytesReader(w, reader, limit))
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	content, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(plain), limit))
 	if err != nil {
 		return nil, unreadable(err)
 	}

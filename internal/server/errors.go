@@ -47,6 +47,8 @@ func (s *Server) problem(ctx context.Context, err error) error {
 		return huma.Error422UnprocessableEntity(err.Error() + "; ask for a shorter window or fewer rows together")
 	case clickhouse.HasCode(err, clickhouse.CannotCompileRegexp):
 		return s.problem(ctx, query.Invalidf("filters", "a regular expression is too large to compile"))
+	case errors.Is(err, source.ErrStatementTooLong):
+		return huma.Error422UnprocessableEntity(source.ErrStatementTooLong.Error() + "; use fewer filters, goals or path rules")
 	case errors.Is(err, usage.ErrOtherTenant):
 		return huma.Error403Forbidden("tenant: " + err.Error())
 	case errors.Is(err, catalog.ErrNoTenant):

@@ -21,6 +21,7 @@ import (
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/schema/schematest"
+	"github.com/griddlehq/griddle/internal/source"
 )
 
 const adminKey = "the-admin-key"
@@ -102,6 +103,7 @@ func TestErrorsBecomeProblemsThatHoldNoSQL(t *testing.T) {
 	}
 
 	fails(returning(query.Invalidf("filters[0].op", "is odd")), 422, `"detail":"filters[0].op: is odd"`)
+	fails(returning(source.ErrStatementTooLong), 422, "fewer filters")
 	if header := fails(returning(ingest.ErrBusy), 503, "again"); header.Get("Retry-After") == "" {
 		t.Error("a 503 lacks Retry-After")
 	}
@@ -171,7 +173,7 @@ func TestBodies(t *testing.T) {
 		f.want(echoRequest(packed[:len(packed)-3], "Content-Encoding", encoding), 400, "cannot be read")
 		f.want(echoRequest(small, "Content-Encoding", encoding), 400, "cannot be read")
 	}
-	f.want(echoRequest(small, "Content-Encoding", "br"), 415, "gzip or zstd")
+	f.want(echoRequest(small, "Content-Encoding", "lz4"), 415, "gzip, deflate, br or zstd")
 
 	f.want(echoRequest(small, "Content-Type", "application/x-www-form-urlencoded"), 200, "hello")
 	f.want(echoRequest(`{"text":`), 400, "body: unexpected end")
@@ -222,5 +224,25 @@ func TestStoppingLetsRequestsFinish(t *testing.T) {
 	}
 	if err := errors.Join(response.Body.Close(), <-stopped); err != nil || response.StatusCode != http.StatusOK {
 		t.Errorf("status %d, error %v", response.StatusCode, err)
+	}
+}
+
+// hungUp is a connection whose caller has gone.
+type hungUp struct {
+	http.ResponseWriter
+	statuses []int
+}
+
+func (w *hungUp) WriteHeader(status int)  { w.statuses = append(w.statuses, status) }
+func (*hungUp) Write([]byte) (int, error) { return 0, net.ErrClosed }
+
+func TestACallerWhoHangsUpGetsOneStatus(t *testing.T) {
+	f := newFrame(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	w := &hungUp{ResponseWriter: httptest.NewRecorder()}
+	f.ServeHTTP(w, echoRequest(`{"text":"hello"}`).WithContext(ctx))
+	if len(w.statuses) != 1 {
+		t.Errorf("wrote the statuses %v, and net/http warns of any but the first", w.statuses)
 	}
 }

@@ -58,7 +58,21 @@ func (s *Server) observe(next http.Handler, w http.ResponseWriter, r *http.Reque
 		s.Log.DebugContext(r.Context(), "request", "route", r.Pattern, "project", r.PathValue("project"),
 			"status", reply.Code, "bytes", reply.Written, "elapsed", reply.Duration)
 	}()
-	reply.CaptureMetrics(w, func(w http.ResponseWriter) { next.ServeHTTP(w, r) })
+	reply.CaptureMetrics(w, func(w http.ResponseWriter) { next.ServeHTTP(withOneStatus(w), r) })
+}
+
+// withOneStatus drops the 499 that huma sets when a caller hangs up on a reply
+// that has its status already. net/http would log a warning for each.
+func withOneStatus(w http.ResponseWriter) http.ResponseWriter {
+	var sent bool
+	return httpsnoop.Wrap(w, httpsnoop.Hooks{WriteHeader: func(send httpsnoop.WriteHeaderFunc) httpsnoop.WriteHeaderFunc {
+		return func(status int) {
+			if !sent || status != statusClientClosed {
+				send(status)
+			}
+			sent = true
+		}
+	}})
 }
 
 func (s *Server) recovered(cause any, replying bool, w http.ResponseWriter, r *http.Request) {
