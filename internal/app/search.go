@@ -14,6 +14,7 @@ const expiryPeriod = 10 * time.Minute
 // wireSearch serves Elasticsearch's protocol over the projects' indexes.
 func (a *App) wireSearch(config Config) {
 	a.Indexes = index.NewStore(a.DB, a.Rollups, views.Events(a.Visits), views.Sessions(a.Visits), views.Usage(a.Usage))
+	a.Indexes.Provide(a.Attached)
 	a.onClose(a.Indexes.Close)
 	a.RollupTables = append(a.RollupTables, a.Indexes.FindTable)
 	a.Erasers = append(a.Erasers, a.Indexes.EraseProject)

@@ -37,6 +37,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		Erasers:  []project.Eraser{events.EraseProject, reads.EraseProject},
 	})
 	a.wireUsage(config)
+	a.wireAttached()
 	a.startBuilding(config)
 	a.Mount("GET "+tracker.Path, tracker.Handler())
 	dashboard.Mount(a.Mount)

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,6 +25,8 @@ type Table struct {
 	Seen func(context.Context) ([]Field, error)
 	// Families are the fields that cannot be listed, such as the keys of a map.
 	Families []Family
+	// Unusable says what is wrong with each name that a person might take for a field.
+	Unusable map[string]string
 	// Tenant is the field that a tenant's token is pinned to. It is zero if there is none.
 	Tenant query.Field
 }
@@ -71,6 +74,9 @@ func (t *Table) Field(name string) (Field, error) {
 	if at := slices.IndexFunc(t.Fields, func(field Field) bool { return field.Name == name }); at >= 0 {
 		return t.Fields[at], nil
 	}
+	if reason, known := t.Unusable[name]; known {
+		return Field{}, errors.New(reason)
+	}
 	var names []string
 	for _, family := range t.Families {
 		if field, found := family.Find(name); found {
@@ -93,6 +99,9 @@ func (t *Table) pin(tenant string) query.Filter {
 	pin := query.In{Field: t.Tenant}
 	if id, err := strconv.ParseInt(tenant, 10, 64); err == nil && strconv.FormatInt(id, 10) == tenant {
 		pin.Values = []query.Value{query.IntValue(id)}
+	}
+	if id, err := strconv.ParseUint(tenant, 10, 64); err == nil && t.Tenant.Unsigned && strconv.FormatUint(id, 10) == tenant {
+		pin.Values = []query.Value{query.UnsignedValue(id)}
 	}
 	return pin
 }

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/griddlehq/griddle/internal/attach"
 	"github.com/griddlehq/griddle/internal/client"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/usage"
@@ -62,12 +64,16 @@ stopped. Answers stay right meanwhile.`, rollup.MinGain),
 	}
 	source, out := addRollupSourceFlags(cmd), addJSONFlag(cmd)
 	force := cmd.Flags().Bool("force", false, "add it whatever it gains")
+	apply := cmd.Flags().Bool("apply", false, "alter an attached table; without it, the statements are only printed")
 	cmd.RunE = addRemoteFlags(cmd).run(func(cmd *cobra.Command, c *client.Client, args []string) error {
-		measured, err := c.AddRollup(cmd.Context(), *source, args[0], *force)
+		measured, err := c.AddRollup(cmd.Context(), *source, args[0], *force, *apply)
 		if err != nil {
 			return err
 		}
-		cmd.PrintErrf("Measured: %s.\n", measured)
+		cmd.PrintErrf("Measured: %s.\n", measured.Measurement)
+		if len(measured.DDL) > 0 {
+			return printProposal(cmd, out, measured)
+		}
 		status, err := awaitBackfill(cmd, c, *source, measured.Field)
 		if err != nil {
 			return err
@@ -75,6 +81,20 @@ stopped. Answers stay right meanwhile.`, rollup.MinGain),
 		return out.print(status, [][]string{{fmt.Sprintf("The rollup on %s is ready: %d rows in %d bytes.", status.Field, status.Rows, status.Bytes)}})
 	})
 	return cmd
+}
+
+func printProposal(cmd *cobra.Command, out *output, proposal attach.Proposal) error {
+	if proposal.Applied {
+		cmd.PrintErrln("Ran these. ClickHouse rolls up the old rows in the background.")
+	} else {
+		cmd.PrintErrln("Nothing was changed. Run these yourself, or pass --apply.")
+	}
+	cmd.PrintErrln("A table with a projection refuses DELETE FROM until its lightweight_mutation_projection_mode is set.")
+	if out.json {
+		return printJSON(cmd.OutOrStdout(), proposal)
+	}
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(proposal.DDL, ";\n")+";")
+	return err
 }
 
 func awaitBackfill(cmd *cobra.Command, c *client.Client, source client.RollupSource, field string) (rollup.Status, error) {

@@ -41,6 +41,7 @@ func newRootCommand() *cobra.Command {
 		newQueryCommand(),
 		newUsageCommand(),
 		newRollupCommand(),
+		newSourceCommand(),
 		newVersionCommand(),
 	)
 	return root

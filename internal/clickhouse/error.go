@@ -14,6 +14,7 @@ type Code int
 // The codes that Griddle acts on.
 const (
 	UnknownTable        Code = 60
+	UnknownDatabase     Code = 81
 	TooManyRows         Code = 158
 	TimeoutExceeded     Code = 159
 	TooDeepAST          Code = 167
@@ -23,6 +24,7 @@ const (
 	QueryCancelled      Code = 394
 	ThrownByQuery       Code = 395
 	CannotCompileRegexp Code = 427
+	AccessDenied        Code = 497
 )
 
 // Error is a failure that the engine reported.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/griddlehq/griddle/internal/attach"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/usage"
 )
@@ -62,9 +63,9 @@ func (c *Client) Rollups(ctx context.Context, source RollupSource) (listing roll
 	return listing, err
 }
 
-// AddRollup returns once the backfill has begun.
-func (c *Client) AddRollup(ctx context.Context, source RollupSource, field string, force bool) (measured rollup.Measurement, err error) {
-	request := map[string]any{"source": source.Source, "project": source.Project, "field": field, "force": force}
+// AddRollup returns once the backfill has begun. An attached table is altered only with apply.
+func (c *Client) AddRollup(ctx context.Context, source RollupSource, field string, force, apply bool) (measured attach.Proposal, err error) {
+	request := map[string]any{"source": source.Source, "project": source.Project, "field": field, "force": force, "apply": apply}
 	err = c.Call(ctx, http.MethodPost, rollupsPath, request, &measured)
 	return measured, err
 }

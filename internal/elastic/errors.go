@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"regexp"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
@@ -28,6 +29,9 @@ var statuses = map[index.Problem]int{
 	index.ReadOnly:        http.StatusForbidden,
 }
 
+// tooLarge is what an attached table's UInt64 says in place of wrapping. The rest of that error is SQL.
+var tooLarge = regexp.MustCompile(`a value of .+? is too large for a long; use .+?\.keyword`)
+
 // explain turns any error into the one that the caller sees. The text of an error
 // that is not listed here may hold SQL, so only the log gets it.
 func (h *Handler) explain(ctx context.Context, err error) *eserr.Error {
@@ -43,6 +47,8 @@ func (h *Handler) explain(ctx context.Context, err error) *eserr.Error {
 		return eserr.IllegalArgument("%v", err)
 	case clickhouse.HasCode(err, clickhouse.CannotCompileRegexp):
 		return eserr.IllegalArgument("a regular expression is too large to compile")
+	case clickhouse.HasCode(err, clickhouse.ThrownByQuery) && tooLarge.MatchString(err.Error()):
+		return eserr.IllegalArgument("%s", tooLarge.FindString(err.Error()))
 	case errors.Is(err, project.ErrNotFound):
 		return eserr.New(http.StatusUnauthorized, "security_exception", "the key's project has been deleted")
 	case errors.Is(err, ingest.ErrBusy):

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -49,7 +50,7 @@ func (t *Target) List(ctx context.Context, trace *source.Trace, listing Listing)
 		own = append(own, indexIDField)
 	} else if !listing.NoSource {
 		for _, field := range t.view.Fields {
-			own = append(own, field.Field)
+			own = append(own, cmp.Or(field.Printed, field.Field))
 		}
 	}
 	hits, err := t.rank(ctx, trace, listing, slices.Concat(listing.Fields, own))

@@ -29,10 +29,11 @@ import (
 
 // Store keeps the indexes of every project. It is safe for concurrent use.
 type Store struct {
-	db      clickhouse.DB
-	writer  *ingest.Writer[*write]
-	views   map[string]View
-	rollups *rollup.Manager
+	db       clickhouse.DB
+	writer   *ingest.Writer[*write]
+	views    map[string]View
+	rollups  *rollup.Manager
+	provider ViewProvider
 
 	mutex    sync.Mutex
 	projects map[uint64]*holder
@@ -97,9 +98,13 @@ func (s *Store) read(ctx context.Context, projectID uint64) (catalog *Catalog, d
 	for {
 		h.mutex.Lock()
 		if h.catalog != nil {
-			defer h.mutex.Unlock()
 			h.readers.Add(1)
-			return h.catalog, sync.OnceFunc(h.readers.Done), nil
+			catalog, done = h.catalog, sync.OnceFunc(h.readers.Done)
+			h.mutex.Unlock()
+			if catalog, err = s.withProvided(ctx, catalog); err != nil {
+				done()
+			}
+			return catalog, done, err
 		}
 		h.mutex.Unlock()
 		if err := s.change(ctx, projectID, func(context.Context, *edit) error { return nil }); err != nil {
@@ -129,6 +134,9 @@ func (s *Store) inLane(ctx context.Context, projectID uint64, apply func(context
 	e := &edit{store: s, holder: h, Catalog: h.present()}
 	if e.Catalog == nil {
 		err = e.load(ctx, projectID)
+	}
+	if err == nil {
+		e.Catalog, err = s.withProvided(ctx, e.Catalog)
 	}
 	if err == nil {
 		e.Catalog = e.clone()

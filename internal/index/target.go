@@ -56,8 +56,8 @@ func (s *Store) open(ctx context.Context, p project.Project, target *Target, cat
 		err = refuse(Illegal, "", "searching [%s] together with other indexes is not supported by Griddle", target.Indexes[at].Name)
 	default:
 		target.done()
-		target.view = new(s.views[target.Indexes[0].Name])
-		target.Source, err = target.view.Open(ctx, p)
+		target.view = new(View)
+		*target.view, target.Source, err = s.openView(ctx, p, target.Indexes[0].Name)
 	}
 	return err
 }

@@ -29,6 +29,8 @@ type ViewField struct {
 	Name  string
 	Class mapping.Class
 	Field query.Field
+	// Printed, unless zero, is read in place of Field for a document's source.
+	Printed query.Field
 }
 
 func (v View) field(name string) (FieldInfo, bool) {
@@ -46,33 +48,49 @@ func (v View) field(name string) (FieldInfo, bool) {
 	return info, found
 }
 
-// index describes the view to those who list indexes.
+// index describes the view to those who list indexes. It leaves out a field whose name no mapping can hold.
 func (v View) index() *Index {
-	spec := &mapping.Spec{Property: mapping.Property{Properties: map[string]*mapping.Property{}}}
-	for _, field := range v.Fields {
-		spec.Properties[field.Name] = &mapping.Property{Type: string(field.Class)}
-	}
-	compiled, err := mapping.New(spec, nil)
+	compiled, err := mappingOf(v.Fields)
 	if err != nil {
-		panic("BUG: " + err.Error())
+		var held []ViewField
+		for _, field := range v.Fields {
+			if _, err := mappingOf(append(held, field)); err == nil {
+				held = append(held, field)
+			}
+		}
+		compiled, _ = mappingOf(held)
 	}
 	return &Index{Name: v.Name, Mapping: compiled}
+}
+
+func mappingOf(fields []ViewField) (*mapping.Mapping, error) {
+	spec := &mapping.Spec{Property: mapping.Property{Properties: map[string]*mapping.Property{}}}
+	for _, field := range fields {
+		spec.Properties[field.Name] = &mapping.Property{Type: string(field.Class)}
+	}
+	return mapping.New(spec, nil)
 }
 
 // source writes a row as JSON, from the values of Fields. It leaves out empty texts.
 func (v View) source(values [][]query.Value) ([]byte, error) {
 	document := map[string]any{}
 	for i, field := range v.Fields {
+		var printed []any
 		for _, value := range values[i] {
 			switch {
 			case field.Class == mapping.Date:
-				document[field.Name] = datefmt.Default.Print(value.Int(), time.UTC)
+				printed = append(printed, datefmt.Default.Print(value.Int(), time.UTC))
 			case field.Class == mapping.Boolean:
-				document[field.Name] = value.Int() != 0
+				printed = append(printed, value.Int() != 0)
 			case field.Class.Numeric():
-				document[field.Name] = json.Number(value.String())
+				printed = append(printed, json.Number(value.String()))
 			case value.String() != "":
-				document[field.Name] = value.String()
+				printed = append(printed, value.String())
+			}
+		}
+		if len(printed) > 0 {
+			if document[field.Name] = printed; !field.Field.Multi {
+				document[field.Name] = printed[0]
 			}
 		}
 	}

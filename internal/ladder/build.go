@@ -132,6 +132,9 @@ func (l *Ladder) buildAfresh(ctx context.Context, subject precompute.Subject, tr
 	if err != nil {
 		return err
 	}
+	if present, err = readyToBuild(ctx, present, subject.Stack); present == nil {
+		return err
+	}
 	subject.Source, subject.Stack = present, pancake.Compile(subject.Stack.Query, present.Definition)
 	return l.build(ctx, subject, trigger, pause)
 }

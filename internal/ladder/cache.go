@@ -30,6 +30,8 @@ type cache struct {
 type cached struct {
 	result      query.Result
 	fingerprint uint64
+	// held reports whether the result is of the rows that have that fingerprint.
+	held func() bool
 	// lastClean is when the fingerprint was last seen to match, in Unix milliseconds.
 	lastClean atomic.Int64
 }
@@ -66,7 +68,7 @@ func (r *read) throughCache(ctx context.Context) (answer, error) {
 	key, fingerprint := r.question()
 	reason = source.NotCached
 	if entry, found := r.cache.entries.GetIfPresent(key); found {
-		if entry.fingerprint == fingerprint {
+		if entry.fingerprint == fingerprint && entry.held() {
 			entry.lastClean.Store(r.source.AsOf().UnixMilli())
 			return answer{result: entry.result, tier: source.Cache}, nil
 		}
@@ -107,7 +109,7 @@ func (r *read) computeOnce(ctx context.Context, key cacheKey, fingerprint uint64
 				return nil, errLeaderLeft
 			}
 			if err == nil && computed.staleAsOf.IsZero() {
-				entry := &cached{result: computed.result, fingerprint: fingerprint}
+				entry := &cached{result: computed.result, fingerprint: fingerprint, held: r.checkHeld(ctx)}
 				entry.lastClean.Store(r.source.AsOf().UnixMilli())
 				r.cache.entries.Set(key, entry)
 			}

@@ -95,6 +95,9 @@ func (l *Ladder) newRead(src source.Source, q *query.Query, options Options) *re
 }
 
 func (r *read) answer(ctx context.Context) (answer, error) {
+	if err := r.watch(ctx); err != nil {
+		return answer{}, err
+	}
 	if err := r.checkForced(); err != nil {
 		return answer{}, err
 	}
@@ -103,7 +106,11 @@ func (r *read) answer(ctx context.Context) (answer, error) {
 			return answer{}, err
 		}
 	}
-	return r.throughCache(ctx)
+	found, err := r.throughCache(ctx)
+	if !r.blindSince.IsZero() && (found.tier == source.Cache || found.tier == source.Precompute) {
+		found.staleAsOf = r.blindSince
+	}
+	return found, err
 }
 
 // read is one query on its way down the ladder.
@@ -114,6 +121,9 @@ type read struct {
 	options Options
 	stacks  []*pancake.Stack
 	trace   *source.Trace
+	// declines and blindSince are what a foreign source said when it was watched.
+	declines   map[source.Tier]source.Reason
+	blindSince time.Time
 }
 
 // answer is a result and how it was come by.
@@ -137,7 +147,7 @@ func (r *read) unavailable(tier source.Tier) source.Reason {
 	case slices.Contains(r.options.OptedOut, tier):
 		return source.OptedOut
 	default:
-		return ""
+		return r.declines[tier]
 	}
 }
 
@@ -162,7 +172,7 @@ func (r *read) checkForced() error {
 // compute answers for a user, whom background work waits for.
 func (r *read) compute(ctx context.Context) (answer, error) {
 	defer r.Queue.Reading()()
-	return r.computeStacks(ctx)
+	return r.computeAgreeing(ctx)
 }
 
 // computeStacks answers every stack and joins the results. The answer takes the

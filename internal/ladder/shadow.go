@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	mathrand "math/rand/v2"
+	"slices"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/source"
@@ -36,7 +38,7 @@ func (r *read) shadow(ctx context.Context, served answer) error {
 	}
 	started, tiers := time.Now(), r.source.Tiers()
 	again := r.newRead(r.source, r.query, Options{Tag: r.options.Tag + "/shadow", Zone: r.options.Zone, Force: tiers[len(tiers)-1]})
-	reference, err := again.computeStacks(ctx)
+	reference, err := again.computeAgreeing(ctx)
 
 	entry := r.entry(requestlog.Shadow, requestlog.Skipped)
 	if err == nil {
@@ -65,5 +67,5 @@ func (r *read) stateHeld(ctx context.Context) bool {
 	if _, pinned := r.source.(source.Pinned); pinned {
 		return present.Rows(window) >= r.source.Rows(window)
 	}
-	return present.Fingerprint(r.query)(window) == r.source.Fingerprint(r.query)(window)
+	return !slices.ContainsFunc(r.stacks, func(stack *pancake.Stack) bool { return !source.Held(r.source, present, stack.Query, window) })
 }

@@ -98,7 +98,8 @@ func (r *read) mergeBuckets(ctx context.Context, stack *pancake.Stack, cover pre
 	}
 
 	var err error
-	if bound := rankingBound(stack.Query); bound != nil && stack.HasCostlyStates() && cover.StoredRows >= minRowsForCandidates {
+	repeatable := !r.isForeign() || len(input.Scans) == 0
+	if bound := rankingBound(stack.Query); bound != nil && repeatable && stack.HasCostlyStates() && cover.StoredRows >= minRowsForCandidates {
 		merged.result, err = r.runOnCandidates(ctx, stack, input, *bound)
 	} else {
 		merged.result, err = r.run(ctx, string(source.Precompute), stack, input)

@@ -17,7 +17,7 @@ func (s *Stack) Fold(row clickhouse.Row) (query.Result, error) {
 	var destinations []any
 	for depth := range s.levels {
 		for _, output := range s.outputs(depth, stateName) {
-			column := &column{kind: output.kind}
+			column := &column{kind: output.kind, unsigned: output.unsigned}
 			folder.columns[depth] = append(folder.columns[depth], column)
 			destinations = append(destinations, column.destination())
 		}
@@ -77,6 +77,7 @@ func (f *folder) group(depth int) query.Group {
 // column is one array of the result; only the slice of its kind is used.
 type column struct {
 	kind     query.Kind
+	unsigned bool
 	texts    []*string
 	integers []*big.Int
 	floats   []*float64
@@ -102,6 +103,8 @@ func (c *column) take() (query.Value, error) {
 		return query.StringValue(*c.texts[at]), nil
 	case c.kind == query.Float && c.floats[at] != nil:
 		return query.FloatValue(*c.floats[at]), nil
+	case c.unsigned && c.integers[at] != nil:
+		return query.UnsignedValue(c.integers[at].Uint64()), nil
 	case c.kind == query.Int && c.integers[at] != nil:
 		if !c.integers[at].IsInt64() {
 			return query.Value{}, ErrOverflow

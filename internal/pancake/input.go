@@ -24,6 +24,8 @@ type Scan struct {
 	Row   query.Row
 	// Settings hold for this scan alone.
 	Settings clickhouse.Settings
+	// Partial, unless nil, folds rows that are aggregates already, in place of a state's own Partial.
+	Partial func(query.State) sqlast.Aggregate
 }
 
 // Stored is partial rows that Partials gave earlier, for the same shape.
@@ -46,7 +48,7 @@ func (s *Stack) Columns() []Column {
 	var columns []Column
 	for i, key := range s.keys {
 		shape := key.Shape()
-		keyType := shape.Kind.Type()
+		keyType := shape.Type()
 		if shape.Nullable || shape.Multi {
 			keyType = "Nullable(" + keyType + ")"
 		}
@@ -133,7 +135,7 @@ func (s *Stack) aggregate(scan Scan, states []int, only sqlast.Expr, slotStarts 
 		value := key.Expr(scan.Row, s.Query.Window)
 		if key.Shape().Multi {
 			// A row without values stays, under a null key, as its parents count it.
-			values := sqlast.Cast(value, "Array(Nullable("+key.Shape().Kind.Type()+"))")
+			values := sqlast.Cast(value, "Array(Nullable("+key.Shape().Type()+"))")
 			part.LeftArrayJoins = append(part.LeftArrayJoins, []sqlast.Expr{
 				sqlast.As(values, keyName(i)), sqlast.As(sqlast.Call("arrayEnumerate", value), copyName(i)),
 			})
@@ -145,7 +147,7 @@ func (s *Stack) aggregate(scan Scan, states []int, only sqlast.Expr, slotStarts 
 		state := s.states[at]
 		value := sqlast.Call("defaultValueOfTypeName", sqlast.TypeName(state.Type))
 		if state.metric.Grain == scan.Grain {
-			value = s.partial(state, scan.Row)
+			value = s.partial(state, scan)
 		}
 		part.Columns = append(part.Columns, sqlast.As(value, stateName(at)))
 	}

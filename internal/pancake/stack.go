@@ -84,7 +84,7 @@ func compile(q *query.Query, symbols query.Row, known []state) *Stack {
 }
 
 func (s *Stack) intern(added state) int {
-	added.identity = string(added.metric.Grain) + ":" + sqlast.Identity(s.partial(added, s.symbols))
+	added.identity = string(added.metric.Grain) + ":" + sqlast.Identity(s.partial(added, Scan{Row: s.symbols}))
 	at := slices.IndexFunc(s.states, func(known state) bool { return known.identity == added.identity })
 	if at < 0 {
 		at = len(s.states)
@@ -95,8 +95,12 @@ func (s *Stack) intern(added state) int {
 
 // partial folds a table's rows into the state. A row that a deeper key repeats
 // counts only in its first copy, so that it does not inflate its parents.
-func (s *Stack) partial(state state, row query.Row) sqlast.Aggregate {
-	fold := state.metric.Measure.States(row)[state.position].Partial.Where(query.Condition(state.metric.Filter, row))
+func (s *Stack) partial(state state, scan Scan) sqlast.Aggregate {
+	form := state.metric.Measure.States(scan.Row)[state.position]
+	if scan.Partial != nil {
+		form.Partial = scan.Partial(form)
+	}
+	fold := form.Partial.Where(query.Condition(state.metric.Filter, scan.Row))
 	for key := state.keyEnd; key < len(s.keys); key++ {
 		if s.keys[key].Shape().Multi {
 			fold = fold.Where(sqlast.Op(copyName(key), sqlast.LessOrEqual, sqlast.Int(1)))

@@ -170,6 +170,19 @@ func steadied(value sqlast.Expr) sqlast.Expr {
 type output struct {
 	value sqlast.Expr
 	kind  query.Kind
+	// unsigned marks a value of an Unsigned field, as opposed to a sum of them.
+	unsigned bool
+}
+
+func unsignedExtreme(measure query.Measure) bool {
+	switch measure := measure.(type) {
+	case query.Min:
+		return measure.Field.Unsigned
+	case query.Max:
+		return measure.Field.Unsigned
+	default:
+		return false
+	}
 }
 
 // outputs lists a level's keys, its metrics, and the count and totals of the level below.
@@ -177,16 +190,16 @@ func (s *Stack) outputs(depth int, names stateNames) []output {
 	level := s.levels[depth]
 	var outputs []output
 	for i, key := range level.Keys {
-		outputs = append(outputs, output{keyName(level.keyEnd - len(level.Keys) + i), key.Shape().Kind})
+		outputs = append(outputs, output{keyName(level.keyEnd - len(level.Keys) + i), key.Shape().Kind, key.Shape().Unsigned})
 	}
 	for _, metric := range level.Metrics {
-		outputs = append(outputs, output{level.final(metric.Name, names), metric.Measure.Kind()})
+		outputs = append(outputs, output{level.final(metric.Name, names), metric.Measure.Kind(), unsignedExtreme(metric.Measure)})
 	}
 	if depth+1 < len(s.levels) {
 		below := s.levels[depth+1]
-		outputs = append(outputs, output{countName(depth + 1), query.Int})
+		outputs = append(outputs, output{countName(depth + 1), query.Int, false})
 		for i, metric := range below.Totals {
-			outputs = append(outputs, output{totalName(depth+1, i), below.Metrics[below.metricAt(metric)].Measure.Kind()})
+			outputs = append(outputs, output{totalName(depth+1, i), below.Metrics[below.metricAt(metric)].Measure.Kind(), false})
 		}
 	}
 	return outputs

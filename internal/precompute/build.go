@@ -214,7 +214,7 @@ func (b *build) publish(ctx context.Context, slots []slot, ids []uint64) error {
 	var facts []fact
 	for i, slot := range slots {
 		fingerprint := before.Fingerprint(q)(slot.Window)
-		if after.Identity() != before.Identity() || after.Fingerprint(q)(slot.Window) != fingerprint {
+		if !source.Held(before, after, q, slot.Window) {
 			b.built.Discarded++
 			continue
 		}

@@ -31,6 +31,18 @@ type Field struct {
 	Nullable bool
 	// Multi fields are arrays without nulls; a missing one is empty.
 	Multi bool
+	// Unsigned marks an Int field that is a UInt64. A value past an Int64's range is a StringValue of its digits.
+	Unsigned bool
+	// Scale, unless 0, is the decimal places of a Float field, which is then summed exactly.
+	Scale uint8
+}
+
+// Type is the ClickHouse type that holds any one of the field's values.
+func (f Field) Type() string {
+	if f.Unsigned {
+		return "Int128"
+	}
+	return f.Kind.Type()
 }
 
 // Time is the instant that puts a row inside or outside a window. Every source has it.

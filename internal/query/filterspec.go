@@ -137,7 +137,7 @@ func oneOf(path string, field Field, scalars []Scalar) (Filter, error) {
 	for i, scalar := range scalars {
 		value := StringValue(string(scalar))
 		if field.Kind != String {
-			if value = scalar.number(); value.IsNull() || field.Kind == Int && value.Kind() != Int {
+			if value = scalar.numberFor(field); value.IsNull() || field.Kind == Int && value.Kind() == Float {
 				return nil, Invalidf(fmt.Sprintf("%s[%d]", path, i), "%q is not a number that %s can hold", scalar, field.Name)
 			}
 		}
@@ -150,7 +150,7 @@ func comparison(path string, field Field, operator sqlast.Operator, values []Sca
 	if len(values) != 1 {
 		return nil, Invalidf(path, "a comparison takes one value, not %d", len(values))
 	}
-	value := values[0].number()
+	value := values[0].numberFor(field)
 	if value.IsNull() {
 		if field.Kind != String {
 			return nil, Invalidf(path+"[0]", "%q is not a number, as %s is", values[0], field.Name)
@@ -187,6 +187,14 @@ func CheckPattern(pattern string) error {
 		return fmt.Errorf("%q is not an RE2 regular expression: %w", pattern, err)
 	}
 	return nil
+}
+
+// numberFor is number, but keeps every digit of what only an Unsigned field can hold.
+func (s Scalar) numberFor(field Field) Value {
+	if integer, err := strconv.ParseUint(string(s), 10, 64); err == nil && field.Unsigned {
+		return UnsignedValue(integer)
+	}
+	return s.number()
 }
 
 // number is the scalar as a finite number, or null.

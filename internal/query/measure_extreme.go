@@ -28,6 +28,6 @@ func (Max) Final(states []sqlast.Expr) sqlast.Expr { return states[0] }
 
 // extreme is null for no rows, as a part's 0 would beat the other parts' values.
 func extreme(function string, field Field, row Row) []State {
-	partial := row.foldAs(field, function+"OrNull", field.Kind.Type())
-	return []State{{Partial: partial, Merge: function, Type: "Nullable(" + field.Kind.Type() + ")"}}
+	partial := row.foldAs(field, function+"OrNull", field.Type())
+	return []State{{Partial: partial, Merge: function, Type: "Nullable(" + field.Type() + ")"}}
 }

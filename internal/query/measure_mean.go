@@ -12,6 +12,6 @@ func (Mean) Kind() Kind { return Float }
 func (m Mean) States(row Row) []State { return append(Sum(m).States(row), Count(m).States(row)...) }
 
 // Final implements Measure.
-func (Mean) Final(states []sqlast.Expr) sqlast.Expr {
-	return sqlast.Op(sqlast.Call("toFloat64", states[0]), sqlast.Over, sqlast.Call("nullIf", states[1], sqlast.Int(0)))
+func (m Mean) Final(states []sqlast.Expr) sqlast.Expr {
+	return sqlast.Op(sqlast.Call("toFloat64", Sum(m).Final(states)), sqlast.Over, sqlast.Call("nullIf", states[1], sqlast.Int(0)))
 }

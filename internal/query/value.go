@@ -2,7 +2,10 @@ package query
 
 import (
 	"cmp"
+	"math"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
@@ -22,6 +25,14 @@ func StringValue(text string) Value { return Value{kind: String, present: true, 
 
 // IntValue wraps an integer.
 func IntValue(integer int64) Value { return Value{kind: Int, present: true, integer: integer} }
+
+// UnsignedValue wraps a value of an Unsigned field.
+func UnsignedValue(integer uint64) Value {
+	if integer > math.MaxInt64 {
+		return StringValue(strconv.FormatUint(integer, 10))
+	}
+	return IntValue(int64(integer))
+}
 
 // FloatValue wraps a float.
 func FloatValue(float float64) Value { return Value{kind: Float, present: true, float: float} }
@@ -83,6 +94,10 @@ func (v Value) Param() clickhouse.Param {
 func ListParam(kind Kind, values []Value) clickhouse.Param {
 	switch kind {
 	case Int:
+		if slices.ContainsFunc(values, func(value Value) bool { return value.text != "" }) {
+			// Those are the digits of an Unsigned field's.
+			return clickhouse.Param{Type: "Array(Int128)", Text: "[" + strings.Join(unwrap(values, Value.String), ",") + "]"}
+		}
 		return clickhouse.Ints(unwrap(values, Value.Int))
 	case Float:
 		return clickhouse.Floats(unwrap(values, Value.Float))

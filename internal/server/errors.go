@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/griddlehq/griddle/internal/attach"
 	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
@@ -53,7 +54,7 @@ func (s *Server) problem(ctx context.Context, err error) error {
 		return huma.Error403Forbidden("tenant: " + err.Error())
 	case errors.Is(err, catalog.ErrNoTenant):
 		return huma.Error403Forbidden("source: " + err.Error())
-	case errors.Is(err, project.ErrNotFound), errors.Is(err, rollup.ErrNotFound):
+	case errors.Is(err, attach.ErrNotFound), errors.Is(err, project.ErrNotFound), errors.Is(err, rollup.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, project.ErrExists):
 		return huma.Error409Conflict(err.Error())

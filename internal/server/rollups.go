@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/griddlehq/griddle/internal/attach"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
@@ -37,6 +38,7 @@ type newRollup struct {
 	RollupSource
 	Field string `json:"field"`
 	Force bool   `json:"force,omitempty" doc:"Add it whatever it gains."`
+	Apply bool   `json:"apply,omitempty" doc:"Alter an attached table. Without it, the reply only has the DDL."`
 }
 
 type oneRollup struct {
@@ -48,6 +50,9 @@ func (s *Server) rollupTable(ctx context.Context, named RollupSource) (*rollup.T
 	owner, exists := s.Projects.Get(named.Project)
 	if !exists && named.Project != "" {
 		return nil, fmt.Errorf("project %q %w", named.Project, project.ErrNotFound)
+	}
+	if s.Attached.Has(ctx, owner.ID, named.Source) {
+		return nil, query.Invalidf("source", "%s is an attached table: the list of those has its projections, and its owner drops them", named.Source)
 	}
 	for _, find := range s.RollupTables {
 		if table, err := find(ctx, owner.ID, named.Source); table != nil || err != nil {
@@ -65,12 +70,17 @@ func (s *Server) listRollups(ctx context.Context, _ project.Caller, in *RollupSo
 	return s.Rollups.List(ctx, table)
 }
 
-func (s *Server) addRollup(ctx context.Context, _ project.Caller, in *body[newRollup]) (rollup.Measurement, error) {
-	table, err := s.rollupTable(ctx, in.Body.RollupSource)
-	if err != nil {
-		return rollup.Measurement{}, err
+func (s *Server) addRollup(ctx context.Context, _ project.Caller, in *body[newRollup]) (attach.Proposal, error) {
+	asked := in.Body
+	if owner, _ := s.Projects.Get(asked.Project); s.Attached.Has(ctx, owner.ID, asked.Source) {
+		return s.Attached.AddRollup(ctx, owner, attach.RollupRequest{Source: asked.Source, Field: asked.Field, Apply: asked.Apply, Force: asked.Force})
 	}
-	return s.Rollups.Add(ctx, table, in.Body.Field, in.Body.Force)
+	table, err := s.rollupTable(ctx, asked.RollupSource)
+	if err != nil {
+		return attach.Proposal{}, err
+	}
+	measured, err := s.Rollups.Add(ctx, table, asked.Field, asked.Force)
+	return attach.Proposal{Measurement: measured}, err
 }
 
 func (s *Server) dropRollup(ctx context.Context, _ project.Caller, in *oneRollup) (none, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/griddlehq/griddle/internal/attach"
 	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
@@ -40,7 +41,8 @@ type Services struct {
 	// RollupTables find the tables of the sources that can have rollups.
 	RollupTables []rollup.Finder
 	// Tables provide the sources that /query reads, beside the built-in ones.
-	Tables []catalog.Provider
+	Tables   []catalog.Provider
+	Attached *attach.Store
 	// Erasers remove the data of a project that is being deleted.
 	Erasers []project.Eraser
 }
@@ -76,6 +78,7 @@ func New(services Services) *Server {
 	s.usageRoutes()
 	s.exploreRoutes()
 	s.rollupRoutes()
+	s.attachedRoutes()
 	s.batchRoutes()
 	s.performanceRoutes()
 	return s

@@ -13,7 +13,8 @@ import (
 )
 
 // Source is one project's rows of one table, in one state: it holds every write
-// that was acknowledged before it was made, and all its scans see the same rows.
+// that was acknowledged before it was made, and all its scans see the same rows,
+// unless it is Foreign.
 // It is safe for concurrent use.
 type Source interface {
 	// Project is the id of the project whose rows these are.

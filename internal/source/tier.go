@@ -39,6 +39,15 @@ const (
 	NoData        Reason = "no_data"
 )
 
+// The reasons for which a foreign table has no fingerprint to cache or precompute by.
+const (
+	NotSurveyed    Reason = "not_surveyed"
+	OpaqueEngine   Reason = "opaque_engine"
+	ComputedOnRead Reason = "computed_on_read"
+	HiddenPatches  Reason = "hidden_patches"
+	VersionsMove   Reason = "versions_move"
+)
+
 // The rollup tier's reasons, beside DataChanged.
 const (
 	NoWholeHour       Reason = "no_whole_hour"

@@ -4,7 +4,7 @@ import "github.com/griddlehq/griddle/internal/clickhouse"
 
 // Alter is one change to a table. Each kind is safe to repeat.
 type Alter struct {
-	table  Name
+	table  Table
 	action string
 	// rest follows the action, with spaces between.
 	rest []Expr
@@ -38,11 +38,17 @@ func DropProjection(table, projection Name) Alter {
 // DeleteRows removes rows from disk, where a lightweight DELETE would only hide them.
 func DeleteRows(table Name, where Expr) Alter { return Alter{table, "DELETE WHERE", []Expr{where}} }
 
+// On is the same change to another table.
+func (a Alter) On(table Qualified) Alter {
+	a.table = table
+	return a
+}
+
 // Render prints the change with its bound values.
 func (a Alter) Render() clickhouse.Statement {
 	var p printer
 	p.write("ALTER TABLE ")
-	a.table.print(&p)
+	a.table.printTable(&p)
 	p.write(" " + a.action)
 	for _, part := range a.rest {
 		p.write(" ")

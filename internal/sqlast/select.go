@@ -10,6 +10,22 @@ import (
 // Table is what a Select reads: a Name, or a Query.
 type Table interface{ printTable(*printer) }
 
+// Qualified is a table in any database.
+type Qualified struct {
+	Database, Table Name
+	// Final reads the rows that merges would leave.
+	Final bool
+}
+
+func (q Qualified) printTable(p *printer) {
+	q.Database.print(p)
+	p.write(".")
+	q.Table.print(p)
+	if q.Final {
+		p.write(" FINAL")
+	}
+}
+
 // Query is a statement that gives rows.
 type Query interface {
 	Table

@@ -46,7 +46,7 @@ type Rig struct {
 func New(t *testing.T, options ...func(*app.Config)) *Rig {
 	t.Helper()
 	t.Parallel()
-	r := &Rig{t: t, start: time.Now().UTC().Truncate(time.Hour), Spy: &Spy{DB: chtest.New(t), hooks: map[string]Hook{}}}
+	r := &Rig{t: t, start: time.Now().UTC().Truncate(time.Hour), Spy: NewSpy(chtest.New(t))}
 	r.options = slices.Insert(options, 0, func(config *app.Config) {
 		config.Manual, config.AdminKey = true, "the-admin-key-of-this-test"
 		config.Buckets.Now = func() time.Time { return r.start.Add(time.Duration(r.elapsed.Add(int64(time.Millisecond)))) }

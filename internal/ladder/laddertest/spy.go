@@ -18,6 +18,9 @@ type Spy struct {
 	hooks map[string]Hook
 }
 
+// NewSpy watches a database.
+func NewSpy(db clickhouse.DB) *Spy { return &Spy{DB: db, hooks: map[string]Hook{}} }
+
 // Hook runs before a statement, which it may edit. Its error is the statement's.
 type Hook func(context.Context, *clickhouse.Statement) error
 

@@ -1,0 +1,150 @@
+package attach
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/catalog"
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// column is one that Griddle's user may read.
+type column struct {
+	name, declared string
+	// alias marks a column that is computed at each read, perhaps from more than the row.
+	alias bool
+}
+
+// bare takes off what does not bear on a type's values, and Nullable.
+func bare(declared string) (name string, arguments []string, nullable bool) {
+	for {
+		switch name, arguments = call(declared); name {
+		case "Nullable":
+			nullable = true
+		case "LowCardinality", "SimpleAggregateFunction":
+		default:
+			return name, arguments, nullable
+		}
+		declared = arguments[len(arguments)-1]
+	}
+}
+
+// reading is how values of some ClickHouse type become a field's.
+type reading struct {
+	meaning catalog.Type
+	// shape has no name.
+	shape   query.Field
+	convert func(sqlast.Expr) sqlast.Expr
+}
+
+const (
+	dayMillis  = 86_400_000
+	hourMillis = 3_600_000
+	// maxExactDigits is the most that a Decimal may have for its units to fit an Int128.
+	maxExactDigits = 38
+)
+
+var (
+	narrowInteger = regexp.MustCompile(`^(U?Int(8|16|32)|Int64)$`)
+	printedAsText = regexp.MustCompile(`^(Enum(8|16)|UUID|IPv[46]|FixedString|U?Int(128|256))$`)
+)
+
+func apply(function string) func(sqlast.Expr) sqlast.Expr {
+	return func(value sqlast.Expr) sqlast.Expr { return sqlast.Call(function, value) }
+}
+
+func asItIs(value sqlast.Expr) sqlast.Expr { return value }
+
+// finite makes NaN and the infinities missing values. JSON cannot spell them,
+// and a minimum over a NaN depends on the order of the rows.
+func finite(value sqlast.Expr) sqlast.Expr {
+	return sqlast.Call("if", sqlast.Call("isFinite", value), sqlast.Call("toFloat64", value), sqlast.Null)
+}
+
+// readingOf is false for a type that no field can hold. zone is the one in which a Date begins.
+func readingOf(declared, zone string) (reading, bool) {
+	name, arguments, nullable := bare(declared)
+	as := func(meaning catalog.Type, kind query.Kind, convert func(sqlast.Expr) sqlast.Expr) reading {
+		return reading{meaning, query.Field{Kind: kind, Nullable: nullable}, convert}
+	}
+	switch {
+	case name == "String":
+		return as(catalog.String, query.String, asItIs), true
+	case printedAsText.MatchString(name):
+		return as(catalog.String, query.String, apply("toString")), true
+	case narrowInteger.MatchString(name):
+		return as(catalog.Integer, query.Int, apply("toInt64")), true
+	case name == "UInt64":
+		unsigned := as(catalog.Integer, query.Int, asItIs)
+		unsigned.shape.Unsigned = true
+		return unsigned, true
+	case name == "Bool":
+		return as(catalog.Boolean, query.Int, apply("toInt64")), true
+	case name == "Float32" || name == "Float64" || name == "BFloat16":
+		nullable = true
+		return as(catalog.Float, query.Float, finite), true
+	case name == "Decimal":
+		decimal := as(catalog.Float, query.Float, apply("toFloat64"))
+		if digits, _ := strconv.Atoi(arguments[0]); digits <= maxExactDigits {
+			scale, _ := strconv.ParseUint(arguments[1], 10, 8)
+			decimal.shape.Scale = uint8(scale)
+		}
+		return decimal, true
+	case isTime(name):
+		return as(catalog.Time, query.Int, func(value sqlast.Expr) sqlast.Expr { return millis(value, name, zone) }), true
+	case name == "Array":
+		return arrayReading(arguments[0], zone)
+	default:
+		return reading{}, false
+	}
+}
+
+func isTime(name string) bool { return isDate(name) || name == "DateTime" || name == "DateTime64" }
+func isDate(name string) bool { return name == "Date" || name == "Date32" }
+
+// millis is a time in Unix milliseconds.
+func millis(value sqlast.Expr, typeName, zone string) sqlast.Expr {
+	switch {
+	case typeName == "DateTime":
+		return sqlast.Op(sqlast.Call("toInt64", value), sqlast.Times, sqlast.Int(1000))
+	case isDate(typeName):
+		value = sqlast.Call("toDateTime64", value, sqlast.Int(3), sqlast.TypeName(zone))
+	}
+	return sqlast.Call("toUnixTimestamp64Milli", value)
+}
+
+// each calls a function of a lambda and an array.
+func each(function string, body func(sqlast.Expr) sqlast.Expr, values sqlast.Expr) sqlast.Expr {
+	const item = sqlast.Name("_item")
+	return sqlast.Call(function, sqlast.Lambda{Argument: item, Body: body(item)}, values)
+}
+
+func arrayReading(elementType, zone string) (reading, bool) {
+	element, ok := readingOf(elementType, zone)
+	if !ok || element.shape.Multi {
+		return reading{}, false
+	}
+	array := element
+	array.shape.Multi, array.shape.Nullable = true, false
+	array.convert = func(values sqlast.Expr) sqlast.Expr {
+		if values = each("arrayMap", element.convert, values); element.shape.Nullable {
+			values = each("arrayMap", apply("assumeNotNull"), each("arrayFilter", apply("isNotNull"), values))
+		}
+		return values
+	}
+	return array, true
+}
+
+// typedPaths gives the types that a JSON type's arguments declare, by path.
+func typedPaths(arguments []string) map[string]string {
+	paths := map[string]string{}
+	for _, argument := range arguments {
+		words := splitOutside(argument, " ")
+		if len(words) > 1 && words[0] != "SKIP" && !strings.HasPrefix(argument, "max_dynamic_") {
+			paths[unquoted(words[0])] = strings.Join(words[1:], " ")
+		}
+	}
+	return paths
+}

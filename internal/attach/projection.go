@@ -1,0 +1,190 @@
+package attach
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// projection is one of the table's own that groups by the hour, or by a part of one.
+type projection struct {
+	table *table
+	name  string
+	// start is when a row's hour, or shorter span, begins.
+	start sqlast.Expr
+	// hourly is set if the span is a whole local hour, which in some zones cuts across a UTC one.
+	hourly bool
+	// keys are the bare columns that it groups by.
+	keys   []string
+	stores []stored
+}
+
+// stored is an aggregate of a column, or count() with none.
+type stored struct{ function, column string }
+
+func (s stored) fold() sqlast.Aggregate {
+	if s.column == "" {
+		return sqlast.Fold(s.function)
+	}
+	return sqlast.Fold(s.function, sqlast.Name(s.column))
+}
+
+// spans are the ways to spell a whole hour (true) or a part of one: a function, and then any interval.
+var spans = map[string]bool{
+	"toStartOfHour": true, "toStartOfInterval toIntervalHour(1)": true,
+	"toStartOfMinute": false, "toStartOfFiveMinutes": false, "toStartOfTenMinutes": true, "toStartOfFifteenMinutes": false,
+	"toStartOfInterval toIntervalMinute(1)": false, "toStartOfInterval toIntervalMinute(5)": false, "toStartOfInterval toIntervalMinute(15)": false,
+}
+
+// hourlyProjections reads them from the definitions in a CREATE TABLE, which
+// needs no grant. Those with the fewest keys come first, as they are likely the smallest.
+func (t *table) hourlyProjections(definitions []string) (found []*projection) {
+	for _, definition := range definitions {
+		head, body, _, _ := enclosed(definition)
+		name, isProjection := strings.CutPrefix(head, "PROJECTION ")
+		body, selects := strings.CutPrefix(body, "SELECT ")
+		clauses := splitOutside(body, " GROUP BY ")
+		if !isProjection || !selects || len(clauses) != 2 || len(splitOutside(body, " WHERE ")) > 1 {
+			continue
+		}
+		p := &projection{table: t, name: unquoted(strings.TrimSpace(name))}
+		aliases := p.readSelected(items(clauses[0]))
+		for _, key := range items(clauses[1]) {
+			if aliased, isAlias := aliases[key]; isAlias {
+				key = aliased
+			}
+			p.readKey(key)
+		}
+		if p.start != nil {
+			found = append(found, p)
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *projection) int { return len(a.keys) - len(b.keys) })
+	return found
+}
+
+func (p *projection) readSelected(selected []string) (aliases map[string]string) {
+	aliases = map[string]string{}
+	for _, item := range selected {
+		pieces := splitOutside(item, " AS ")
+		if len(pieces) == 2 {
+			aliases[pieces[1]] = pieces[0]
+		}
+		switch function, arguments := call(pieces[0]); {
+		case !slices.Contains([]string{"count", "sum", "min", "max"}, strings.ToLower(function)) || function == pieces[0]:
+		case len(arguments) == 0 || arguments[0] == "*":
+			p.stores = append(p.stores, stored{"count", ""})
+		default:
+			p.stores = append(p.stores, stored{strings.ToLower(function), unquoted(arguments[0])})
+		}
+	}
+	return aliases
+}
+
+func (p *projection) readKey(key string) {
+	if p.table.isColumn(unquoted(key)) && names(key, unquoted(key)) {
+		p.keys = append(p.keys, unquoted(key))
+		return
+	}
+	c := p.table.clock
+	span, arguments := call(key)
+	if span == "toStartOfInterval" {
+		span += " " + arguments[1]
+	}
+	hourly, known := spans[span]
+	if build, _ := c.parse(key); known && build != nil && names(arguments[0], string(c.column)) && !c.nullable && !isDate(c.typeName) {
+		p.start, p.hourly = build(c.column), hourly
+		// A zone that the key names could be any.
+		if last := arguments[len(arguments)-1]; strings.HasPrefix(last, "'") && last != "'UTC'" && hourly {
+			p.start = nil
+		} else if last == "'UTC'" {
+			p.hourly = false
+		}
+	}
+}
+
+func (t *table) isColumn(name string) bool {
+	found, known := t.fields[name]
+	return known && found.column.name == name
+}
+
+// HasKey implements rollup.Found.
+func (p *projection) HasKey(of query.Field) bool { return slices.Contains(p.keys, of.Name) }
+
+// Holds implements rollup.Found.
+func (p *projection) Holds(measure query.Measure) bool {
+	_, held := p.refolds(measure)
+	return held
+}
+
+// refold is how one state of a measure follows from a stored aggregate.
+type refold struct {
+	// state is the measure's own.
+	state query.State
+	// of is the measure's column.
+	of   string
+	from stored
+	fold func(value sqlast.Expr) sqlast.Aggregate
+	// risky marks a stored aggregate that may have wrapped, or taken a NaN in.
+	risky bool
+}
+
+// refolds has one for each of the measure's states, if the projection holds them all.
+func (p *projection) refolds(measure query.Measure) ([]refold, bool) {
+	if mean, ok := measure.(query.Mean); ok {
+		sums, hasSums := p.refolds(query.Sum(mean))
+		counts, hasCounts := p.refolds(query.Count(mean))
+		return append(sums, counts...), hasSums && hasCounts
+	}
+	var of query.Field
+	var function string
+	switch measure := measure.(type) {
+	case query.Count:
+		of, function = measure.Field, "count"
+	case query.Sum:
+		of, function = measure.Field, "sum"
+	case query.Min:
+		of, function = measure.Field, "min"
+	case query.Max:
+		of, function = measure.Field, "max"
+	default:
+		return nil, false
+	}
+
+	state := measure.States(p.table.row)[0]
+	r := refold{state: state, of: of.Name, from: stored{function, of.Name}}
+	typeName, _, nullable := bare(p.table.fields[of.Name].column.declared)
+	isFloat := strings.Contains(typeName, "Float")
+	if of.Multi || of != (query.Field{}) && !p.table.isColumn(of.Name) {
+		return nil, false
+	}
+	switch function {
+	case "count":
+		if !nullable {
+			r.from.column = ""
+		}
+		r.risky, r.fold = isFloat, func(value sqlast.Expr) sqlast.Aggregate { return sqlast.Fold("sum", value) }
+	case "sum":
+		if !isFloat && !strings.Contains(typeName, "Int") && typeName != "Bool" && of.Scale == 0 {
+			return nil, false
+		}
+		r.risky, r.fold = isFloat || strings.HasSuffix(typeName, "Int64"), func(value sqlast.Expr) sqlast.Aggregate {
+			if of.Scale > 0 {
+				value = sqlast.Op(value, sqlast.Times, sqlast.Call("toInt128", sqlast.TypeName("1"+strings.Repeat("0", int(of.Scale)))))
+			}
+			return sqlast.Fold("sum", sqlast.Cast(sqlast.Call("ifNull", value, sqlast.Int(0)), state.Type))
+		}
+	default:
+		if of.Kind == query.String && typeName != "String" {
+			// An Enum or an address has another order as text.
+			return nil, false
+		}
+		how, _ := readingOf(p.table.fields[of.Name].column.declared, p.table.zone.String())
+		r.risky, r.fold = isFloat, func(value sqlast.Expr) sqlast.Aggregate {
+			return sqlast.Fold(function, sqlast.Cast(how.convert(value), state.Type))
+		}
+	}
+	return []refold{r}, slices.Contains(p.stores, r.from)
+}
