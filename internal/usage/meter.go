@@ -29,7 +29,7 @@ type Request struct {
 	ladder.Request
 	Metric         string   `json:"metric,omitempty"`
 	Metrics        []string `json:"metrics,omitempty" doc:"In place of metric."`
-	Tenant         string   `json:"tenant,omitempty" doc:"Leave it out for all."`
+	Tenant         string   `json:"tenant,omitempty" minLength:"1" doc:"Leave it out for all. An empty one is refused, as it is likely an unset variable."`
 	ReceivedBefore string   `json:"received_before,omitempty" doc:"Only records that had arrived by then, such as an earlier answer's meta.as_of."`
 	ReceivedAfter  string   `json:"received_after,omitempty" doc:"Only records that arrived then or later."`
 }

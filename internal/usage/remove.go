@@ -19,7 +19,7 @@ import (
 type PurgeRequest struct {
 	Tenant     string `json:"tenant,omitempty"`
 	AllTenants bool   `json:"all_tenants,omitempty" doc:"In place of tenant."`
-	Metric     string `json:"metric,omitempty" doc:"Leave it out for all."`
+	Metric     string `json:"metric,omitempty" minLength:"1" doc:"Leave it out for all."`
 	From       string `json:"from,omitempty" doc:"An RFC 3339 instant, or a date. Leave it out for no bound."`
 	To         string `json:"to,omitempty" doc:"Like from, and not included."`
 	Timezone   string `json:"timezone,omitempty" doc:"The zone of dates. The default is the project's."`
@@ -88,8 +88,9 @@ func (s *Store) Expire(ctx context.Context, now time.Time) error {
 	return errors.Join(failures...)
 }
 
-// expire keeps the sample that holds at the cut-off, of each series that is live
-// then, so that every answer from the cut-off on stays as it was.
+// expire keeps each series' sample that holds at the cut-off, so that every
+// answer from then on stays as it was. An end is kept too: without it, an older
+// sample that is sent again would bring its series back for good.
 func (s *Store) expire(ctx context.Context, projectID uint64, cutoff time.Time) error {
 	present, err := s.ledger.present(ctx, projectID)
 	if err != nil {
@@ -100,11 +101,7 @@ func (s *Store) expire(ctx context.Context, projectID uint64, cutoff time.Time) 
 		Columns: []sqlast.Expr{sqlast.Fold("argMax", arrivalColumn, sampleOrder)},
 		From:    table.Name, Where: sqlast.And(old, isGaugeColumn), GroupBy: seriesKey,
 	}
-	if _, err := s.remove(ctx, projectID, sqlast.And(old, sqlast.Not(sqlast.Op(arrivalColumn, sqlast.In, sqlast.Subquery(latest))))); err != nil {
-		return err
-	}
-	// An end goes last. Were it to go before an older sample, its series would be live again.
-	_, err = s.remove(ctx, projectID, sqlast.And(old, endedColumn))
+	_, err = s.remove(ctx, projectID, sqlast.And(old, sqlast.Not(sqlast.Op(arrivalColumn, sqlast.In, sqlast.Subquery(latest)))))
 	return err
 }
 

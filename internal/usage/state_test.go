@@ -158,7 +158,9 @@ func TestRetentionKeepsLiveSeries(t *testing.T) {
 	s.wantTotal("2", `"metric":"calls","max_staleness":600,`+inMarch)
 	s.wantTotal(want, kept)
 	metrics, err := s.meter().Source.Metrics(t.Context())
-	if err != nil || len(metrics) != 2 || metrics[0].Records != 1 || metrics[1].Records != 2 {
+	if err != nil || len(metrics) != 2 || metrics[0].Records != 1 || metrics[1].Records != 3 {
 		t.Errorf("left: %+v, %v", metrics, err)
 	}
+	s.write(sample("4", "closed", march(-40, 0), 100))
+	s.wantTotal(want, kept)
 }
