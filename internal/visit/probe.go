@@ -16,7 +16,7 @@ const (
 	probeRows  = 100_000
 	probeHours = 12
 	// Above this share of the sessions, finding their ids costs more than it saves.
-	maxSessionShare = 0.3
+	maxSessionShare = 0.1
 	// The ids are held in memory.
 	maxSessionsInSet = 5_000_000
 	// Edges under this size cost less to read than to probe.
