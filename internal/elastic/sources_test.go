@@ -66,7 +66,7 @@ func TestAProjectsOwnDataAppearsAsIndexes(t *testing.T) {
 	c.project.Call(http.MethodPost, "/events", `[
 		{"id":"e1","event":"$pageview","distinct_id":"u","timestamp":"2026-03-01T10:00:00Z","properties":{"$current_url":"https://shop.example/a"}},
 		{"id":"e2","event":"signup","distinct_id":"u","timestamp":"2026-03-01T10:00:30Z","properties":{"plan":"pro"}}]`).Want(200, `"accepted":2`)
-	c.project.Call(http.MethodPost, "/usage", `[{"id":"r","tenant":"acme","metric":"calls","value":3}]`).Want(200, `"accepted":1`)
+	c.project.Call(http.MethodPost, "/usage", `[{"id":"r","tenant":"acme","metric":"calls","value":3,"time":"2026-03-01T10:00:00Z"}]`).Want(200, `"accepted":1`)
 
 	c.do("POST /events/_search", `{"query":{"term":{"properties.plan":"pro"}}}`).Want(200, `"total":{"value":1,`, `"_id":"e2"`, `"event":"signup"`)
 	c.do("POST /sessions/_search", `{"query":{"range":{"duration_ms":{"gte":30000}}},"aggs":{"p":{"terms":{"field":"entry_page"}}}}`).

@@ -20,10 +20,10 @@ func newLog(t *testing.T) (*Log, *time.Time) {
 	return New(schematest.New(t), func() time.Time { return now }), &now
 }
 
-func read(project uint64, shape string, millis time.Duration, tier source.Tier, declined ...source.Declined) Entry {
+func read(project uint64, shape string, millis int, tier source.Tier, declined ...source.Declined) Entry {
 	return Entry{
 		Project: project, Kind: Read, Tag: "web.breakdown", Shape: shape, Description: "by " + shape, Outcome: OK,
-		Elapsed: millis * time.Millisecond, Stats: clickhouse.Stats{RowsRead: 10, BytesRead: 80}, Tier: tier, Declined: declined,
+		Elapsed: time.Duration(millis) * time.Millisecond, Stats: clickhouse.Stats{RowsRead: 10, BytesRead: 80}, Tier: tier, Declined: declined,
 		Question: Question{Route: "/web/breakdown", Request: shape},
 	}
 }

@@ -136,6 +136,8 @@ func init() {
 func serve(dir string) error {
 	// Ctrl-C reaches the whole group. The parent's end is what ends this process.
 	signal.Ignore(os.Interrupt)
+	// The engine writes to clients that have hung up, and Go lets that signal end a process when it comes on a C thread.
+	signal.Ignore(syscall.SIGPIPE)
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		_ = os.RemoveAll(dir)

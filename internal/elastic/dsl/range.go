@@ -16,11 +16,11 @@ func rangeQuery(p *Parser, field Field, options *wire.Options) query.Filter {
 	low, high := options.Take("from"), options.Take("to")
 	between := query.Between{AboveLow: !options.Bool("include_lower", true), BelowHigh: !options.Bool("include_upper", true)}
 	for _, bound := range options.Rest() {
-		switch {
-		case bound.Name == "boost":
-		case bound.Name == "gt" || bound.Name == "gte":
+		switch bound.Name {
+		case "boost":
+		case "gt", "gte":
 			low, between.AboveLow = bound, bound.Name == "gt"
-		case bound.Name == "lt" || bound.Name == "lte":
+		case "lt", "lte":
 			high, between.BelowHigh = bound, bound.Name == "lt"
 		default:
 			options.Malformed("does not support [%s]", bound.Name)

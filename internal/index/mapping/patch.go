@@ -31,7 +31,8 @@ func Patch(document, patch []byte) (merged []byte, changed bool, err error) {
 			members, changed = append(members, update), true
 			continue
 		}
-		old, differs := &members[position], false
+		old := &members[position]
+		var differs bool
 		if old.value.Kind() == '{' && update.value.Kind() == '{' {
 			if update.value, differs, err = Patch(old.value, update.value); err != nil {
 				return nil, false, err

@@ -162,7 +162,7 @@ func (s *Spec) merge(other *Spec, override bool) (*Spec, error) {
 }
 
 func merge(path string, old, update *Property, override bool) (merged *Property, err error) {
-	if old == nil || override && !(old.isObject() && update.isObject()) {
+	if old == nil || override && (!old.isObject() || !update.isObject()) {
 		return update, nil
 	}
 	if old.typeName() != update.typeName() {
