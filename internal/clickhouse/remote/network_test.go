@@ -59,9 +59,13 @@ func (p *proxy) relay(ctx context.Context, client net.Conn, target string) {
 	if err != nil {
 		return
 	}
-	context.AfterFunc(ctx, func() { _ = server.Close() })
+	// Closing with bytes unread would send a reset, which ends the test server.
+	defer func() { _ = server.Close() }()
+	context.AfterFunc(ctx, func() { _ = server.(*net.TCPConn).CloseWrite() })
 	go func() { _, _ = io.Copy(server, client) }()
 	_, _ = io.Copy(client, server)
+	_ = client.Close()
+	_, _ = io.Copy(io.Discard, server)
 }
 
 func (p *proxy) cut() {

@@ -29,10 +29,6 @@ func value[T any](t *testing.T, db clickhouse.DB, sql string) (got T) {
 func expectRefusal(t *testing.T, dsn, want string) {
 	t.Helper()
 	db, err := remote.Open(t.Context(), remote.Options{DSN: dsn})
-	// A server that refuses over HTTP hangs up without reading the body, and the reset can overtake its reply.
-	for try := 0; try < 10 && err != nil && strings.Contains(err.Error(), "connection reset") && !strings.Contains(err.Error(), "hunter"); try++ {
-		db, err = remote.Open(t.Context(), remote.Options{DSN: dsn})
-	}
 	if err == nil {
 		_ = db.Close()
 	}
@@ -63,7 +59,6 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 	broken := newProxy(t, server.NativeAddress, nil)
 	broken.refusing.Store(true)
 	for dsn, want := range map[string]string{
-		"clickhouse://" + login + server.NativeAddress:                        "Authentication failed",
 		"http://" + login + server.HTTPAddress:                                "Authentication failed",
 		"http://" + login + broken.address:                                    broken.address,
 		"clickhouse://" + broken.address + "?password=hunter2":                broken.address,
@@ -75,4 +70,6 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 	} {
 		expectRefusal(t, dsn, want)
 	}
+	// This comes last, as the test server does not outlive it.
+	expectRefusal(t, "clickhouse://"+login+server.NativeAddress, "Authentication failed")
 }

@@ -3,6 +3,9 @@
 //
 // The server is the embedded engine's library in a child process, which is this
 // same program started again. It ends when its parent does, and leaves no file.
+//
+// Unlike a packaged server, it aborts when a native connection ends in an error:
+// a refused login, or a reset. A test that causes one needs a server of its own.
 package testserver
 
 import (
