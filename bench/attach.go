@@ -186,7 +186,7 @@ func (r attachRun) timePanel(ctx context.Context, p attachPanel) (timed attachTi
 		}
 	}
 
-	for range r.attachOptions.runs {
+	for range r.runs {
 		// An insert comes before each read, so that none is a cache hit.
 		if err := r.table.insert(ctx, time.Now(), 0, liveRows); err != nil {
 			return timed, err

@@ -144,10 +144,10 @@ func (t *table) meaning(declared string) string {
 	if how, ok := readingOf(declared, t.zone.String()); ok {
 		return fmt.Sprint(how.meaning, how.shape.Multi)
 	}
-	switch name, arguments, _ := bare(declared); {
-	case name == "JSON":
+	switch name, arguments, _ := bare(declared); name {
+	case "JSON":
 		return name
-	case name == "Map":
+	case "Map":
 		if how, ok := readingOf(arguments[1], t.zone.String()); ok {
 			return fmt.Sprint(name, how.meaning, how.shape.Multi)
 		}

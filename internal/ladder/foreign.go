@@ -41,8 +41,8 @@ func (r *read) watched() source.Watch {
 func (r *read) watch(ctx context.Context) error {
 	foreign, ok := r.source.(source.Foreign)
 	mayCache := r.options.Force == "" && r.unavailable(source.Cache) == ""
-	mayBuild := r.unavailable(source.Precompute) == ""
-	if !ok || !mayCache && !(mayBuild && (r.options.Force == "" || r.options.Force == source.Precompute || r.options.Warm)) {
+	mayBuild := r.unavailable(source.Precompute) == "" && (r.options.Force == "" || r.options.Force == source.Precompute || r.options.Warm)
+	if !ok || !mayCache && !mayBuild {
 		return nil
 	}
 	watched, err := foreign.Watch(ctx, r.watched())
