@@ -42,6 +42,7 @@ func newRootCommand() *cobra.Command {
 		newUsageCommand(),
 		newRollupCommand(),
 		newSourceCommand(),
+		newDoctorCommand(),
 		newVersionCommand(),
 	)
 	return root
@@ -82,6 +83,9 @@ func report(cmd *cobra.Command, err error) (exitCode int) {
 	if errors.Is(err, context.Canceled) {
 		cmd.PrintErrln("griddle: interrupted")
 		return exitInterrupted
+	}
+	if errors.Is(err, errFindings) {
+		return exitFailed
 	}
 	cmd.PrintErrln("griddle:", err)
 	refusal, refused := errors.AsType[*client.Error](err)
