@@ -10,7 +10,7 @@ import (
 const retentionPeriod = 10 * time.Minute
 
 func (a *App) wireUsage(config Config) {
-	a.Usage = usage.NewStore(a.DB, a.Projects, a.Rollups)
+	a.Usage = usage.NewStore(a.DB, a.Projects, a.Rollups, a.Columns)
 	a.onClose(a.Usage.Close)
 	a.Erasers = append(a.Erasers, a.Usage.EraseProject)
 	a.RollupTables = append(a.RollupTables, usage.FindTable)

@@ -4,6 +4,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/dashboard"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/materialized"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/server"
@@ -22,7 +23,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 	events := event.NewStore(db, event.Options{Locator: locator})
 	a.onClose(events.Close)
 
-	reads := a.newLadder(db, config)
+	reads, columns := a.newLadder(db, config), materialized.NewManager(db)
 
 	a.Server = server.New(server.Services{
 		Version:  config.Version,
@@ -30,10 +31,11 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		DB:       db,
 		Projects: projects,
 		Events:   events,
-		Visits:   visit.NewSources(events, projects),
+		Visits:   visit.NewSources(events, projects, columns),
 		Ladder:   reads,
 		Requests: reads.Requests,
 		Rollups:  rollup.NewManager(db),
+		Columns:  columns,
 		Erasers:  []project.Eraser{events.EraseProject, reads.EraseProject},
 	})
 	a.wireUsage(config)

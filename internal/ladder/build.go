@@ -155,6 +155,7 @@ func (l *Ladder) build(ctx context.Context, subject precompute.Subject, trigger 
 		Trigger: string(trigger), Buckets: built.Buckets, Discarded: built.Discarded,
 	}
 	entry.Stats.RowsRead = built.Rows
+	entry.AddUses(source.UsesOf(subject.Source, subject.Stack.Query))
 	l.Requests.Record(entry)
 	return err
 }

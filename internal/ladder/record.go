@@ -55,6 +55,7 @@ func (r *read) record(ctx context.Context, answer answer, err error) {
 	if err != nil {
 		c.entry.Outcome = requestlog.OutcomeOf(err)
 	}
+	r.noteWorkload(c.entry, answer)
 	_, stats := r.trace.Ran()
 	c.entry.Stats.Add(stats)
 }

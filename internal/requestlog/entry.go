@@ -1,6 +1,8 @@
 package requestlog
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -69,11 +71,31 @@ type Entry struct {
 	// Question is zero unless buckets could serve the read.
 	Question Question
 
+	// Filtered are the fields that a read's filter names. If buckets could have
+	// served it and did not, WindowRows counts the rows of its windows.
+	Filtered   []string
+	WindowRows uint64
+	uses       []source.Use
+
 	// Trigger is why a build ran. It published Buckets, and not Discarded.
 	Trigger            string
 	Buckets, Discarded int
 
 	time time.Time
+}
+
+// AddUses notes what a read or a build took from its tables, once each.
+func (e *Entry) AddUses(uses []source.Use) {
+	for _, use := range uses {
+		if len(use.Field) <= maxFieldBytes && !slices.Contains(e.uses, use) {
+			e.uses = append(e.uses, use)
+		}
+	}
+}
+
+func declinedOf(logged string) source.Declined {
+	tier, reason, _ := strings.Cut(logged, ":")
+	return source.Declined{Tier: source.Tier(tier), Reason: source.Reason(reason)}
 }
 
 // Question is what it takes to ask a read again.
@@ -92,6 +114,15 @@ func batchOf(entries []Entry) clickhouse.Batch {
 	}
 	number := func(name string, value func(*Entry) uint64) clickhouse.Column {
 		return clickhouse.ColumnOf(name, "UInt64", entries, value)
+	}
+	ofUses := func(name string, value func(source.Use) string) clickhouse.Column {
+		return clickhouse.ColumnOf(name, "Array(String)", entries, func(e *Entry) []string {
+			values := make([]string, len(e.uses))
+			for i, use := range e.uses {
+				values[i] = value(use)
+			}
+			return values
+		})
 	}
 	return clickhouse.Batch{Table: "requests", Tag: "requestlog/write", Columns: []clickhouse.Column{
 		number("project_id", func(e *Entry) uint64 { return e.Project }),
@@ -112,6 +143,11 @@ func batchOf(entries []Entry) clickhouse.Batch {
 			}
 			return declined
 		}),
+		ofUses("use_kinds", func(use source.Use) string { return string(use.Kind) }),
+		ofUses("use_tables", func(use source.Use) string { return use.Table }),
+		ofUses("use_fields", func(use source.Use) string { return use.Field }),
+		clickhouse.ColumnOf("filtered", "Array(String)", entries, func(e *Entry) []string { return e.Filtered }),
+		number("window_rows", func(e *Entry) uint64 { return e.WindowRows }),
 		text("trigger", func(e *Entry) string { return e.Trigger }),
 		number("buckets", func(e *Entry) uint64 { return uint64(e.Buckets) }),
 		number("discarded", func(e *Entry) uint64 { return uint64(e.Discarded) }),

@@ -19,6 +19,8 @@ const (
 	maxWaiting = 10_000
 	// maxRequestBytes is the size of the largest request that is kept to be asked again.
 	maxRequestBytes = 4 << 10
+	// maxFieldBytes is well past the longest name that a column or a rollup can be made for.
+	maxFieldBytes = 256
 )
 
 // Log is safe for concurrent use.

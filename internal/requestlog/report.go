@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -85,8 +84,7 @@ func (r report) reads(ctx context.Context, keys, grouping string, into *[]ShapeR
 			s.Tiers[i] = TierCount{source.Tier(tier), tierCounts[i]}
 		}
 		for i, both := range reasons {
-			tier, reason, _ := strings.Cut(both, ":")
-			s.Declined[i] = DeclinedCount{source.Declined{Tier: source.Tier(tier), Reason: source.Reason(reason)}, reasonCounts[i]}
+			s.Declined[i] = DeclinedCount{declinedOf(both), reasonCounts[i]}
 		}
 		slices.SortStableFunc(s.Tiers, func(a, b TierCount) int { return cmp.Compare(b.Count, a.Count) })
 		slices.SortStableFunc(s.Declined, func(a, b DeclinedCount) int { return cmp.Compare(b.Count, a.Count) })

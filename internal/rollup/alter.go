@@ -27,7 +27,7 @@ func (m *Manager) Add(ctx context.Context, table *Table, name string, force bool
 	if err != nil {
 		return Measurement{}, query.Invalidf("field", "%v", err)
 	}
-	measured, err := m.measure(ctx, table, field)
+	measured, err := m.Measure(ctx, table, name, nil)
 	if err != nil {
 		return Measurement{}, err
 	}
@@ -86,17 +86,30 @@ func (m *Manager) Drop(ctx context.Context, table *Table, name string) error {
 	if exists, err := m.has(ctx, table, name); err != nil || !exists {
 		return cmp.Or(err, ErrNotFound)
 	}
+	// Reads stop naming the column once the first change is done, and it goes with the second.
+	if err := m.Retire(ctx, table, name); err != nil {
+		return err
+	}
+	return m.DropKey(ctx, table, name)
+}
+
+// Retire removes a rollup, and leaves its column for the reads that are planned on it already.
+func (m *Manager) Retire(ctx context.Context, table *Table, name string) error {
 	if err := m.stopBackfill(ctx, table, name); err != nil {
 		return err
 	}
-	// Reads stop naming the column once the first change is done, and it goes with the second.
 	if err := m.alter(ctx, table, "2", []sqlast.Alter{sqlast.DropProjection(table.Name, projectionName(name))}); err != nil {
 		return err
 	}
 	m.mutex.Lock()
 	delete(m.uses, useKey{table.Name, name})
 	m.mutex.Unlock()
-	return m.alter(ctx, table, "2", []sqlast.Alter{sqlast.DropColumn(table.Name, derivedColumn(name))})
+	return nil
+}
+
+// DropKey removes any column that was made for a rollup which is now retired.
+func (m *Manager) DropKey(ctx context.Context, table *Table, name string) error {
+	return m.alter(ctx, table, "2", []sqlast.Alter{sqlast.DropColumn(table.Name, DerivedColumn(name))})
 }
 
 const stopBackfillSQL = `

@@ -31,8 +31,13 @@ func (m Measurement) String() string {
 		m.Rows, m.Parts, m.Values, m.Keys, m.Gain)
 }
 
-// measure counts keys part by part, as each part stores its own.
-func (m *Manager) measure(ctx context.Context, table *Table, field query.Field) (Measurement, error) {
+// Measure is of the rows that where keeps, or of all if it is nil. It counts keys
+// part by part, as each part stores its own.
+func (m *Manager) Measure(ctx context.Context, table *Table, name string, where sqlast.Expr) (Measurement, error) {
+	field, err := table.rollable(name)
+	if err != nil {
+		return Measurement{}, query.Invalidf("field", "%v", err)
+	}
 	const part, rows, keys, values = sqlast.Name("_part"), sqlast.Name("_rows"), sqlast.Name("_keys"), sqlast.Name("_values")
 	// A tuple lets a null count as a value.
 	value := sqlast.Call("tuple", table.Row(field))
@@ -48,6 +53,7 @@ func (m *Manager) measure(ctx context.Context, table *Table, field query.Field) 
 			sqlast.As(sqlast.Fold("uniqState", value), values),
 		},
 		From:    table.Name,
+		Where:   where,
 		GroupBy: append(table.scopeKeys(), part),
 		Having:  sqlast.Fold("max", isSet.Condition(table.Row)),
 	}
@@ -57,7 +63,7 @@ func (m *Manager) measure(ctx context.Context, table *Table, field query.Field) 
 	statement.Tag = "rollup.add/measure"
 
 	measured := Measurement{Field: field.Name}
-	_, err := m.db.Query(ctx, statement, func(row clickhouse.Row) error {
+	_, err = m.db.Query(ctx, statement, func(row clickhouse.Row) error {
 		return row.Scan(&measured.Parts, &measured.Rows, &measured.Values, &measured.Keys)
 	})
 	if err != nil {

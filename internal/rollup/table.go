@@ -71,7 +71,7 @@ func (t *Table) keyColumn(field query.Field) (column sqlast.Name, derived bool) 
 			return column, false
 		}
 	}
-	return derivedColumn(field.Name), true
+	return DerivedColumn(field.Name), true
 }
 
 func (t *Table) scopeKeys() []sqlast.Expr {
@@ -100,7 +100,8 @@ func projectionName(field string) sqlast.Name {
 	return sqlast.Name(hexPrefix + hex.EncodeToString([]byte(field)))
 }
 
-func derivedColumn(field string) sqlast.Name { return "key_of_" + projectionName(field) }
+// DerivedColumn names the column that a rollup on the field gets, if it needs one.
+func DerivedColumn(field string) sqlast.Name { return "key_of_" + projectionName(field) }
 
 func fieldOfProjection(name string) (field string, isRollup bool) {
 	if digits, found := strings.CutPrefix(name, hexPrefix); found {

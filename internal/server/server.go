@@ -16,6 +16,7 @@ import (
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/ladder"
+	"github.com/griddlehq/griddle/internal/materialized"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/rollup"
@@ -38,6 +39,7 @@ type Services struct {
 	Indexes  *index.Store
 	Requests *requestlog.Log
 	Rollups  *rollup.Manager
+	Columns  *materialized.Manager
 	// RollupTables find the tables of the sources that can have rollups.
 	RollupTables []rollup.Finder
 	// Tables provide the sources that /query reads, beside the built-in ones.

@@ -15,6 +15,27 @@ func AddColumn(table, column Name, columnType string, value Expr) Alter {
 	return Alter{table, "ADD COLUMN IF NOT EXISTS", []Expr{column, keyword(columnType + " MATERIALIZED"), value}}
 }
 
+// Compressed has the column that is being added stored with ZSTD.
+func (a Alter) Compressed() Alter {
+	a.rest = append(a.rest[:len(a.rest):len(a.rest)], keyword("CODEC(ZSTD(1))"))
+	return a
+}
+
+// MaterializeColumn gives old parts a column that the engine computes.
+func MaterializeColumn(table, column Name) Alter {
+	return Alter{table, "MATERIALIZE COLUMN", []Expr{column}}
+}
+
+// CommentColumn replaces a column's comment.
+func CommentColumn(table, column Name, comment Text) Alter {
+	return Alter{table, "COMMENT COLUMN IF EXISTS", []Expr{column, comment}}
+}
+
+// Text is a quoted string in the SQL itself, for where nothing can be bound, as in a statement that a person is to run.
+type Text string
+
+func (t Text) print(p *printer) { p.quote(string(t), '\'') }
+
 // DropColumn removes a column.
 func DropColumn(table, column Name) Alter {
 	return Alter{table, "DROP COLUMN IF EXISTS", []Expr{column}}

@@ -72,7 +72,11 @@ func (s *Source) Plan(ctx context.Context, request source.Request) (source.Plan,
 		return s.planLevels(q)
 	}
 
-	rows := rollup.Rows{Table: table, Where: s.owned(), Pin: s.arrived(), Extent: s.Extent(), Moving: s.moving(q, q.Window)}
+	spelled, err := s.tableFor(ctx, request)
+	if err != nil {
+		return source.Plan{}, err
+	}
+	rows := rollup.Rows{Table: spelled, Where: s.owned(), Pin: s.arrived(), Extent: s.Extent(), Moving: s.moving(q, q.Window)}
 	plan, err := s.store.rollups.Plan(ctx, rows, request)
 	if plan.Tier == source.Rollup {
 		var projected []calendar.Window

@@ -7,6 +7,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/materialized"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rollup"
 )
@@ -17,13 +18,14 @@ type Store struct {
 	db       clickhouse.DB
 	projects *project.Store
 	rollups  *rollup.Manager
+	columns  *materialized.Manager
 	writer   *ingest.Writer[row]
 	ledger   *ledger
 }
 
 // NewStore makes a Store on a migrated database.
-func NewStore(db clickhouse.DB, projects *project.Store, rollups *rollup.Manager) *Store {
-	s := &Store{db: db, projects: projects, rollups: rollups, ledger: newLedger(db, time.Now)}
+func NewStore(db clickhouse.DB, projects *project.Store, rollups *rollup.Manager, columns *materialized.Manager) *Store {
+	s := &Store{db: db, projects: projects, rollups: rollups, columns: columns, ledger: newLedger(db, time.Now)}
 	s.writer = ingest.NewWriter(ingest.DefaultLimits(), s.commit)
 	return s
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
@@ -22,11 +21,8 @@ const (
 
 // eventRow spells a field of an event.
 func (s *Source) eventRow(field query.Field) sqlast.Expr {
-	if property, ok := strings.CutPrefix(field.Name, propertyPrefix); ok {
-		if column, held := event.PropertyColumn(property); held {
-			return sqlast.Name(column)
-		}
-		return sqlast.Call("JSONExtract", sqlast.Name("properties"), literal(property), sqlast.TypeName("String"))
+	if strings.HasPrefix(field.Name, propertyPrefix) {
+		return s.property(field)
 	}
 	switch field {
 	case query.Time:

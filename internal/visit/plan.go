@@ -46,10 +46,13 @@ func usesSessions(q *query.Query) bool {
 //   - full_join builds all of them, and joins every event to its session.
 func (s *Source) Plan(ctx context.Context, request source.Request) (source.Plan, error) {
 	q, filters := request.Query, sortFilters(request.Query.Filter)
+	s, err := s.withHotColumns(ctx, q)
+	if err != nil {
+		return source.Plan{}, err
+	}
 	var narrowing sqlast.Expr
 	switch request.Tier {
 	case source.SessionSet:
-		var err error
 		if narrowing, err = s.narrowing(ctx, request, filters); err != nil {
 			return source.Plan{}, err
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/materialized"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -24,13 +25,14 @@ const cachedHours = 500_000
 type Sources struct {
 	events   *event.Store
 	projects *project.Store
+	columns  *materialized.Manager
 	// summed holds each project's latest hours, which serve until its cells change.
 	summed *otter.Cache[uint64, *hours]
 }
 
 // NewSources makes a Sources.
-func NewSources(events *event.Store, projects *project.Store) *Sources {
-	return &Sources{events: events, projects: projects, summed: otter.Must(&otter.Options[uint64, *hours]{
+func NewSources(events *event.Store, projects *project.Store, columns *materialized.Manager) *Sources {
+	return &Sources{events: events, projects: projects, columns: columns, summed: otter.Must(&otter.Options[uint64, *hours]{
 		MaximumWeight: cachedHours,
 		Weigher:       func(_ uint64, summed *hours) uint32 { return uint32(len(summed.all)) + 1 },
 	})}
@@ -58,6 +60,8 @@ type Source struct {
 	hours   *hours
 	asOf    time.Time
 	scope   Scope
+	// hot is set only while a plan is made.
+	hot materialized.Set
 }
 
 var _ source.Source = (*Source)(nil)

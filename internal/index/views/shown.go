@@ -47,6 +47,11 @@ func (s shown) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
 	return s.Source.Fingerprint(s.needs(q))
 }
 
+// Uses leaves out the source's rollups, which these rows are never read from.
+func (s shown) Uses(q *query.Query) []source.Use {
+	return slices.DeleteFunc(source.UsesOf(s.Source, s.needs(q)), func(use source.Use) bool { return use.Kind == source.Rollable })
+}
+
 func (s shown) own(field query.Field) sqlast.Expr {
 	switch field {
 	case index.ID:

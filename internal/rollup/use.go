@@ -1,0 +1,40 @@
+package rollup
+
+import (
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// Uses names the rollup that has all of a query's fields and measures, or would if it were added now.
+func (t *Table) Uses(q *query.Query) []source.Use {
+	field, alone := SoleField(q, t.inScope)
+	if !alone {
+		return nil
+	}
+	fresh := &rollup{field: field.Name, holds: map[string]bool{}}
+	for _, aggregate := range t.aggregates() {
+		fresh.holds[sqlast.Identity(aggregate)] = true
+	}
+	if !fresh.holdsAll(q.Node, t.RawRow) {
+		return nil
+	}
+	return []source.Use{{Kind: source.Rollable, Table: string(t.Name), Field: field.Name}}
+}
+
+// SoleField finds the field that a query groups and filters by, beside those that
+// every rollup has. It is zero if there is none, and false if one rollup cannot have them all.
+func SoleField(q *query.Query, inEvery func(query.Field) bool) (sole query.Field, alone bool) {
+	for _, field := range slices.Concat(groupedFields(q.Node), query.FieldsOf(q.Filter)) {
+		switch {
+		case field == sole || inEvery(field):
+		case sole != (query.Field{}) || field.Multi || field == query.Time:
+			return query.Field{}, false
+		default:
+			sole = field
+		}
+	}
+	return sole, true
+}
