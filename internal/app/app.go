@@ -17,6 +17,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse/remote"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/rebuild"
 	"github.com/griddlehq/griddle/internal/schema"
 	"github.com/griddlehq/griddle/internal/server"
 	"github.com/griddlehq/griddle/internal/source"
@@ -90,14 +91,22 @@ func New(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
 	if err := schema.Migrate(ctx, db); err != nil {
 		return nil, err
 	}
+	gate := &rebuild.Gate{DB: db}
+	rebuilds := rebuild.NewManager(gate, tableUse, config.Log)
+	a := &App{manual: config.Manual}
+	a.onClose(rebuilds.Close)
+	if err := rebuilds.Resume(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("resume rebuilds: %w", err), a.Close())
+	}
+	db = gate
 	projects, err := project.Open(ctx, db)
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, a.Close())
 	}
-	a := &App{manual: config.Manual}
 	if err := a.wire(db, projects, config); err != nil {
 		return nil, errors.Join(err, a.Close())
 	}
+	a.Rebuilds = rebuilds
 	// One project that cannot be erased must not keep the others from being served.
 	if err := projects.FinishDeletions(ctx, a.Erasers); err != nil {
 		config.Log.ErrorContext(ctx, "a deletion is left for the next start", "error", err)

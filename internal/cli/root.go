@@ -42,6 +42,7 @@ func newRootCommand() *cobra.Command {
 		newUsageCommand(),
 		newRollupCommand(),
 		newSourceCommand(),
+		newRebuildCommand(),
 		newDoctorCommand(),
 		newVersionCommand(),
 	)

@@ -33,5 +33,7 @@ func WholeBlock() Settings {
 		"max_insert_block_size":       "1000000000",
 		"min_insert_block_size_rows":  "1000000000",
 		"min_insert_block_size_bytes": "1000000000000",
+		// A rebuild may have given the table finer partitions than its writer counts on.
+		"max_partitions_per_insert_block": "0",
 	}
 }

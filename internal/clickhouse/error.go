@@ -13,6 +13,8 @@ type Code int
 
 // The codes that Griddle acts on.
 const (
+	BadArguments        Code = 36
+	TableExists         Code = 57
 	UnknownTable        Code = 60
 	UnknownDatabase     Code = 81
 	TooManyRows         Code = 158
@@ -25,6 +27,8 @@ const (
 	ThrownByQuery       Code = 395
 	CannotCompileRegexp Code = 427
 	AccessDenied        Code = 497
+	// TableExchanged fails a statement, before it has done anything, that starts during an exchange.
+	TableExchanged Code = 741
 )
 
 // Error is a failure that the engine reported.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/ingest"
 )
@@ -85,8 +86,11 @@ func (s *Store) number(ctx context.Context, projectID uint64, rows []*row) error
 }
 
 func (s *Store) insert(ctx context.Context, projectID uint64, rows []*row) error {
-	inserts, partitions := ingest.Inserts(rows, (*row).partition)
-	return s.ledger.add(ctx, projectID, rows, partitions == 1, func() error {
+	inserts, _ := ingest.Inserts(rows, (*row).partition)
+	// An insert appears at once only within a partition, and a rebuild can make those as short as an hour.
+	hour := time.Hour.Milliseconds()
+	atomic := !slices.ContainsFunc(rows, func(r *row) bool { return r.millis/hour != rows[0].millis/hour })
+	return s.ledger.add(ctx, projectID, rows, atomic, func() error {
 		for _, part := range inserts {
 			if err := s.db.Insert(ctx, batchOf(projectID, part)); err != nil {
 				return fmt.Errorf("insert events: %w", err)

@@ -4,6 +4,10 @@
 // ClickHouse has no transactions for them, so a process that is killed may have
 // run any first part of a file, and the next start runs the file again. Every
 // statement must therefore be safe to repeat: IF NOT EXISTS, IF EXISTS.
+//
+// Beside ClickHouse's own statements, a migration may have this one:
+//
+//	REBUILD TABLE name [ENGINE = engine] [PARTITION BY key] [ORDER BY key]
 package schema
 
 import (
@@ -84,7 +88,7 @@ func appliedVersions(ctx context.Context, db clickhouse.DB) ([]uint32, error) {
 
 func (m migration) apply(ctx context.Context, db clickhouse.DB) error {
 	for i, sql := range m.statements {
-		if err := db.Exec(ctx, clickhouse.Statement{SQL: sql, Tag: tag}); err != nil {
+		if err := run(ctx, db, sql); err != nil {
 			return fmt.Errorf("statement %d: %w", i+1, err)
 		}
 	}

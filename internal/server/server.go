@@ -18,6 +18,7 @@ import (
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/materialized"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/rebuild"
 	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/usage"
@@ -45,6 +46,7 @@ type Services struct {
 	// Tables provide the sources that /query reads, beside the built-in ones.
 	Tables   []catalog.Provider
 	Attached *attach.Store
+	Rebuilds *rebuild.Manager
 	// Erasers remove the data of a project that is being deleted.
 	Erasers []project.Eraser
 }
@@ -81,6 +83,7 @@ func New(services Services) *Server {
 	s.exploreRoutes()
 	s.rollupRoutes()
 	s.attachedRoutes()
+	s.rebuildRoutes()
 	s.batchRoutes()
 	s.performanceRoutes()
 	return s

@@ -27,6 +27,8 @@ type Options struct {
 	DSN string
 	// Database replaces the DSN's. It is made if missing. The default is "griddle".
 	Database string
+	// Theirs is for a database that is not Griddle's. It must exist, and the default is "default".
+	Theirs bool
 	// Settings hold for every statement that does not set its own.
 	Settings clickhouse.Settings
 }
@@ -72,8 +74,12 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.Auth.Database = cmp.Or(options.Database, config.Auth.Database, "griddle")
-	if err := prepare(ctx, *config); err != nil {
+	fallback := "griddle"
+	if options.Theirs {
+		fallback = "default"
+	}
+	config.Auth.Database = cmp.Or(options.Database, config.Auth.Database, fallback)
+	if err := prepare(ctx, *config, options.Theirs); err != nil {
 		return nil, fmt.Errorf("ClickHouse at %s: %w", describe(config), err)
 	}
 	settings := maps.Clone(baseSettings)
@@ -82,7 +88,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 }
 
 // prepare checks the server and makes the database, from a connection that is in none.
-func prepare(ctx context.Context, config client.Options) (err error) {
+func prepare(ctx context.Context, config client.Options, mustExist bool) (err error) {
 	name := clickhouse.Params{"name": clickhouse.Identifier(config.Auth.Database)}
 	config.Auth.Database = ""
 	db, err := connect(config, nil)
@@ -102,6 +108,9 @@ func prepare(ctx context.Context, config client.Options) (err error) {
 	var exists uint8
 	if err := db.scan(ctx, clickhouse.Statement{SQL: "EXISTS DATABASE {name:Identifier}", Params: name}, &exists); err != nil || exists == 1 {
 		return err
+	}
+	if mustExist {
+		return errors.New("there is no such database")
 	}
 	return db.Exec(ctx, clickhouse.Statement{SQL: "CREATE DATABASE IF NOT EXISTS {name:Identifier}", Params: name})
 }

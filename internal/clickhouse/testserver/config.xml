@@ -12,6 +12,11 @@
         <table_engines_require_grant>false</table_engines_require_grant>
     </access_control_improvements>
 
+    <query_log>
+        <database>system</database>
+        <table>query_log</table>
+    </query_log>
+
     <profiles><default/></profiles>
     <users>
         <default>

@@ -1,0 +1,176 @@
+package rebuild
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+)
+
+const (
+	defaultLease = 10 * time.Second
+	// beatsPerLease lets a few signs of life be late.
+	beatsPerLease  = 4
+	releaseTimeout = 5 * time.Second
+)
+
+// job is a rebuild that this process owns.
+type job struct {
+	Rebuilder
+	session
+	table   string
+	owner   int64
+	journal *journal
+	state   state
+	// serverRestarted means that ClickHouse was started after the journal's last entry.
+	serverRestarted bool
+}
+
+func (j *job) name(role string) string { return workTable{role, j.owner, j.table}.name() }
+
+func (j *job) save(ctx context.Context) error {
+	err := j.journal.save(ctx, j.state)
+	if err == nil && j.Progress != nil {
+		j.Progress(j.state.Status)
+	}
+	return err
+}
+
+// owning runs work as the only owner of a table's rebuild. The request is for a journal that has none yet.
+func (r Rebuilder) owning(ctx context.Context, request Request, work func(*job) error) (Status, error) {
+	r.Lease = cmp.Or(r.Lease, defaultLease)
+	j := &job{Rebuilder: r, session: session{r.DB}, table: request.Table}
+	if err := j.claim(ctx, request); err != nil {
+		return Status{}, err
+	}
+	var beating sync.WaitGroup
+	ended := make(chan struct{})
+	beating.Go(func() {
+		for {
+			select {
+			case <-ended:
+				releasing, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+				defer cancel()
+				j.journal.repeat(releasing, true)
+				return
+			case <-time.After(max(r.Lease/beatsPerLease, pollInterval)):
+				j.journal.repeat(ctx, false)
+			}
+		}
+	})
+	defer beating.Wait()
+	defer close(ended)
+
+	err := work(j)
+	if clickhouse.HasCode(err, clickhouse.UnknownTable) || clickhouse.HasCode(err, clickhouse.QueryCancelled) {
+		if _, readErr := j.lastEntry(ctx, j.name(logRole)); errors.Is(readErr, ErrBusy) {
+			err = fmt.Errorf("%w, and has taken over", ErrBusy)
+		}
+	}
+	return j.state.Status, err
+}
+
+func (j *job) claim(ctx context.Context, request Request) error {
+	log, err := j.freeLog(ctx)
+	if err != nil {
+		return err
+	}
+	// Of several who rename the log at once, one succeeds.
+	j.owner = max(log.owner+1, time.Now().UnixMicro())
+	if err := j.rename(ctx, "claim", log.name(), j.name(logRole)); clickhouse.HasCode(err, clickhouse.UnknownTable) {
+		return ErrBusy
+	} else if err != nil {
+		return err
+	}
+	if err := j.fence(ctx); err != nil {
+		return err
+	}
+	last, err := j.lastEntry(ctx, j.name(logRole))
+	if err != nil {
+		return err
+	}
+	j.journal = &journal{session: j.session, log: j.name(logRole), seq: last.seq}
+	j.state, j.serverRestarted = last.state, last.beforeRestart
+	if last.seq == 0 {
+		j.state.Request, j.state.Phase = request, Preparing
+	}
+	return j.save(ctx)
+}
+
+// freeLog finds the table's log once its owner is gone, or makes one.
+func (j *job) freeLog(ctx context.Context) (workTable, error) {
+	found, err := j.workTables(ctx, j.table)
+	if err != nil {
+		return workTable{}, err
+	}
+	if log, exists := found.latest(logRole); exists {
+		return log, j.awaitSilence(ctx, log)
+	}
+	log := workTable{role: logRole, of: j.table}
+	if err := j.exec(ctx, "claim", fmt.Sprintf(createLogSQL, quoteName(log.name()))); clickhouse.HasCode(err, clickhouse.TableExists) {
+		return log, ErrBusy
+	} else if err != nil {
+		return log, err
+	}
+	// Another may have made a log and renamed it since the first look.
+	found, err = j.workTables(ctx, j.table)
+	if latest, _ := found.latest(logRole); err == nil && latest != log {
+		err = errors.Join(ErrBusy, j.drop(ctx, log.name()))
+	}
+	return log, err
+}
+
+// awaitSilence watches a log until its lease has run out, or its owner writes again.
+func (j *job) awaitSilence(ctx context.Context, log workTable) error {
+	if j.db.Exclusive() {
+		return nil // No other process can be alive, and Manager runs one job a table.
+	}
+	first, err := j.lastEntry(ctx, log.name())
+	if err != nil || first.released {
+		return err
+	}
+	expiry := time.Now().Add(j.Lease - first.age)
+	return poll(ctx, func() (bool, error) {
+		last, err := j.lastEntry(ctx, log.name())
+		if err == nil && last.seq != first.seq && !last.released {
+			err = ErrBusy
+		}
+		return last.released || time.Now().After(expiry), err
+	})
+}
+
+// fence takes the working tables from their former owners, and ends the
+// statements that those have left running.
+func (j *job) fence(ctx context.Context) error {
+	found, err := j.workTables(ctx, j.table)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(found, func(w workTable) bool { return w.owner > j.owner }) {
+		return ErrBusy
+	}
+	for _, w := range found {
+		if latest, _ := found.latest(w.role); w != latest {
+			err = j.drop(ctx, w.name())
+		} else if w.owner != j.owner {
+			err = j.rename(ctx, "claim", w.name(), j.name(w.role))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if j.db.Exclusive() {
+		return nil
+	}
+	// These statements do not match themselves, as the pattern is not a table's name.
+	theirs := "current_database = currentDatabase() AND match(query, " + quoteText(workTablePattern(j.table)) + ")"
+	if err := j.exec(ctx, "claim", "KILL QUERY WHERE "+theirs+" AND query_kind = 'Insert' ASYNC"); err != nil {
+		return err
+	}
+	return j.awaitNone(ctx, statement("claim", "SELECT query_id FROM system.processes WHERE "+theirs+" AND query_kind != 'Select'", nil))
+}

@@ -1,0 +1,114 @@
+package rebuild
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+)
+
+// Gate is a database whose writes to a table can be held. A rebuild holds them
+// while it copies the last rows and exchanges the tables, so that no reader ever
+// misses a row and no mutation falls between the two.
+//
+// It also deletes from the old table that a rebuild has kept whatever is deleted
+// from the new one, so that an erasure leaves nothing behind.
+type Gate struct {
+	clickhouse.DB
+	tables sync.Map
+}
+
+// lanes are held one after the other, so that inserts go on while a rebuild waits for a mutation.
+type lanes struct{ changes, inserts *semaphore.Weighted }
+
+const wholeLane = math.MaxInt32
+
+func (g *Gate) lanes(table string) lanes {
+	found, known := g.tables.Load(table)
+	if !known {
+		found, _ = g.tables.LoadOrStore(table, lanes{semaphore.NewWeighted(wholeLane), semaphore.NewWeighted(wholeLane)})
+	}
+	return found.(lanes)
+}
+
+func within(ctx context.Context, lane *semaphore.Weighted, share int64, work func() error) error {
+	if err := lane.Acquire(ctx, share); err != nil {
+		return err
+	}
+	defer lane.Release(share)
+	return work()
+}
+
+// holding runs work while nothing writes to the table. A nil Gate holds nothing.
+func (g *Gate) holding(ctx context.Context, table string, work func() error) error {
+	if g == nil {
+		return work()
+	}
+	l := g.lanes(table)
+	return within(ctx, l.changes, wholeLane, func() error { return within(ctx, l.inserts, wholeLane, work) })
+}
+
+// Insert implements clickhouse.DB.
+func (g *Gate) Insert(ctx context.Context, batch clickhouse.Batch) error {
+	return within(ctx, g.lanes(batch.Table).inserts, 1, func() error { return g.DB.Insert(ctx, batch) })
+}
+
+// Query implements clickhouse.DB. It is never held.
+func (g *Gate) Query(ctx context.Context, s clickhouse.Statement, each func(clickhouse.Row) error) (stats clickhouse.Stats, err error) {
+	err = acrossExchange(func() (err error) {
+		stats, err = g.DB.Query(ctx, s, each)
+		return err
+	})
+	return stats, err
+}
+
+// acrossExchange repeats a statement that looked its table up just as that changed its name.
+func acrossExchange(run func() error) error {
+	if err := run(); !clickhouse.HasCode(err, clickhouse.TableExchanged) {
+		return err
+	}
+	return run()
+}
+
+// write matches a statement up to the table that it changes, which may be a parameter.
+var write = regexp.MustCompile("^\\s*(INSERT INTO|ALTER TABLE|DELETE FROM|TRUNCATE TABLE|UPDATE)\\s+(\\w+|`[^`]+`|\\{(\\w+):Identifier\\})")
+
+// Exec implements clickhouse.DB.
+func (g *Gate) Exec(ctx context.Context, s clickhouse.Statement) error {
+	match := write.FindStringSubmatch(s.SQL)
+	if match == nil {
+		return g.DB.Exec(ctx, s)
+	}
+	verb, table, rest := match[1], unquoteName(match[2]), s.SQL[len(match[0]):]
+	if match[3] != "" {
+		table = s.Params[match[3]].Text
+	}
+	if verb == "INSERT INTO" {
+		return within(ctx, g.lanes(table).inserts, 1, func() error {
+			return acrossExchange(func() error { return g.DB.Exec(ctx, s) })
+		})
+	}
+	return within(ctx, g.lanes(table).changes, 1, func() error {
+		if verb == "DELETE FROM" || strings.HasPrefix(strings.TrimSpace(rest), "DELETE ") {
+			onOld := s
+			onOld.SQL = verb + " " + quoteName(oldName(table)) + rest
+			if err := g.execIfKept(ctx, table, onOld); err != nil {
+				return fmt.Errorf("delete from %s: %w", oldName(table), err)
+			}
+		}
+		return g.DB.Exec(ctx, s)
+	})
+}
+
+func (g *Gate) execIfKept(ctx context.Context, table string, s clickhouse.Statement) error {
+	if uuid, err := (session{g.DB}).uuid(ctx, oldName(table)); err != nil || uuid == "" {
+		return err
+	}
+	return g.DB.Exec(ctx, s)
+}
