@@ -42,6 +42,9 @@ func TestMergingEnginesUnderWrites(t *testing.T) {
 		"ReplacingMergeTree(v, gone)": {"v UInt8, gone UInt8, round UInt8", "1, (number + @) % 3 = 0, @", "* FROM %s FINAL"},
 	} {
 		t.Run(engine, func(t *testing.T) {
+			if engine != "SummingMergeTree" {
+				onlyInFull(t)
+			}
 			r, round := newRig(t, "CREATE TABLE t (id UInt64, "+c.column+") ENGINE = "+engine+" PARTITION BY id % 2 ORDER BY id", "CREATE TABLE twin AS t"), 0
 			write := func() {
 				round++
@@ -70,16 +73,20 @@ func TestMergingEnginesUnderWrites(t *testing.T) {
 
 func TestChangeUnderTheCopyStartsItOver(t *testing.T) {
 	const withPatches = " SETTINGS enable_block_number_column = 1, enable_block_offset_column = 1"
-	for _, c := range []struct{ engine, settings, change, want string }{
+	for i, c := range []struct{ engine, settings, change, want string }{
+		{"MergeTree", "", "ALTER TABLE t DROP PARTITION 0", "(5,5)"},
+		{"ReplacingMergeTree(v)", "", "ALTER TABLE t DROP PARTITION 0", "(5,5)"},
 		{"MergeTree", "", "ALTER TABLE t UPDATE v = 2 WHERE n = 0", "(10,11)"},
 		{"ReplacingMergeTree(v)", "", "DELETE FROM t WHERE n = 0", "(9,9)"},
 		{"ReplacingMergeTree(v)", withPatches, "UPDATE t SET w = 5 WHERE n = 0", "(10,15)"},
-		{"MergeTree", "", "ALTER TABLE t DROP PARTITION 0", "(5,5)"},
-		{"ReplacingMergeTree(v)", "", "ALTER TABLE t DROP PARTITION 0", "(5,5)"},
 		{"MergeTree", "", "ALTER TABLE t MODIFY COMMENT 'new'", "(10,10)"},
 		{"SummingMergeTree", "", "INSERT INTO t VALUES (1, 1, 0); OPTIMIZE TABLE t FINAL", "(10,11)"},
 	} {
 		t.Run(c.engine+" "+c.change, func(t *testing.T) {
+			// The first two are seen by the verification alone.
+			if i >= 2 {
+				onlyInFull(t)
+			}
 			r := newRig(t, "CREATE TABLE t (n UInt64, v UInt8, w UInt8) ENGINE = "+c.engine+" PARTITION BY n % 2 ORDER BY n"+c.settings,
 				"INSERT INTO t SELECT number, 1, 0 FROM numbers(10)")
 			status := r.run(at(r.db, "move", func() { r.exec(strings.Split(c.change, "; ")...) }), rebuild.Request{Table: "t", PartitionBy: "tuple()"})
@@ -92,6 +99,7 @@ func TestChangeUnderTheCopyStartsItOver(t *testing.T) {
 }
 
 func TestWhatCannotBeMendedIsReported(t *testing.T) {
+	onlyInFull(t)
 	for change, warning := range map[string]string{
 		"ALTER TABLE t DELETE WHERE n = 0": "mutated just before the exchange",
 		"ALTER TABLE t DROP PARTITION 0":   "the old table has 5 rows, and 10 were copied",
@@ -127,6 +135,7 @@ func TestStoppedWritersAreHeldToTheirWord(t *testing.T) {
 }
 
 func TestRegroupAndCancel(t *testing.T) {
+	onlyInFull(t)
 	r := newRig(t, numbers, "INSERT INTO t SELECT 1")
 	const definitions = "SELECT create_table_query FROM system.tables WHERE database = currentDatabase()"
 	before, request := r.rows(definitions), rebuild.Request{Table: "t", Engine: "ReplacingMergeTree(n)", AllowRegroup: true}

@@ -24,6 +24,9 @@ type Gate struct {
 	tables sync.Map
 }
 
+// String is that of the database behind the gate.
+func (g *Gate) String() string { return fmt.Sprint(g.DB) }
+
 // lanes are held one after the other, so that inserts go on while a rebuild waits for a mutation.
 type lanes struct{ changes, inserts *semaphore.Weighted }
 

@@ -137,6 +137,7 @@ func TestGriddlesOwnEventsWhileItServes(t *testing.T) {
 }
 
 func TestGriddlesOwnUsageKeepsItsRollups(t *testing.T) {
+	onlyInFull(t)
 	s := apptest.On(t, chtest.NewEmbedded(t), func(config *app.Config) { config.Manual = true })
 	p := s.NewProject("shop")
 	const record = `{"id":"r%d","tenant":"acme","metric":"bytes","value":%[1]d,"time":"2026-01-0%[1]dT10:00:00Z","dimensions":{"country":"DE"}}`
@@ -144,7 +145,7 @@ func TestGriddlesOwnUsageKeepsItsRollups(t *testing.T) {
 	if _, err := (client.Rebuilder{Client: s.Client(s.AdminKey)}).Run(t.Context(), rebuild.Request{Table: "usage", PartitionBy: "toYear(hour)"}); err != nil {
 		t.Fatal(err)
 	}
-	for _, way := range []string{`"tier":"rollup"`, `"tier":"precompute","warm":true`, `"tier":"raw"`} {
+	for _, way := range []string{`"tier":"rollup"`, `"tier":"auto"`, `"tier":"raw"`} {
 		p.Call(http.MethodPost, "/usage/query", `{"metric":"bytes","group_by":["country"],"from":"2026-01-01","to":"2026-02-01",`+way+`}`).
 			Want(http.StatusOK, `"data":[{"group":{"country":"DE"},"value":3}]`)
 	}

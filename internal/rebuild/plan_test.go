@@ -47,7 +47,7 @@ func TestRefusals(t *testing.T) {
 		"colour": "colour is not a column", "(SELECT 1)": "SELECT", "id IN plain": "IN", "id AS x": "AS", "{p:String}": "p is not a column",
 		"file('absent.txt')": "file is not one of", "`file`('absent.txt')": "not one of", "id + sleep(1)": "sleep is not one of",
 		"toYYYYMM(id, id, id)": "cannot compute", "id": "partitions, and the most is", "tuple()": "already has", "()": "already has",
-		"toNullable(v)": "not one of", "if(v, NULL, 1)": "will not make the new table", strings.Repeat("v+", 1001): "longer than",
+		"toNullable(v)": "not one of", "if(v > 0, NULL, 1)": "will not make the new table", strings.Repeat("v+", 1001): "longer than",
 	} {
 		refused(rebuild.Request{Table: "plain", PartitionBy: key}, reason)
 	}

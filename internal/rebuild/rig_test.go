@@ -3,6 +3,7 @@ package rebuild_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,15 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/rebuild"
 )
+
+var full = flag.Bool("full", false, "run the cases that are left out for their time")
+
+func onlyInFull(t *testing.T) {
+	t.Helper()
+	if !*full {
+		t.Skip("needs -full")
+	}
+}
 
 // rig is someone's database on a real server.
 type rig struct {

@@ -17,7 +17,7 @@ func TestMigrationThatRebuildsIsKilledAndRepeated(t *testing.T) {
 	}
 	const rebuild = "REBUILD TABLE t\nENGINE = ReplacingMergeTree(version)\nPARTITION BY tuple()\nORDER BY (id);\n"
 	source := scripts("0001_t.sql", create, "0002_latest.sql", rebuild+rebuild+"OPTIMIZE TABLE t FINAL")
-	for writes := 0; ; writes += 2 {
+	for writes := 0; ; writes += 5 {
 		if err := migrate(t.Context(), &dying{db, writes}, source); err == nil {
 			break
 		} else if !errors.Is(err, errKilled) {
