@@ -35,6 +35,7 @@ func newUsageQueryCommand() *cobra.Command {
 	flags.StringVar(&request.ReceivedAfter, "received-after", "", "only records that arrived from this `TIME` on")
 	flags.StringVar((*string)(&request.Tier), "tier", "", "force a `TIER`: rollup or raw")
 	request.Limit = flags.Int("limit", 100, "list at most `N` groups")
+	order := flags.StringSlice("order-by", nil, "rank by these `COLUMNS`, each with an optional :asc or :desc")
 	conditions := flags.StringArray("where", nil, "keep records with `FIELD=VALUE`, or with FIELD!=VALUE; may be repeated")
 
 	cmd.RunE = server.run(func(cmd *cobra.Command, c *client.Client, metrics []string) error {
@@ -50,6 +51,10 @@ func newUsageQueryCommand() *cobra.Command {
 				return usageError{err}
 			}
 			request.Filters = append(request.Filters, filter)
+		}
+		for _, term := range *order {
+			field, direction, _ := strings.Cut(term, ":")
+			request.OrderBy = append(request.OrderBy, usage.OrderBy{Field: field, Direction: direction})
 		}
 		answer, err := c.QueryUsage(cmd.Context(), server.project, request)
 		if err == nil {

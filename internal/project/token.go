@@ -12,7 +12,8 @@ import (
 
 const (
 	maxTokenLifetime = 24 * time.Hour
-	maxTenantBytes   = 1000
+	// maxTenantBytes is as long as a usage record's tenant can be.
+	maxTenantBytes = 1024
 )
 
 // tokenClaims has the project's name as its issuer and the tenant as its subject.

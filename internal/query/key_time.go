@@ -30,12 +30,32 @@ func (k ByTime) Expr(row Row, window calendar.Window) sqlast.Expr {
 		window = calendar.Always
 	}
 	periods := calendar.Periods(k.Grid.Zone, window)
+	if months := k.fewMonths(window); len(months) > 0 && len(periods) == 1 {
+		return sqlast.Call("roundDown", plus(row(k.Field), sqlast.Int(periods[0].Offset)), sqlast.Bind(clickhouse.Ints(months)))
+	}
 	if !k.Field.Multi {
 		return k.labelIn(periods, row(k.Field))
 	}
 	const instant = sqlast.Name("_instant")
 	label := sqlast.Lambda{Argument: instant, Body: k.labelIn(periods, instant)}
 	return sqlast.Call("arrayDistinct", sqlast.Call("arrayMap", label, row(k.Field)))
+}
+
+// fewMonths lists the labels of a short chart by months. Looking one up is
+// quicker than the calendar's arithmetic, both to plan and to run.
+func (k ByTime) fewMonths(window calendar.Window) (labels []int64) {
+	const few = 24
+	if k.Grid.Interval.Months == 0 {
+		return nil
+	}
+	buckets, err := k.Grid.Buckets(window, few)
+	if err != nil {
+		return nil
+	}
+	for _, bucket := range buckets {
+		labels = append(labels, bucket.Label)
+	}
+	return labels
 }
 
 // labelIn is calendar.Grid.Label in SQL, for an instant in one of the periods.

@@ -45,19 +45,23 @@ func (m *Manager) Plan(ctx context.Context, rows Rows, request source.Request) (
 	}
 	m.countUse(rows.Table.Name, chosen.field)
 
-	row := rows.Table.rolledRow(chosen)
+	row, preferred := rows.Table.rolledRow(chosen), string(projectionName(chosen.field))
 	plan := source.Plan{Tier: source.Rollup, Segments: cut.segments(), Scans: []pancake.Scan{{
 		From:  rows.Table.Name,
 		Where: sqlast.And(rows.Where, cut.rolledCondition(rows.Table), query.Condition(request.Query.Filter, row)),
 		Row:   row,
 		Settings: clickhouse.Settings{
-			"preferred_optimize_projection_name": string(projectionName(chosen.field)),
+			"preferred_optimize_projection_name": preferred,
 			// It would rewrite isNotNull and length into what no projection holds.
 			"optimize_functions_to_subcolumns": "0",
 		},
 	}}}
 	if len(cut.edges)+len(cut.rawHours) > 0 {
-		plan.Scans = append(plan.Scans, rows.scan(cut.rawCondition(rows.Table), request.Query.Filter))
+		edges := rows.scan(cut.rawCondition(rows.Table, request.Windows), request.Query.Filter)
+		// No projection can serve the edges, but only a whole statement can switch them
+		// off. Naming one keeps the engine from trying each, which took a quarter of a read.
+		edges.Settings = clickhouse.Settings{"preferred_optimize_projection_name": preferred, "optimize_move_to_prewhere": "0"}
+		plan.Scans = append(plan.Scans, edges)
 	}
 	return plan, nil
 }
@@ -73,11 +77,7 @@ func (r Rows) Raw(request source.Request) source.Plan {
 
 func (r Rows) scan(within sqlast.Expr, filter query.Filter) pancake.Scan {
 	row := r.Table.RawRow
-	return pancake.Scan{
-		From: r.Table.Name, Where: sqlast.And(r.Where, within, r.Pin, query.Condition(filter, row)), Row: row,
-		// None can serve it, and trying each takes a third of an edge's time.
-		Settings: clickhouse.Settings{"optimize_use_projections": "0"},
-	}
+	return pancake.Scan{From: r.Table.Name, Where: sqlast.And(r.Where, within, r.Pin, query.Condition(filter, row)), Row: row}
 }
 
 // rolledRow names nothing but the rollup's keys and measures, which is what makes the engine use it.

@@ -52,10 +52,7 @@ func (r Rows) split(request source.Request) (split, source.Reason) {
 	}
 	for _, whole := range cut.whole {
 		for _, moving := range r.Moving {
-			moving = moving.TouchedHours().Intersect(whole)
-			for hour := moving.From; hour.Before(moving.To); hour = hour.Add(time.Hour) {
-				cut.rawHours = append(cut.rawHours, hour.Unix())
-			}
+			cut.rawHours = append(cut.rawHours, hoursOf(moving.TouchedHours().Intersect(whole))...)
 		}
 	}
 	if !cut.rollsUp(r) {
@@ -108,18 +105,46 @@ func (s split) rolledCondition(table *Table) sqlast.Expr {
 	for i, whole := range s.whole {
 		spans[i] = table.InHours(whole)
 	}
-	return sqlast.And(sqlast.Or(spans...), sqlast.Not(s.inRawHours(table)))
+	return sqlast.And(sqlast.Or(spans...), sqlast.Not(table.inAnyHour(s.rawHours)))
 }
 
-func (s split) rawCondition(table *Table) sqlast.Expr {
-	return sqlast.Or(table.Within(s.edges...), s.inRawHours(table))
-}
-
-func (s split) inRawHours(table *Table) sqlast.Expr {
-	if len(s.rawHours) == 0 {
-		return sqlast.Bool(false)
+// rawCondition keeps what rolledCondition leaves of the windows. Planning is most of
+// a rollup read, and goes by the number of comparisons, so the edges share theirs.
+func (s split) rawCondition(table *Table, windows []calendar.Window) sqlast.Expr {
+	hours := slices.Clone(s.rawHours)
+	var distant []calendar.Window
+	for _, edge := range s.edges {
+		if touched := edge.TouchedHours(); trueHours.Contains(touched) {
+			hours = append(hours, hoursOf(touched)...)
+		} else {
+			distant = append(distant, edge)
+		}
 	}
-	return sqlast.Op(table.Hour, sqlast.In, sqlast.Cast(sqlast.Bind(clickhouse.Ints(s.rawHours)), "Array(DateTime('UTC'))"))
+	times := make([]sqlast.Expr, len(windows))
+	for i, window := range windows {
+		times[i] = table.inTimes(window)
+	}
+	return sqlast.Or(table.Within(distant...), sqlast.And(table.inAnyHour(hours), sqlast.Or(times...)))
+}
+
+// hoursOf lists the starts of a run of whole hours, in Unix seconds.
+func hoursOf(run calendar.Window) (hours []int64) {
+	for hour := run.From; hour.Before(run.To); hour = hour.Add(time.Hour) {
+		hours = append(hours, hour.Unix())
+	}
+	return hours
+}
+
+func (t *Table) inAnyHour(hours []int64) sqlast.Expr {
+	// Building a set costs more than two comparisons.
+	if len(hours) > 2 {
+		return sqlast.Op(t.Hour, sqlast.In, sqlast.Cast(sqlast.Bind(clickhouse.Ints(hours)), "Array(DateTime('UTC'))"))
+	}
+	equals := make([]sqlast.Expr, len(hours))
+	for i, hour := range hours {
+		equals[i] = sqlast.Op(t.Hour, sqlast.Equal, sqlast.Bind(clickhouse.Seconds(time.Unix(hour, 0))))
+	}
+	return sqlast.Or(equals...)
 }
 
 func (s split) segments() []source.Segment {
@@ -141,11 +166,15 @@ func (s split) segments() []source.Segment {
 func (t *Table) Within(windows ...calendar.Window) sqlast.Expr {
 	conditions := make([]sqlast.Expr, len(windows))
 	for i, window := range windows {
-		conditions[i] = sqlast.And(t.InHours(window.TouchedHours()),
-			sqlast.Op(t.Time, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Time(window.From))),
-			sqlast.Op(t.Time, sqlast.Less, sqlast.Bind(clickhouse.Time(window.To))))
+		conditions[i] = sqlast.And(t.InHours(window.TouchedHours()), t.inTimes(window))
 	}
 	return sqlast.Or(conditions...)
+}
+
+func (t *Table) inTimes(window calendar.Window) sqlast.Expr {
+	return sqlast.And(
+		sqlast.Op(t.Time, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Time(window.From))),
+		sqlast.Op(t.Time, sqlast.Less, sqlast.Bind(clickhouse.Time(window.To))))
 }
 
 // InHours is the condition that a row lies in a run of whole hours. It leaves out a bound that a DateTime cannot hold.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -51,8 +52,8 @@ type Line struct {
 // Report checks a request, and fixes the records that its lines will be of.
 func (m *Meter) Report(ctx context.Context, request ReportRequest) (*Report, error) {
 	first, err := time.Parse("2006-01", request.Month)
-	if err != nil {
-		return nil, query.Invalidf("month", "%q is not a month such as 2026-03", request.Month)
+	if err != nil || !first.After(calendar.Always.From) || !first.AddDate(0, 1, 0).Before(calendar.Always.To) {
+		return nil, query.Invalidf("month", "%q is not a month such as 2026-03, between 1900 and 2298", request.Month)
 	}
 	picked, err := m.selection(ctx, "report", Request{
 		Request: ladder.Request{From: first.Format(time.DateOnly), To: first.AddDate(0, 1, 0).Format(time.DateOnly), Timezone: request.Timezone},

@@ -6,7 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/usage"
 )
@@ -34,6 +36,27 @@ func TestAReadKeepsToItsState(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestAShadowReadCatchesARollupThatCountsTooMuch(t *testing.T) {
+	s := newShop(t)
+	s.app.Ladder.VerifySample = 1
+	s.write(call("1", march(2, 0), 1), call("2", march(3, 0), 2))
+	const request = `"metric":"calls","cache":false,` + inMarch
+	s.wantTotal("3", request)
+	s.app.Ladder.Shadows.Drain(t.Context())
+
+	// A row from the future that no commit announced is beyond the pin, which only a raw scan applies.
+	s.must(s.db.Exec(t.Context(), clickhouse.Statement{SQL: "INSERT INTO usage SELECT * REPLACE (arrival * 2 AS arrival) FROM usage WHERE id = '2'"}))
+	s.wantTotal("5", request)
+	s.app.Ladder.Shadows.Drain(t.Context())
+
+	s.must(s.app.Ladder.Requests.Flush(t.Context()))
+	report, err := s.app.Ladder.Requests.Performance(t.Context(), s.id, time.Hour, 10)
+	s.must(err)
+	if want := (requestlog.ShadowCounts{Matched: 1, Differed: 1}); report.Shadow != want {
+		t.Errorf("the shadow reads are %+v, want %+v", report.Shadow, want)
 	}
 }
 

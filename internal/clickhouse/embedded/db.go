@@ -41,6 +41,8 @@ var baseSettings = clickhouse.Settings{
 	"session_timezone":                 "UTC",
 	"implicit_select":                  "0",
 	"input_format_skip_unknown_fields": "0",
+	// The default hands reads to a pool of threads, which costs a small query more than they take.
+	"local_filesystem_read_method": "pread",
 	// Spill at a quarter of the free memory. The default half leaves too little
 	// for the spill itself, and for the other queries of a dashboard.
 	"max_bytes_ratio_before_external_group_by": "0.25",
