@@ -28,7 +28,9 @@ type clock struct {
 	// dateZone is where a Date begins.
 	dateZone *time.Location
 
-	sortTerms, partitionTerms []rising
+	sortTerms []rising
+	// looseTerms are those of both keys that a bound on the column may fail to prune by.
+	looseTerms []rising
 	// inSortKey reports whether the column itself is a term of the sort key.
 	inSortKey bool
 	// reach is how far apart in time two rows with one sort key can be.
@@ -77,19 +79,33 @@ func (t *table) readClock(ctx context.Context, db clickhouse.DB, serverZone stri
 
 	for i, term := range slices.Concat(t.sortKey, partitionKey) {
 		sorts := i < len(t.sortKey)
-		switch build, reach := c.parse(term); {
+		build, reach := c.parse(term)
+		switch {
+		case build == nil:
+			continue
 		case names(term, name):
 			if sorts {
 				c.inSortKey, c.reach = true, 0
 			}
-		case build != nil && sorts:
+			continue
+		case sorts:
 			c.sortTerms, c.reach = append(c.sortTerms, build), min(c.reach, reach)
-		case build != nil:
-			c.partitionTerms = append(c.partitionTerms, build)
+		}
+		// Of several terms on one column, the engine bounds only the first.
+		if !c.engineBounds(term) || sorts && len(c.sortTerms) > 1 {
+			c.looseTerms = append(c.looseTerms, build)
 		}
 	}
 	t.clock = c
 	return nil
+}
+
+// engineBounds reports whether the engine is known to work a term's bounds out
+// from the column's. Spelling them too would add a quarter to a short read.
+func (c clock) engineBounds(term string) bool {
+	function, arguments := call(term)
+	return c.typeName == "DateTime" && !c.nullable && len(arguments) == 1 && names(arguments[0], string(c.column)) &&
+		slices.Contains([]string{"toStartOfHour", "toDate", "toYYYYMMDD", "toYYYYMM"}, function)
 }
 
 var intervalFunction = regexp.MustCompile(`^toInterval[A-Z][a-z]+$`)

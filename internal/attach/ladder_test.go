@@ -148,6 +148,8 @@ func TestEdgesPrune(t *testing.T) {
 	f("by_local_hour", "DateTime64(9, 'Asia/Kathmandu')", "MergeTree PARTITION BY toYYYYMMDD(ts) ORDER BY (toStartOfHour(ts), id)")
 	f("by_interval", "DateTime64(6, 'America/Lima')", "MergeTree ORDER BY (toStartOfInterval(ts, INTERVAL 10 MINUTE), id)")
 	f("by_seconds", "DateTime", "MergeTree ORDER BY (intDiv(toUInt32(ts), 600), id)")
+	f("by_whole_hour", "DateTime('Asia/Kathmandu')", "MergeTree PARTITION BY toYYYYMM(ts) ORDER BY (site, toDate(ts), toStartOfHour(ts), id)")
+	f("by_day_and_hour", "DateTime", "MergeTree PARTITION BY toYYYYMMDD(ts) ORDER BY (site, toStartOfHour(ts), id)")
 	f("versioned", "DateTime64(3)", "ReplacingMergeTree ORDER BY (toStartOfHour(ts), id)")
 }
 

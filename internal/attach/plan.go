@@ -53,9 +53,8 @@ func (t *table) scan(windows []calendar.Window, filter query.Filter) pancake.Sca
 	if t.merging {
 		return t.finalScan(windows, filter)
 	}
-	terms := slices.Concat(t.clock.sortTerms, t.clock.partitionTerms)
 	within := anyOf(windows, func(window calendar.Window) sqlast.Expr {
-		return sqlast.And(t.clock.bounds(terms, window), t.clock.within(window))
+		return sqlast.And(t.clock.bounds(t.clock.looseTerms, window), t.clock.within(window))
 	})
 	return pancake.Scan{From: t.name(), Where: sqlast.And(within, query.Condition(filter, t.row)), Row: t.row, Settings: t.settings()}
 }

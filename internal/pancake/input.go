@@ -94,11 +94,19 @@ func (s *Stack) Partials(input Input, slotStarts []int64) sqlast.Query {
 	return merged
 }
 
+// shareFewRows spreads a read over the cores however few rows it has. A sketch takes as long to merge as thousands of numbers.
+var shareFewRows = clickhouse.Settings{
+	"merge_tree_min_rows_for_concurrent_read": "1", "merge_tree_min_bytes_for_concurrent_read": "1", "merge_tree_min_read_task_size": "1",
+}
+
 // parts gives the keys and the listed states of every part of the input.
 func (s *Stack) parts(input Input, states []int, only sqlast.Expr, slotStarts []int64) sqlast.UnionAll {
 	var parts sqlast.UnionAll
 	if input.Stored != nil {
 		stored := sqlast.Select{From: input.Stored.Table, Where: sqlast.And(input.Stored.Where, only)}
+		if s.HasCostlyStates() {
+			stored.Settings = shareFewRows
+		}
 		if slotStarts != nil {
 			stored.Columns = append(stored.Columns, sqlast.As(sqlast.Bind(clickhouse.Int(slotStarts[0])), Slot))
 		}

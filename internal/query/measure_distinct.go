@@ -11,6 +11,7 @@ type Distinct struct {
 
 const (
 	sketchPrecision = sqlast.Int(14)
+	sketchType      = "AggregateFunction(uniqCombined64(14), UInt64)"
 	// Up to this many values the sketch is still an exact set.
 	sketchSetSize = sqlast.Int(512)
 )
@@ -32,7 +33,7 @@ func (m Distinct) States(row Row) []State {
 		set = State{
 			Partial: row.Fold(m.Field, "uniqCombined64State", m.hash),
 			Merge:   "uniqCombined64MergeState",
-			Type:    "AggregateFunction(uniqCombined64(14), UInt64)",
+			Type:    sketchType,
 		}
 		set.Partial.Parameters = []sqlast.Expr{sketchPrecision}
 	}
@@ -57,8 +58,9 @@ func (m Distinct) Final(states []sqlast.Expr) sqlast.Expr {
 	if m.Sketch {
 		// A full set turns into registers at the next insert, even of a value
 		// that it holds, so whether it has depends on the order of the rows.
-		// Merging it with itself makes sure that it has.
-		settled := sqlast.Call("finalizeAggregation", sqlast.Op(set, sqlast.Plus, set))
+		// Merging it with itself makes sure that it has. The cast keeps the
+		// engine from doing that to every row, before it looks at the condition.
+		settled := sqlast.Call("finalizeAggregation", sqlast.Op(sqlast.Cast(set, sketchType), sqlast.Times, sqlast.Int(2)))
 		estimate = sqlast.Call("least", sqlast.Call("if", sqlast.Op(estimate, sqlast.Equal, sketchSetSize), settled, estimate), count)
 	}
 	return sqlast.Call("toInt64", estimate)
