@@ -41,6 +41,12 @@ type Statement struct {
 // Settings are ClickHouse settings by name.
 type Settings map[string]string
 
+// WholeMutation is the settings of an ALTER that returns once every replica has
+// carried it out, and whose condition may hold a subquery.
+func WholeMutation() Settings {
+	return Settings{"mutations_sync": "2", "allow_nondeterministic_mutations": "1"}
+}
+
 // Row is one row of a result. It is valid until the callback returns.
 type Row interface {
 	// Scan copies the columns into pointers of their own Go types: *string for

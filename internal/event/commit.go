@@ -35,6 +35,9 @@ func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.
 	if err := s.number(ctx, projectID, rows); err != nil {
 		return err
 	}
+	if err := s.notify(ctx, projectID, rows); err != nil {
+		return err
+	}
 	return s.insert(ctx, projectID, rows)
 }
 

@@ -14,19 +14,22 @@ import (
 // exportChunk is about how many events one statement of an export sorts.
 const exportChunk = 100_000
 
-var exportSQL = func() string {
-	var held strings.Builder
+// InputColumns lists the columns that ScanInput reads.
+func InputColumns() []string {
+	names := []string{"id", "event", "timestamp", "distinct_id", "session_id", "session_made_by_server", "properties"}
 	for c := range propertyColumnCount {
-		held.WriteString(", " + columns[c].name)
+		names = append(names, columns[c].name)
 	}
-	return `
-SELECT id, event, timestamp, distinct_id, session_id, session_made_by_server, properties` + held.String() + `
+	return names
+}
+
+var exportSQL = `
+SELECT ` + strings.Join(InputColumns(), ", ") + `
 FROM events
 WHERE project_id = {project:UInt64} AND hour BETWEEN {first:DateTime('UTC')} AND {last:DateTime('UTC')}
   AND toUnixTimestamp64Milli(timestamp) >= {from:Int64} AND toUnixTimestamp64Milli(timestamp) < {to:Int64}
   AND arrival <= {arrival:UInt64}
 ORDER BY timestamp, arrival`
-}()
 
 // Export passes each the events in [from, to) that are stored when it starts, by
 // timestamp and then arrival. A zero bound is no bound. The events carry what
@@ -42,7 +45,7 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 	fromMillis, toMillis := ceilMillis(from), ceilMillis(to)
 	for rest := stored.Between(hourOf(fromMillis), hourOf(toMillis)+1); len(rest) > 0; {
 		var chunk []Cell
-		chunk, rest = cutHours(rest, exportChunk)
+		chunk, rest = CutHours(rest, exportChunk)
 		_, err := s.db.Query(ctx, clickhouse.Statement{
 			SQL: exportSQL,
 			Params: clickhouse.Params{
@@ -61,7 +64,7 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 			Stream: true,
 			Tag:    "event.export",
 		}, func(result clickhouse.Row) error {
-			in, err := scanInput(result)
+			in, err := ScanInput(result)
 			if err != nil {
 				return err
 			}
@@ -76,8 +79,8 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 
 func ceilMillis(t time.Time) int64 { return t.Add(time.Millisecond - 1).UnixMilli() }
 
-// cutHours takes whole hours from the front of cells until they hold enough events.
-func cutHours(cells []Cell, enough uint64) (front, rest []Cell) {
+// CutHours takes whole hours from the front of cells until they hold enough events.
+func CutHours(cells []Cell, enough uint64) (front, rest []Cell) {
 	var events uint64
 	for i, cell := range cells {
 		if events >= enough && cell.Hour != cells[i-1].Hour {
@@ -88,7 +91,8 @@ func cutHours(cells []Cell, enough uint64) (front, rest []Cell) {
 	return cells, nil
 }
 
-func scanInput(result clickhouse.Row) (Input, error) {
+// ScanInput reads InputColumns as an event, and any columns that follow them into more.
+func ScanInput(result clickhouse.Row, more ...any) (Input, error) {
 	var (
 		in           Input
 		madeByServer bool
@@ -99,7 +103,7 @@ func scanInput(result clickhouse.Row) (Input, error) {
 	for c := range held {
 		destinations = append(destinations, &held[c])
 	}
-	if err := result.Scan(destinations...); err != nil {
+	if err := result.Scan(append(destinations, more...)...); err != nil {
 		return Input{}, err
 	}
 	rest, err := propertiesOf(gjson.Parse(blob))

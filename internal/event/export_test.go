@@ -83,7 +83,7 @@ func TestExportKeepsToItsWindowAndOrder(t *testing.T) {
 
 func TestCutHoursNeverSplitsAnHour(t *testing.T) {
 	cells := []Cell{{Hour: 1, Count: 4}, {Hour: 2, Count: 9}, {Hour: 2, Count: 1}, {Hour: 3, Count: 1}}
-	front, rest := cutHours(cells, 5)
+	front, rest := CutHours(cells, 5)
 	if !slices.Equal(front, cells[:3]) || !slices.Equal(rest, cells[3:]) {
 		t.Errorf("got %v and %v", front, rest)
 	}

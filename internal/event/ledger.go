@@ -97,8 +97,8 @@ func (l *ledger) add(ctx context.Context, projectID uint64, rows []*row, atomic 
 	})
 }
 
-// remove runs erase, which deletes rows, from the project's lane. Readers wait
-// for it, as no arrival can pin a state whose rows are going.
+// remove runs erase, and forgets the cells. Readers wait for it, as no arrival
+// can pin a state whose rows are going.
 func (l *ledger) remove(ctx context.Context, projectID uint64, erase func() error) error {
 	return l.behindGate(ctx, projectID, func() error {
 		l.cache.Invalidate(projectID)

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -69,6 +70,14 @@ func (v Value) Float() (float64, bool) {
 // IsTrue reports whether the value is true, or a string of it.
 func (v Value) IsTrue() bool { return v.Text() == "true" }
 
+// Compact is the value without white space between its tokens.
+func (v Value) Compact() Value {
+	if !v.isNested() {
+		return v
+	}
+	return Value(gjson.Get(string(v), "@ugly").Raw)
+}
+
 func (v Value) isString() bool { return len(v) >= 2 && v[0] == '"' }
 func (v Value) isNested() bool { return v != "" && (v[0] == '{' || v[0] == '[') }
 
@@ -109,14 +118,7 @@ func (p Properties) AppendJSON(out []byte) []byte {
 			out = append(out, ',')
 		}
 		out = append(appendText(out, property.Name), ':')
-		switch value := property.Value; {
-		case value == "":
-			out = append(out, "null"...)
-		case value.isNested():
-			out = append(out, gjson.Get(string(value), "@ugly").Raw...)
-		default:
-			out = append(out, value...)
-		}
+		out = append(out, cmp.Or(property.Value.Compact(), "null")...)
 	}
 	return append(out, '}')
 }

@@ -29,6 +29,7 @@ type row struct {
 	idMadeByServer bool
 	event          string
 	isBot          bool
+	isNotice       bool
 	distinctID     string
 	visitor        uint64
 

@@ -28,6 +28,9 @@ const (
 	sentFCP
 	sentINP
 	sentCLS
+	sentSet
+	sentSetOnce
+	sentUnset
 	fieldCount
 )
 
@@ -60,6 +63,9 @@ var fieldNames = [fieldCount]string{
 	sentFCP:             "$web_vitals_FCP_value",
 	sentINP:             "$web_vitals_INP_value",
 	sentCLS:             "$web_vitals_CLS_value",
+	sentSet:             SetProperty,
+	sentSetOnce:         SetOnceProperty,
+	sentUnset:           UnsetProperty,
 }
 
 // A slot numbers the properties that mean something: the columns', then the fields.

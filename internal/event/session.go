@@ -32,8 +32,28 @@ func (r *row) joinSession(id string) {
 		anchor = born
 	}
 	r.sessionID = id
-	r.sessionKey = xxh3.HashStringSeed(id, uint64(anchor))
+	r.sessionKey = sessionKey(id, anchor)
 	r.anchorHour = hourOf(anchor)
+}
+
+func sessionKey(id string, anchor int64) uint64 { return xxh3.HashStringSeed(id, uint64(anchor)) }
+
+// SessionPlace is where the table holds a session: in a span of time, under a session_key.
+type SessionPlace struct {
+	From, To time.Time
+	Key      uint64
+}
+
+// OwnPlace is that of the session that a UUIDv7 anchors. Any other id has none.
+func OwnPlace(id string) (SessionPlace, bool) {
+	born, ok := timeOfUUIDv7(id)
+	return SessionPlace{time.UnixMilli(born - anchorLead), time.UnixMilli(born + anchorSpan), sessionKey(id, born)}, ok
+}
+
+// PlaceOnDay is that of the session that the UTC day of an instant anchors.
+func PlaceOnDay(id string, instant time.Time) SessionPlace {
+	day := instant.Truncate(24 * time.Hour)
+	return SessionPlace{day, day.Add(24 * time.Hour), sessionKey(id, day.UnixMilli())}
 }
 
 func timeOfUUIDv7(text string) (millis int64, ok bool) {

@@ -3,7 +3,6 @@ package event
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -30,6 +29,7 @@ type Store struct {
 	recentIDs *recentIDs
 	agents    *agents
 	zones     *zones
+	listener  Listener
 }
 
 // NewStore makes a Store on a migrated database.
@@ -103,25 +103,6 @@ func (s *Store) write(
 // and no part of a commit that this process has under way.
 func (s *Store) Cells(ctx context.Context, projectID uint64) (*Cells, error) {
 	return s.ledger.cells(ctx, projectID)
-}
-
-// EraseProject removes the project's events from disk, those still queued too.
-func (s *Store) EraseProject(ctx context.Context, projectID uint64) error {
-	return s.writer.Exclusive(ctx, projectID, func(ctx context.Context) error {
-		return s.ledger.remove(ctx, projectID, func() error {
-			// A lightweight DELETE would only hide the rows.
-			err := s.db.Exec(ctx, clickhouse.Statement{
-				SQL:      "ALTER TABLE events DELETE WHERE project_id = {project:UInt64}",
-				Params:   clickhouse.Params{"project": clickhouse.Uint(projectID)},
-				Settings: clickhouse.Settings{"mutations_sync": "2"},
-				Tag:      "event.erase",
-			})
-			if err != nil {
-				return fmt.Errorf("erase events: %w", err)
-			}
-			return nil
-		})
-	})
 }
 
 // Close refuses new writes and returns once the queued ones are stored.

@@ -212,3 +212,11 @@ func (l *Ladder) EraseProject(ctx context.Context, project uint64) error {
 	l.Shadows.Drop(project)
 	return errors.Join(l.Buckets.EraseProject(ctx, project), l.Requests.EraseProject(ctx, project))
 }
+
+// Purge removes from disk whatever could show a project's rows that were erased,
+// or a request that named them. The project's epoch has been raised before.
+func (l *Ladder) Purge(ctx context.Context, project uint64) error {
+	l.Queue.Drop(project)
+	l.Shadows.Drop(project)
+	return errors.Join(l.Buckets.Purge(ctx, project), l.Requests.Redact(ctx, project))
+}

@@ -26,6 +26,7 @@ func (r *read) computeStack(ctx context.Context, stack *pancake.Stack) (answer, 
 		// Stacks that lag by different amounts would not rank their shared levels alike.
 		maxStaleness = 0
 	}
+	purges := r.Buckets.Purges(r.source.Project())
 	cover, err := r.Buckets.Cover(ctx, r.subject(stack), maxStaleness)
 	if err != nil {
 		return answer{}, err
@@ -35,7 +36,11 @@ func (r *read) computeStack(ctx context.Context, stack *pancake.Stack) (answer, 
 	}
 	switch reason := whyNotBuckets(cover); {
 	case reason == "", reason == source.NoData && r.options.Force == source.Precompute:
-		return r.mergeBuckets(ctx, stack, cover)
+		merged, err := r.mergeBuckets(ctx, stack, cover)
+		if r.Buckets.Purges(r.source.Project()) != purges {
+			return r.computeStack(ctx, stack)
+		}
+		return merged, err
 	case r.options.Force == source.Precompute:
 		return answer{}, &source.Declined{Tier: source.Precompute, Reason: reason}
 	default:

@@ -129,10 +129,12 @@ func (b *build) step(ctx context.Context, work func() error) error {
 	if err := b.pause(ctx); err != nil {
 		return err
 	}
-	if err := b.list(ctx); err != nil {
-		return err
-	}
-	return b.store.unlessErased(b.key.project, work)
+	return b.store.unlessErased(b.key.project, func() error {
+		if err := b.list(ctx); err != nil {
+			return err
+		}
+		return work()
+	})
 }
 
 func (b *build) lacks(part slot) bool {

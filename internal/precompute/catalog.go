@@ -3,6 +3,7 @@ package precompute
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -38,13 +39,29 @@ type fact struct {
 // catalog is the buckets table, with each shape's list kept in memory.
 type catalog struct {
 	db    clickhouse.DB
-	lists *otter.Cache[shapeKey, []bucket]
+	lists *otter.Cache[listKey, []bucket]
+	// purges counts how often each project's lists were emptied.
+	purges sync.Map // id → uint64
 }
 
+// listKey keeps a list that was being read during a purge from being used after it.
+type listKey struct {
+	shapeKey
+	purges uint64
+}
+
+func (c *catalog) purgesOf(project uint64) uint64 {
+	found, _ := c.purges.Load(project)
+	count, _ := found.(uint64)
+	return count
+}
+
+func (c *catalog) listKey(key shapeKey) listKey { return listKey{key, c.purgesOf(key.project)} }
+
 func newCatalog(db clickhouse.DB) *catalog {
-	options := otter.Options[shapeKey, []bucket]{MaximumSize: cachedShapes}
+	options := otter.Options[listKey, []bucket]{MaximumSize: cachedShapes}
 	if !db.Exclusive() {
-		options.ExpiryCalculator = otter.ExpiryWriting[shapeKey, []bucket](sharedListLifetime)
+		options.ExpiryCalculator = otter.ExpiryWriting[listKey, []bucket](sharedListLifetime)
 	}
 	return &catalog{db: db, lists: otter.Must(&options)}
 }
@@ -52,10 +69,10 @@ func newCatalog(db clickhouse.DB) *catalog {
 // list gives a shape's buckets. The slice is shared.
 func (c *catalog) list(ctx context.Context, key shapeKey) ([]bucket, error) {
 	// Others may be waiting on this load, so one caller's hanging up must not end it.
-	return c.lists.Get(context.WithoutCancel(ctx), key, otter.LoaderFunc[shapeKey, []bucket](c.load))
+	return c.lists.Get(context.WithoutCancel(ctx), c.listKey(key), otter.LoaderFunc[listKey, []bucket](c.load))
 }
 
-func (c *catalog) load(ctx context.Context, key shapeKey) ([]bucket, error) {
+func (c *catalog) load(ctx context.Context, key listKey) ([]bucket, error) {
 	var buckets []bucket
 	_, err := c.db.Query(ctx, clickhouse.Statement{
 		SQL: `SELECT bucket, toInt64(max(from_ms)), toInt64(max(to_ms)), toUInt64(max(fingerprint)), toUInt64(max(row_count)), toInt64(max(as_of_ms))
@@ -108,7 +125,7 @@ func (c *catalog) write(ctx context.Context, facts []fact) error {
 	}})
 	for _, fact := range facts {
 		if !fact.asOf.IsZero() || !fact.retired.IsZero() {
-			c.lists.Invalidate(fact.shapeKey)
+			c.lists.Invalidate(c.listKey(fact.shapeKey))
 		}
 	}
 	if err != nil {

@@ -47,15 +47,36 @@ func (s *Store) EraseProject(ctx context.Context, project uint64) error {
 	fence.erased.Store(true)
 	s.erasures.flushing.Unlock()
 
-	tables, err := s.listRowTables(ctx)
-	if err != nil {
+	if err := s.deleteOwned(ctx, "build_budgets", project); err != nil {
 		return err
 	}
-	defer s.catalog.lists.InvalidateAll()
-	for _, table := range append([]string{"buckets", "build_budgets"}, tables...) {
-		if err := s.deleteWhere(ctx, table, "project_id = {value:UInt64}", clickhouse.Uint(project)); err != nil {
-			return err
-		}
+	return s.deleteBuckets(ctx, project)
+}
+
+// Purge deletes all of a project's buckets at once, as some hold rows that were erased.
+func (s *Store) Purge(ctx context.Context, project uint64) error {
+	fence := s.erasures.of(project)
+	fence.writes.Lock()
+	defer fence.writes.Unlock()
+	return s.deleteBuckets(ctx, project)
+}
+
+// Purges rises before a purge deletes any row. A read of buckets is whole if it
+// gives the same before the Cover and after the last statement.
+func (s *Store) Purges(project uint64) uint64 { return s.catalog.purgesOf(project) }
+
+func (s *Store) deleteBuckets(ctx context.Context, project uint64) error {
+	if err := s.deleteOwned(ctx, "buckets", project); err != nil {
+		return err
 	}
-	return nil
+	s.catalog.purges.Store(project, s.Purges(project)+1)
+	tables, err := s.listRowTables(ctx)
+	for i := 0; i < len(tables) && err == nil; i++ {
+		err = s.deleteOwned(ctx, tables[i], project)
+	}
+	return err
+}
+
+func (s *Store) deleteOwned(ctx context.Context, table string, project uint64) error {
+	return s.deleteWhere(ctx, table, "project_id = {value:UInt64}", clickhouse.Uint(project))
 }

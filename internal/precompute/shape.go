@@ -9,7 +9,7 @@
 //     appears whole or not at all. A read takes buckets that do not overlap, so
 //     two builds of one window never count twice.
 //  3. Rows are deleted only well after their id is retired, when no read can
-//     still hold it.
+//     still hold it. A purge cannot wait, so a read that it overtook runs again.
 package precompute
 
 import (

@@ -34,11 +34,13 @@ type Log struct {
 	waiting []Entry
 	dropped map[uint64]uint64 // by project
 	erased  map[uint64]bool
+	// redacted is when each project's entries last were, by the real clock.
+	redacted map[uint64]time.Time
 }
 
 // New opens the log in a migrated database.
 func New(db clickhouse.DB, now func() time.Time) *Log {
-	return &Log{db: db, now: now, dropped: map[uint64]uint64{}, erased: map[uint64]bool{}}
+	return &Log{db: db, now: now, dropped: map[uint64]uint64{}, erased: map[uint64]bool{}, redacted: map[uint64]time.Time{}}
 }
 
 // Record adds an entry, at the present time.
@@ -49,6 +51,9 @@ func (l *Log) Record(entry Entry) {
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	if time.Since(l.redacted[entry.Project]) < entry.Elapsed {
+		entry.redact()
+	}
 	switch {
 	case l.erased[entry.Project]:
 	case len(l.waiting) == maxWaiting:

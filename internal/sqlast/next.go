@@ -6,11 +6,25 @@ type Next struct {
 	PartitionBy, OrderBy []Expr
 }
 
+// Previous is Value in the row before within a partition, or First in its first row.
+type Previous struct {
+	Value, First         Expr
+	PartitionBy, OrderBy []Expr
+}
+
 func (n Next) print(p *printer) {
-	Call("leadInFrame", n.Value, Int(1), n.Last).print(p)
+	p.over(Call("leadInFrame", n.Value, Int(1), n.Last), n.PartitionBy, n.OrderBy, "CURRENT ROW AND 1 FOLLOWING")
+}
+
+func (v Previous) print(p *printer) {
+	p.over(Call("lagInFrame", v.Value, Int(1), v.First), v.PartitionBy, v.OrderBy, "1 PRECEDING AND CURRENT ROW")
+}
+
+func (p *printer) over(function Expr, partitionBy, orderBy []Expr, frame string) {
+	function.print(p)
 	p.write(" OVER (PARTITION BY ")
-	p.list(n.PartitionBy)
+	p.list(partitionBy)
 	p.write(" ORDER BY ")
-	p.list(n.OrderBy)
-	p.write(" ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING)")
+	p.list(orderBy)
+	p.write(" ROWS BETWEEN " + frame + ")")
 }

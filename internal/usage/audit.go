@@ -3,8 +3,6 @@ package usage
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
-	"encoding/binary"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -46,22 +44,6 @@ type cursor struct {
 	Arrival, Pin uint64
 }
 
-func (c cursor) String() string {
-	packed, _ := binary.Append(nil, binary.BigEndian, c) // It fails only on a type without a fixed size.
-	return base64.RawURLEncoding.EncodeToString(packed)
-}
-
-func parseCursor(text string) (c cursor, err error) {
-	packed, err := base64.RawURLEncoding.DecodeString(text)
-	if err == nil {
-		_, err = binary.Decode(packed, binary.BigEndian, &c)
-	}
-	if err != nil || len(packed) != binary.Size(c) {
-		return cursor{}, query.Invalidf("cursor", "this is not a next_cursor that a page gave")
-	}
-	return c, nil
-}
-
 // Records answers a RecordsRequest.
 func (m *Meter) Records(ctx context.Context, request RecordsRequest) (Page, error) {
 	picked, err := m.selection(ctx, "records", request.Request)
@@ -78,7 +60,7 @@ func (m *Meter) Records(ctx context.Context, request RecordsRequest) (Page, erro
 	}
 	pin, where := src.pin(), sqlast.And(src.owned(), src.arrived(), filter.Condition(recordRow))
 	if request.Cursor != "" {
-		last, err := parseCursor(request.Cursor)
+		last, err := query.ParseCursor[cursor](request.Cursor)
 		if err != nil {
 			return Page{}, err
 		}
@@ -96,7 +78,7 @@ func (m *Meter) Records(ctx context.Context, request RecordsRequest) (Page, erro
 	}
 	if len(page.Data) > limit {
 		last := page.Data[limit-1]
-		page.Data, page.NextCursor = page.Data[:limit], new(cursor{last.Time.UnixMilli(), uint64(last.ReceivedAt.UnixMicro()), pin}.String())
+		page.Data, page.NextCursor = page.Data[:limit], new(query.Cursor(cursor{last.Time.UnixMilli(), uint64(last.ReceivedAt.UnixMicro()), pin}))
 	}
 	return page, nil
 }

@@ -122,7 +122,7 @@ func (s *Store) remove(ctx context.Context, projectID uint64, where sqlast.Expr)
 	}
 	defer s.ledger.removed(projectID)
 	statement := sqlast.DeleteRows(table.Name, where).Render()
-	statement.Tag, statement.Settings = "usage.remove", clickhouse.Settings{"mutations_sync": "2", "allow_nondeterministic_mutations": "1"}
+	statement.Tag, statement.Settings = "usage.remove", clickhouse.WholeMutation()
 	if err := s.db.Exec(ctx, statement); err != nil {
 		return rows, fmt.Errorf("remove usage: %w", err)
 	}

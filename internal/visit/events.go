@@ -82,7 +82,11 @@ func (s *Source) around(windows []calendar.Window) sqlast.Expr {
 			spans = append(spans, during(window))
 		}
 	}
-	return sqlast.And(sqlast.Op(sqlast.Name("project_id"), sqlast.Equal, sqlast.Bind(clickhouse.Uint(s.project.ID))), sqlast.Or(spans...))
+	return sqlast.And(ownedBy(s.project.ID), sqlast.Or(spans...))
+}
+
+func ownedBy(projectID uint64) sqlast.Expr {
+	return sqlast.Op(sqlast.Name("project_id"), sqlast.Equal, sqlast.Bind(clickhouse.Uint(projectID)))
 }
 
 // during bounds the hour, which the table is sorted by, and reads the

@@ -54,6 +54,12 @@ var (
 	AllViews = query.Field{Name: "all_views", Kind: query.Int}
 	// Conversions counts the session's events that meet the source's goal.
 	Conversions = query.Field{Name: "conversions", Kind: query.Int}
+
+	SessionID = text("own_session_id")
+	// LastDistinctID names who the visitor was in the end, after any sign-in.
+	LastDistinctID = text("last_distinct_id")
+	// AllEvents counts the session's events of any name.
+	AllEvents = query.Field{Name: "all_events", Kind: query.Int}
 )
 
 const (
@@ -94,6 +100,9 @@ func EventField(name string) (query.Field, error) {
 	return query.Field{}, fmt.Errorf("%q is not a field of an event; there are %s, and property:NAME", name, strings.Join(eventFields, ", "))
 }
 
+// OfEntry is the session's field that holds one of its first view's.
+func OfEntry(name string) query.Field { return text(entryPrefix + name) }
+
 // OfSession reports whether a field is a session's, not an event's.
 func OfSession(field query.Field) bool {
 	return slices.Contains(sessionFields, field.Name) || strings.HasPrefix(field.Name, entryPrefix) || field == SessionVisitor || ofWholeSession(field)
@@ -101,7 +110,7 @@ func OfSession(field query.Field) bool {
 
 // ofWholeSession reports whether no one event tells a field's value.
 func ofWholeSession(field query.Field) bool {
-	return slices.Contains([]query.Field{DurationMillis, Bounced, KeptViews, AllViews, Conversions}, field)
+	return slices.Contains([]query.Field{DurationMillis, Bounced, KeptViews, AllViews, Conversions, SessionID, LastDistinctID, AllEvents}, field)
 }
 
 func text(name string) query.Field { return query.Field{Name: name, Kind: query.String} }

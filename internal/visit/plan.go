@@ -92,8 +92,12 @@ func (s *Source) scanEvents(grain query.Grain, windows []calendar.Window, filter
 }
 
 func (s *Source) scanSessions(q *query.Query, windows []calendar.Window, filters filters, narrowing sqlast.Expr) pancake.Scan {
+	return s.scanSessionFields(windows, filters, narrowing, q.Fields(Sessions))
+}
+
+func (s *Source) scanSessionFields(windows []calendar.Window, filters filters, narrowing sqlast.Expr, wanted []query.Field) pancake.Scan {
 	fields := []query.Field{query.Time, KeptViews}
-	for _, field := range q.Fields(Sessions) {
+	for _, field := range wanted {
 		fields = append(fields, ofSessionGrain(field))
 	}
 	return pancake.Scan{

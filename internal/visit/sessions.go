@@ -104,6 +104,12 @@ func (s *Source) foldSession(field query.Field, filters filters) sqlast.Expr {
 		return sqlast.Call("toInt64", countViews)
 	case Conversions:
 		return sqlast.Fold("count").Where(query.Condition(s.scope.Goal, s.eventRow))
+	case SessionID:
+		return sqlast.Fold("any", sqlast.Name("session_id"))
+	case LastDistinctID:
+		return sqlast.Fold("argMax", sqlast.Name("distinct_id"), position)
+	case AllEvents:
+		return sqlast.Call("toInt64", sqlast.Fold("count"))
 	case exitPage:
 		return sqlast.Fold("argMax", page, position).Where(isView)
 	case exitClick:
