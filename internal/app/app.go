@@ -111,6 +111,9 @@ func New(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
 	if err := projects.FinishDeletions(ctx, a.Erasers); err != nil {
 		config.Log.ErrorContext(ctx, "a deletion is left for the next start", "error", err)
 	}
+	if err := a.inEachProject(ctx, a.Profiles.FinishErasures); err != nil {
+		config.Log.ErrorContext(ctx, "an erasure is left for the background", "error", err)
+	}
 	// This comes last, so that no later failure can lose a key that is shown only once.
 	if a.MadeAdminKey, err = projects.SetAdminKey(ctx, config.AdminKey); err != nil {
 		return nil, errors.Join(fmt.Errorf("set the admin key: %w", err), a.Close())

@@ -38,6 +38,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		Columns:  columns,
 		Erasers:  []project.Eraser{events.EraseProject, reads.EraseProject},
 	})
+	a.wireProfiles(config)
 	a.wireUsage(config)
 	a.wireAttached()
 	a.startBuilding(config)

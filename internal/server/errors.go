@@ -14,7 +14,9 @@ import (
 	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/lookup"
 	"github.com/griddlehq/griddle/internal/pancake"
+	"github.com/griddlehq/griddle/internal/profile"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
@@ -54,7 +56,8 @@ func (s *Server) problem(ctx context.Context, err error) error {
 		return huma.Error403Forbidden("tenant: " + err.Error())
 	case errors.Is(err, catalog.ErrNoTenant):
 		return huma.Error403Forbidden("source: " + err.Error())
-	case errors.Is(err, attach.ErrNotFound), errors.Is(err, project.ErrNotFound), errors.Is(err, rollup.ErrNotFound):
+	case errors.Is(err, attach.ErrNotFound), errors.Is(err, project.ErrNotFound), errors.Is(err, rollup.ErrNotFound),
+		errors.Is(err, profile.ErrNotFound), errors.Is(err, lookup.ErrNoSession):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, project.ErrExists):
 		return huma.Error409Conflict(err.Error())

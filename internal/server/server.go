@@ -17,6 +17,7 @@ import (
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/materialized"
+	"github.com/griddlehq/griddle/internal/profile"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rebuild"
 	"github.com/griddlehq/griddle/internal/requestlog"
@@ -35,6 +36,7 @@ type Services struct {
 	Projects *project.Store
 	Events   *event.Store
 	Visits   *visit.Sources
+	Profiles *profile.Store
 	Usage    *usage.Store
 	Ladder   *ladder.Ladder
 	Indexes  *index.Store
@@ -79,6 +81,8 @@ func New(services Services) *Server {
 	s.eventRoutes()
 	s.transferRoutes()
 	s.webRoutes()
+	s.profileRoutes()
+	s.lookupRoutes()
 	s.usageRoutes()
 	s.exploreRoutes()
 	s.rollupRoutes()

@@ -53,6 +53,13 @@ func On(t testing.TB, db clickhouse.DB, options ...func(*app.Config)) *Server {
 	return &Server{App: started, URL: listening.URL, AdminKey: started.MadeAdminKey + config.AdminKey, t: t}
 }
 
+// For is the same server, with its failures reported to a subtest.
+func (s *Server) For(t testing.TB) *Server {
+	shared := *s
+	shared.t = t
+	return &shared
+}
+
 // Client is the typed client, with that key.
 func (s *Server) Client(key string) *client.Client {
 	s.t.Helper()

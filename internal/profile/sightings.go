@@ -1,0 +1,144 @@
+package profile
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/event"
+)
+
+const (
+	// eventsPerGathering bounds the ids that one statement groups.
+	eventsPerGathering = 2_000_000
+	// settleTime is longer than any commit. On a shared database, another server's
+	// events can appear that long after ones that arrived later.
+	settleTime = 10 * time.Minute
+)
+
+// sinceMarkSQL is the sightings of the events that arrived after the mark, in the hours that have any.
+const sinceMarkSQL = `
+SELECT project_id, distinct_id, toUnixTimestamp64Milli(min(timestamp)), toUnixTimestamp64Milli(max(timestamp))
+FROM events
+WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
+  AND arrival > {mark:UInt64} AND %s
+GROUP BY project_id, distinct_id`
+
+var (
+	gatherSQL   = "INSERT INTO sightings" + fmt.Sprintf(sinceMarkSQL, "arrival <= {last:UInt64}")
+	unmarkedSQL = fmt.Sprintf(sinceMarkSQL, "distinct_id IN {ids:Array(String)}")
+)
+
+const sightingsSQL = `
+SELECT project_id, id, toInt64(min(first_ms)), toInt64(max(last_ms))
+FROM sightings
+WHERE project_id = {project:UInt64} AND id IN {ids:Array(String)}
+GROUP BY project_id, id`
+
+// sighting is the times of a first and a last event, in Unix milliseconds. The zero one is of no event.
+type sighting struct{ first, last int64 }
+
+func (s sighting) with(other sighting) sighting {
+	switch (sighting{}) {
+	case s:
+		return other
+	case other:
+		return s
+	default:
+		return sighting{min(s.first, other.first), max(s.last, other.last)}
+	}
+}
+
+// sightings covers every acknowledged event of the ids.
+func (r *reader) sightings(ctx context.Context, ids []string) (map[string]sighting, error) {
+	// The mark comes first, so that the table holds at least what it says.
+	mark, err := r.mark(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cells, err := r.events.Cells(ctx, r.projectID)
+	if err != nil {
+		return nil, err
+	}
+	found := map[string]sighting{}
+	add := func(row clickhouse.Row) error {
+		var id string
+		var seen sighting
+		err := row.Scan(new(uint64), &id, &seen.first, &seen.last)
+		found[id] = found[id].with(seen)
+		return err
+	}
+	hours := hoursOf(cellsAfter(cells, mark))
+	for some := range slices.Chunk(ids, idsPerStatement) {
+		params := clickhouse.Params{"ids": clickhouse.Strings(some)}
+		err := r.query(ctx, "sightings", clickhouse.Statement{SQL: sightingsSQL, Params: params}, add)
+		if err == nil && len(hours) > 0 {
+			params = clickhouse.Params{"ids": params["ids"], "hours": clickhouse.Ints(hours), "mark": clickhouse.Uint(mark)}
+			err = r.query(ctx, "events", clickhouse.Statement{SQL: unmarkedSQL, Params: params}, add)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func (r *reader) mark(ctx context.Context) (mark uint64, err error) {
+	if known, found := r.marks.Load(r.projectID); found {
+		return known.(uint64), nil
+	}
+	statement := clickhouse.Statement{SQL: "SELECT toUInt64(max(arrival)) FROM sighting_marks WHERE project_id = {project:UInt64}"}
+	if err = r.query(ctx, "mark", statement, func(row clickhouse.Row) error { return row.Scan(&mark) }); err == nil {
+		r.marks.LoadOrStore(r.projectID, mark)
+	}
+	return mark, err
+}
+
+// gather adds the sightings of a state's events, and then moves the mark. To add one twice changes nothing.
+func (s *Store) gather(ctx context.Context, projectID uint64, cells *event.Cells) error {
+	mark, err := s.reader(projectID, "gather").mark(ctx)
+	next := cells.LastArrival
+	if !s.db.Exclusive() {
+		next = min(next, uint64(time.Now().Add(-settleTime).UnixMicro()))
+	}
+	if err != nil || next <= mark {
+		return err
+	}
+	for rest := cellsAfter(cells, mark); len(rest) > 0; {
+		var some []event.Cell
+		some, rest = event.CutHours(rest, eventsPerGathering)
+		err := s.db.Exec(ctx, clickhouse.Statement{SQL: gatherSQL, Tag: "profile.gather/insert", Params: clickhouse.Params{
+			"project": clickhouse.Uint(projectID), "hours": clickhouse.Ints(hoursOf(some)), "mark": clickhouse.Uint(mark), "last": clickhouse.Uint(next),
+		}})
+		if err != nil {
+			return fmt.Errorf("gather sightings: %w", err)
+		}
+	}
+	err = s.db.Insert(ctx, clickhouse.Batch{Table: "sighting_marks", Tag: "profile.gather/mark", Columns: []clickhouse.Column{
+		{Name: "project_id", Type: "UInt64", Values: []uint64{projectID}},
+		{Name: "arrival", Type: "UInt64", Values: []uint64{next}},
+	}})
+	if err == nil {
+		s.marks.Store(projectID, next)
+	}
+	return err
+}
+
+func cellsAfter(cells *event.Cells, mark uint64) (later []event.Cell) {
+	for _, cell := range cells.All {
+		if cell.LastArrival > mark {
+			later = append(later, cell)
+		}
+	}
+	return later
+}
+
+func hoursOf(cells []event.Cell) []int64 {
+	hours := make([]int64, len(cells))
+	for i, cell := range cells {
+		hours[i] = cell.Hour
+	}
+	return slices.Compact(hours)
+}
