@@ -17,6 +17,7 @@ func main() {
 		newAttachCommand(),
 		newUsageCommand(),
 		newSearchCommand(),
+		newProfilesCommand(),
 	)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := root.ExecuteContext(ctx)

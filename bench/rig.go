@@ -26,6 +26,8 @@ type rigOptions struct {
 	data     string
 	runs     int
 	loadOnly bool
+	// through, if set, stands between the server and its database.
+	through func(clickhouse.DB) clickhouse.DB
 }
 
 func addRigFlags(cmd *cobra.Command) *rigOptions {
@@ -59,7 +61,11 @@ func withRig(ctx context.Context, options rigOptions, benchmark func(*rig) error
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	griddle, err := app.New(ctx, db, app.Config{
+	var served clickhouse.DB = db
+	if options.through != nil {
+		served = options.through(db)
+	}
+	griddle, err := app.New(ctx, served, app.Config{
 		NoWarmers: true,
 		AdminKey:  adminKey, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})
