@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/importer"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/profile"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/traffic"
 	"github.com/griddlehq/griddle/internal/visit"
@@ -101,14 +104,38 @@ func (d *demo) generate(ctx context.Context) error {
 		batch = batch[:0]
 		return err
 	}
+	members := map[string]profile.Update{}
 	for in := range traffic.Generate(traffic.Options{Events: d.events, Days: demoDays, Seed: 1}) {
+		noteMember(members, in)
 		if batch = append(batch, in); len(batch) == demoBatch {
 			if err := flush(); err != nil {
 				return err
 			}
 		}
 	}
-	return flush()
+	if err := flush(); err != nil {
+		return err
+	}
+	_, err := d.griddle.Profiles.Write(ctx, d.project.ID, slices.Collect(maps.Values(members)))
+	return err
+}
+
+// noteMember keeps a profile for each visitor who signs in, with the plan that they last chose.
+func noteMember(members map[string]profile.Update, in event.Input) {
+	device := in.Properties.Get("$device_id").Text()
+	if device == "" || device == in.DistinctID {
+		return
+	}
+	member, known := members[in.DistinctID]
+	if !known {
+		member = profile.Update{ID: in.DistinctID, Alias: device, Identifies: true}
+		member.Set.SetText("email", in.DistinctID+"@example.com")
+		member.Set.SetText("plan", "free")
+	}
+	if in.Event == "purchase" {
+		member.Set.Set("plan", in.Properties.Get("plan"))
+	}
+	members[in.DistinctID] = member
 }
 
 func (d *demo) generateUsage(ctx context.Context) error {

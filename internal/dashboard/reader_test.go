@@ -29,6 +29,7 @@ func TestInBrowser(t *testing.T) {
 		"share link":     shareLink,
 		"usage":          usage,
 		"explore page":   explorePage,
+		"people":         people,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -6,7 +6,7 @@ import { go, hrefOf } from "../state/url";
 import { Confirm } from "./Confirm";
 import { Section } from "./Section";
 
-const CONSEQUENCE = "Its events, usage records, goals and keys go with it. This cannot be undone.";
+const CONSEQUENCE = "Its events, profiles, usage records, goals and keys go with it. This cannot be undone.";
 
 export function DeleteProject() {
   const { name, call } = useProject();

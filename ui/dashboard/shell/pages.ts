@@ -1,6 +1,8 @@
 import type { FunctionComponent } from "preact";
 import type { KeyKind } from "../api/types";
 import { ExplorePage } from "../explore/ExplorePage";
+import { PeoplePage } from "../people/PeoplePage";
+import { SessionsPage } from "../people/SessionsPage";
 import { PerformancePage } from "../performance/PerformancePage";
 import { SettingsPage } from "../settings/SettingsPage";
 import { UsagePage } from "../usage/UsagePage";
@@ -15,6 +17,8 @@ export interface Page {
 
 const PAGES: Page[] = [
   { id: "web", title: "Web", Content: WebPage, openTo: ["admin", "secret", "read", "share"] },
+  { id: "people", title: "People", Content: PeoplePage, openTo: ["admin", "secret", "read"] },
+  { id: "sessions", title: "Sessions", Content: SessionsPage, openTo: ["admin", "secret", "read"] },
   { id: "usage", title: "Usage", Content: UsagePage, openTo: ["admin", "secret", "read", "token"] },
   { id: "explore", title: "Explore", Content: ExplorePage, openTo: ["admin", "secret", "read"] },
   { id: "performance", title: "Performance", Content: PerformancePage, openTo: ["admin", "secret", "read"] },

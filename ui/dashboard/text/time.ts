@@ -24,6 +24,10 @@ export const addDays = (day: string, days: number) =>
 
 export const today = (timeZone: string) => new Date().toLocaleDateString("sv", { timeZone });
 
+/** The local clock of a time that came in UTC, in the form that the functions here take. */
+export const inZone = (time: string, timeZone: string) =>
+  new Date(time).toLocaleString("sv", { timeZone }).replace(" ", "T");
+
 export function tickLabels(buckets: { time: string }[], interval: Interval) {
   const times = buckets.map(({ time }) => time);
   if (interval === "month") return times.map(month);

@@ -1,0 +1,49 @@
+package dashboard_test
+
+import (
+	"fmt"
+	"net/http"
+)
+
+// people goes from a search to a person, to one of their sessions, and on to erase them.
+func people(r *reader) {
+	const id = "ada/1 ?#"
+	p := r.newShop("people")
+	p.Call(http.MethodPatch, "/settings", `{"timezone":"Asia/Kolkata"}`).Want(http.StatusOK)
+	signIn := event("$identify", id, "03T19:00", "/", properties{"$anon_distinct_id": "ada", "$set": properties{"name": "<b>Ada</b>", "plan": "pro"}})
+	p.Call(http.MethodPost, "/events", []any{signIn}).Want(http.StatusOK)
+	crowd := make([]properties, 55)
+	for i := range crowd {
+		crowd[i] = properties{"id": fmt.Sprintf("member-%02d", i), "set": properties{"plan": "free", "email": fmt.Sprintf("m%02d@shop.test", i)}}
+	}
+	p.Call(http.MethodPost, "/profiles", crowd).Want(http.StatusOK)
+
+	r.open(p, "&page=people")
+	r.press("More people")
+	r.sees("tbody tr:nth-child(56) th, .more", "member-54")
+	r.fill("Search people", "M07@")
+	r.sees("tbody th", "member-07")
+	r.fill("Search people", "")
+	r.press("Add a filter")
+	r.fill("Property", "plan")
+	r.fill("Value", "pro")
+	r.press("Apply filter")
+	r.sees("tbody th", "<b>Ada</b> "+id)
+
+	r.press("<b>Ada</b>")
+	r.sees("[aria-label=Person] dd", id, "ada", "Mar 2, 2026, 15:30", "Mar 4, 2026, 00:30")
+	r.sees(".timeline h3", "Mar 4, 2026", "Mar 2, 2026")
+	r.sees(".timeline :is(.view, .custom) summary", "15:33:00 signup /pricing", "15:31:00 Viewed /pricing", "15:30:00 Viewed /")
+	r.press("15:33:00 signup")
+	r.WaitFor(`document.querySelector(".timeline .facts")?.textContent.includes("planpro")`)
+
+	r.open(p, march+"&page=sessions")
+	r.sees("tbody td:nth-child(2)", "cy", "bea", "ada", "early")
+	r.press("Mar 2, 2026, 15:30")
+	r.sees(".timeline b", "Viewed", "Viewed", "Clicked", "Rage click", "Web vitals", "signup")
+	r.reads("3m 0s")
+	r.press("ada", "Erase <b>Ada</b>", "Erase")
+	r.sees("tbody tr:first-child th", "member-00")
+	r.open(p, march+"&page=sessions")
+	r.sees("tbody td:nth-child(2)", "cy", "bea", "early")
+}

@@ -1,0 +1,25 @@
+import type { ComponentChildren } from "preact";
+import type { Properties } from "../api/people";
+import { textOf } from "./words";
+
+/** Names with their values. One without a value is left out. */
+export function Facts({ facts }: { facts: [string, ComponentChildren][] }) {
+  return (
+    <dl class="facts">
+      {facts.map(
+        ([name, value]) =>
+          value && (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>
+                <bdi>{value}</bdi>
+              </dd>
+            </div>
+          ),
+      )}
+    </dl>
+  );
+}
+
+export const factsOf = (properties: Properties) =>
+  Object.entries(properties).map(([name, value]): [string, string] => [name, textOf(value) || '""']);

@@ -1,0 +1,140 @@
+import { useState } from "preact/hooks";
+import type { Profile } from "../api/people";
+import { usePages } from "../api/usePages";
+import { Dialog } from "../components/Dialog";
+import { Field, Form, Input } from "../components/Form";
+import { Icon, IconButton } from "../components/Icon";
+import { Link } from "../components/Link";
+import { Empty, Loaded } from "../components/Loaded";
+import { Chip } from "../controls/Chip";
+import { ParamInput } from "../controls/ParamInput";
+import { useProject } from "../state/project";
+import { navigate, useParams } from "../state/url";
+import { NONE } from "../text/numbers";
+import { ago, date, inZone } from "../text/time";
+import { useLinks } from "./links";
+import { More } from "./More";
+import { PersonPage } from "./PersonPage";
+import { emailOf, nameOf } from "./words";
+
+export function PeoplePage() {
+  const id = useParams().get("person");
+  return id ? <PersonPage key={id} id={id} /> : <PeopleList />;
+}
+
+function PeopleList() {
+  const params = useParams();
+  const [search, properties] = [params.get("search") ?? "", params.getAll("property")];
+  const pages = usePages<Profile[]>(
+    "/profiles",
+    new URLSearchParams([["search", search], ...properties.map((pair) => ["property", pair])]),
+  );
+  const links = useLinks();
+  return (
+    <>
+      <div class="toolbar people">
+        <div class="controls">
+          <ParamInput param="search" name="Search people" placeholder="Search by id, name or e-mail" />
+          <PropertyFilters pairs={properties} />
+        </div>
+        <div class="controls end">
+          <IconButton icon="refresh" label="Refresh" onClick={useProject().refresh} />
+        </div>
+      </div>
+      <section class="card listing" aria-label="People">
+        <Loaded load={pages}>
+          {(loaded) =>
+            loaded[0]?.length ? (
+              <PeopleTable people={loaded.flat()} />
+            ) : (
+              <Empty>
+                {search || properties.length
+                  ? "No profile matches."
+                  : "Nobody has a profile yet. One is made by an SDK's identify, by $set on an event, or by POST /profiles."}
+                {search && (
+                  <Link class="link" href={links.person(search)}>
+                    Look for the events of the id “{search}”
+                  </Link>
+                )}
+              </Empty>
+            )
+          }
+        </Loaded>
+        <More pages={pages} what="people" />
+      </section>
+    </>
+  );
+}
+
+function PeopleTable({ people }: { people: Profile[] }) {
+  const { timezone } = useProject();
+  const links = useLinks();
+  return (
+    <div class="report-body">
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Person</th>
+            <th scope="col" class="words">
+              E-mail
+            </th>
+            <th scope="col">First seen</th>
+            <th scope="col">Last seen</th>
+          </tr>
+        </thead>
+        <tbody>
+          {people.map((person) => (
+            <tr key={person.id}>
+              <th scope="row">
+                <Link class="clip" href={links.person(person.id)}>
+                  <b>{nameOf(person) || person.id}</b> {nameOf(person) && <span class="muted">{person.id}</span>}
+                </Link>
+              </th>
+              <td class="words">
+                <bdi class="clip">{emailOf(person)}</bdi>
+              </td>
+              <td data-label="first">{person.first_seen ? date(inZone(person.first_seen, timezone)) : NONE}</td>
+              <td data-label="last">{person.last_seen ? ago(person.last_seen) : NONE}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}
+
+/** Each pair is NAME:VALUE, as the server takes it. */
+function PropertyFilters({ pairs }: { pairs: string[] }) {
+  const [typed, setTyped] = useState<{ name: string; value: string }>();
+  const add = ({ name, value }: { name: string; value: string }) => {
+    if (name.includes(":")) throw new Error("A property with a colon in its name cannot be filtered by.");
+    navigate({ property: [...pairs, `${name}:${value}`] });
+    setTyped(undefined);
+  };
+  return (
+    <>
+      <button type="button" class="button" aria-label="Add a filter" onClick={() => setTyped({ name: "", value: "" })}>
+        <Icon name="filter" /> Filter
+      </button>
+      {pairs.map((pair, i) => {
+        const [name, ...value] = pair.split(":");
+        const remove = () => navigate({ property: pairs.toSpliced(i, 1) });
+        return <Chip key={pair} words={[`${name} is`, value.join(":")]} onRemove={remove} />;
+      })}
+      {typed && (
+        <Dialog title="Filter" onClose={() => setTyped(undefined)}>
+          <Form action="Apply filter" onSubmit={() => add(typed)}>
+            <div class="pair">
+              <Field label="Property">
+                <Input required value={typed.name} onInput={(name) => setTyped({ ...typed, name })} />
+              </Field>
+              <Field label="Value">
+                <Input value={typed.value} onInput={(value) => setTyped({ ...typed, value })} />
+              </Field>
+            </div>
+          </Form>
+        </Dialog>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,95 @@
+import type { Session } from "../api/people";
+import { usePages } from "../api/usePages";
+import { IconButton } from "../components/Icon";
+import { Link } from "../components/Link";
+import { Empty, Loaded } from "../components/Loaded";
+import { RangePicker } from "../controls/RangePicker";
+import { useFilters } from "../state/filters";
+import { usePeriod } from "../state/period";
+import { useProject } from "../state/project";
+import { useParams } from "../state/url";
+import { duration, exact } from "../text/numbers";
+import { dateAndClock, inZone } from "../text/time";
+import { FilterBar } from "../web/FilterBar";
+import { useLinks } from "./links";
+import { More } from "./More";
+import { SessionPage } from "./SessionPage";
+import { placeOf, sourceOf } from "./words";
+
+export function SessionsPage() {
+  const params = useParams();
+  const id = params.get("session");
+  return id ? <SessionPage id={id} at={params.get("at")} /> : <SessionList />;
+}
+
+function SessionList() {
+  const pages = usePages<Session[]>("/sessions/query", { ...usePeriod(), filters: useFilters(), limit: 50 });
+  return (
+    <>
+      <div class="toolbar">
+        <div class="controls">
+          <FilterBar />
+        </div>
+        <div class="controls end">
+          <IconButton icon="refresh" label="Refresh" onClick={useProject().refresh} />
+          <RangePicker />
+        </div>
+      </div>
+      <section class="card listing" aria-label="Sessions">
+        <Loaded load={pages}>
+          {(loaded) =>
+            loaded[0]?.length ? <SessionTable sessions={loaded.flat()} /> : <Empty>No session matches.</Empty>
+          }
+        </Loaded>
+        <More pages={pages} what="sessions" />
+      </section>
+    </>
+  );
+}
+
+function SessionTable({ sessions }: { sessions: Session[] }) {
+  const { timezone } = useProject();
+  const links = useLinks();
+  return (
+    <div class="report-body">
+      <table>
+        <thead>
+          <tr>
+            <th scope="col">Start and entry page</th>
+            {["Person", "Source", "Place"].map((title) => (
+              <th scope="col" class="words" key={title}>
+                {title}
+              </th>
+            ))}
+            <th scope="col">Views</th>
+            <th scope="col">Duration</th>
+          </tr>
+        </thead>
+        <tbody>
+          {sessions.map((session) => (
+            <tr key={session.id + session.start}>
+              <th scope="row">
+                <Link class="clip" href={links.session(session.id, session.start)}>
+                  <span class="muted">{dateAndClock(inZone(session.start, timezone))}</span> <b>{session.entry_page}</b>
+                </Link>
+              </th>
+              <td class="words short">
+                <Link class="clip" title={session.distinct_id} href={links.person(session.distinct_id)}>
+                  {session.distinct_id}
+                </Link>
+              </td>
+              <td class="words short">
+                <bdi class="clip">{sourceOf(session)}</bdi>
+              </td>
+              <td class="words">
+                <bdi class="clip">{placeOf(session)}</bdi>
+              </td>
+              <td data-label="views">{exact(session.views)}</td>
+              <td data-label="for">{duration(session.duration)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </div>
+  );
+}

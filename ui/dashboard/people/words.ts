@@ -1,0 +1,54 @@
+import { Digits } from "../api/json";
+import type { Profile, Session, StoredEvent } from "../api/people";
+import { elementLabel } from "../text/elements";
+import { flagOf, valueLabel } from "../text/fields";
+import { lookup } from "../text/lookup";
+
+/** A property's value as text: a string as it is, anything else as JSON with every digit. */
+export function textOf(value: unknown): string {
+  if (value === undefined) return "";
+  if (typeof value === "string" || value instanceof Digits) return String(value);
+  return JSON.stringify(value, (_key, inner: unknown) => (inner instanceof Digits ? inner.text : inner));
+}
+
+/** These are the properties that the server searches. */
+export function nameOf({ properties: { name, $name, first_name, last_name } }: Profile) {
+  return textOf(name ?? $name ?? "") || `${textOf(first_name ?? "")} ${textOf(last_name ?? "")}`.trim();
+}
+
+export const emailOf = ({ properties: { email, $email } }: Profile) => textOf(email ?? $email ?? "");
+
+const EVENT_NAMES: Record<string, string> = {
+  $pageview: "Viewed",
+  $screen: "Viewed",
+  $pageleave: "Left",
+  $autocapture: "Clicked",
+  $rageclick: "Rage click",
+  $dead_click: "Dead click",
+  $exception: "Error",
+  $web_vitals: "Web vitals",
+  $identify: "Signed in",
+  $create_alias: "Took an alias",
+  $set: "Updated the profile",
+};
+
+export function describeEvent({ event, distinct_id, properties }: StoredEvent) {
+  const text = (name: string) => textOf(properties[name] ?? "");
+  const interaction = event === "$autocapture" ? text("$event_type") : "";
+  const name = interaction && interaction !== "click" ? `Form ${interaction}` : (lookup(EVENT_NAMES, event) ?? event);
+  if (event === "$identify") return [name, `as ${distinct_id}`] as const;
+  const subject = elementLabel(text("$elements_chain")) || text("$exception_message");
+  return [name, subject || text("$screen_name") || text("$pathname")] as const;
+}
+
+export function kindOf({ event }: StoredEvent) {
+  if (event === "$pageview" || event === "$screen") return "view";
+  if (["$exception", "$rageclick", "$dead_click"].includes(event)) return "trouble";
+  return event.startsWith("$") ? "minor" : "custom";
+}
+
+export const sourceOf = ({ referring_domain, channel }: Session) =>
+  referring_domain && referring_domain !== "$direct" ? referring_domain : channel;
+
+export const placeOf = ({ country, city }: Session) =>
+  country && `${flagOf(country)} ${[city, valueLabel("country", country)].filter(Boolean).join(", ")}`.trim();
