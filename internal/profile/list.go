@@ -120,10 +120,11 @@ func (r *reader) candidates(wanted criteria, after string, rows int) sqlast.Sele
 
 // stillMatching is the candidates whose latest version matches.
 func (r *reader) stillMatching(wanted criteria, candidates []string) sqlast.Select {
+	ids := sqlast.Select{Columns: []sqlast.Expr{sqlast.Call("arrayJoin", sqlast.Bind(clickhouse.Strings(candidates)))}}
 	return sqlast.Select{
 		Columns: []sqlast.Expr{idColumn},
 		From:    profilesTable,
-		Where:   sqlast.And(owned(r.projectID), sqlast.Op(idColumn, sqlast.In, sqlast.Bind(clickhouse.Strings(candidates)))),
+		Where:   sqlast.And(owned(r.projectID), sqlast.Op(idColumn, sqlast.In, sqlast.Subquery(ids))),
 		GroupBy: []sqlast.Expr{idColumn},
 		Having:  sqlast.Fold("argMax", wanted.condition(), versionColumn),
 		OrderBy: []sqlast.Ordering{{By: idColumn}},

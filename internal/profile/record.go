@@ -54,11 +54,13 @@ func (p people) personOf(id string) *record {
 const (
 	// idsPerStatement keeps a parameter to a few megabytes.
 	idsPerStatement = 50_000
+	// boundIDs is a subquery, as IN with a bare array of that many is hundreds of times slower.
+	boundIDs = "(SELECT arrayJoin({ids:Array(String)}))"
 
 	recordsSQL = `
 SELECT id, version, person, aliases, identified, properties
 FROM profiles FINAL
-PREWHERE project_id = {project:UInt64} AND id IN {ids:Array(String)}`
+PREWHERE project_id = {project:UInt64} AND id IN ` + boundIDs
 )
 
 // load reads the ids, and then the persons that aliases among them name.

@@ -28,13 +28,13 @@ GROUP BY project_id, distinct_id`
 
 var (
 	gatherSQL   = "INSERT INTO sightings" + fmt.Sprintf(sinceMarkSQL, "arrival <= {last:UInt64}")
-	unmarkedSQL = fmt.Sprintf(sinceMarkSQL, "distinct_id IN {ids:Array(String)}")
+	unmarkedSQL = fmt.Sprintf(sinceMarkSQL, "distinct_id IN "+boundIDs)
 )
 
 const sightingsSQL = `
 SELECT project_id, id, toInt64(min(first_ms)), toInt64(max(last_ms))
 FROM sightings
-WHERE project_id = {project:UInt64} AND id IN {ids:Array(String)}
+WHERE project_id = {project:UInt64} AND id IN ` + boundIDs + `
 GROUP BY project_id, id`
 
 // sighting is the times of a first and a last event, in Unix milliseconds. The zero one is of no event.
