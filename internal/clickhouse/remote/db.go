@@ -59,6 +59,8 @@ type DB struct {
 	overHTTP bool
 	settings clickhouse.Settings
 	location string
+	// changeable is nil if any setting may be sent.
+	changeable map[string]bool
 
 	mutex   sync.Mutex // Orders running.Add before Close's Wait.
 	running sync.WaitGroup

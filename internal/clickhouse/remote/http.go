@@ -29,6 +29,12 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	// The client takes an empty password for a wish to log in by certificate, which a DSN cannot give.
 	request.Header.Del("X-ClickHouse-SSL-Certificate-Auth")
+	// The client turns the deadline of its greeting into a setting, which a read-only user may not send.
+	if _, isGreeting := request.Context().Deadline(); isGreeting {
+		inURL := request.URL.Query()
+		inURL.Del("max_execution_time")
+		request.URL.RawQuery = inURL.Encode()
+	}
 	if err := moveParamsToBody(request); err != nil {
 		return nil, err
 	}

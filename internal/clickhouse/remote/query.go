@@ -112,7 +112,7 @@ func (db *DB) clientContext(ctx context.Context, id string, statement clickhouse
 	for name, param := range statement.Params {
 		params[name] = param.Text
 	}
-	options := []client.QueryOption{client.WithQueryID(id), client.WithSettings(settings), client.WithParameters(params), client.WithUserLocation(time.UTC)}
+	options := []client.QueryOption{client.WithQueryID(id), client.WithSettings(db.allowed(settings)), client.WithParameters(params), client.WithUserLocation(time.UTC)}
 	if read := progressOf(ctx); read != nil {
 		options = append(options, client.WithProgress(func(step *client.Progress) { read.add(step.Rows, step.Bytes) }))
 	}

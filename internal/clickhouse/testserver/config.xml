@@ -17,7 +17,10 @@
         <table>query_log</table>
     </query_log>
 
-    <profiles><default/></profiles>
+    <profiles>
+        <default/>
+        <readonly><readonly>1</readonly></readonly>
+    </profiles>
     <users>
         <default>
             <no_password/>
@@ -30,7 +33,7 @@
         {{- range .}}
         <{{.Name}}>
             <password>{{password}}</password>
-            <profile>default</profile>
+            <profile>{{if .ReadOnly}}readonly{{else}}default{{end}}</profile>
             <grants>
                 <query>GRANT SELECT ON system.one</query>
                 {{- range .Grants}}

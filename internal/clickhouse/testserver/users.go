@@ -22,6 +22,8 @@ type User struct {
 	Name string
 	// Grants are such as "SELECT ON shop.orders". What they name need not exist yet.
 	Grants []string
+	// ReadOnly is readonly = 1, under which no setting can be changed.
+	ReadOnly bool
 }
 
 // DSNOf reaches the server over the native protocol as a User. It names no database.
