@@ -36,7 +36,7 @@ const (
     name String,
     applied_at DateTime('UTC') DEFAULT now()
 )
-ENGINE = ReplacingMergeTree
+ENGINE = MergeTree
 ORDER BY version
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`
 )
