@@ -94,6 +94,8 @@ func report(cmd *cobra.Command, err error) (exitCode int) {
 	case errors.As(err, new(usageError)):
 		cmd.PrintErrf("Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitUsage
+	case errors.As(err, new(unexaminedError)):
+		return exitUsage
 	case errors.Is(err, client.ErrUnreachable):
 		cmd.PrintErrln("Start one with 'griddle serve', or give its address in --url or GRIDDLE_URL.")
 		return exitUnreachable

@@ -1,0 +1,198 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/doctor/syntax"
+)
+
+const compareTag = "doctor.compare"
+
+// cachesOff keeps a repeat from being answered by what the first run left behind.
+var cachesOff = clickhouse.Settings{"use_query_cache": "0", "use_query_condition_cache": "0"}
+
+// Verdict is how a variant's result relates to the first variant's.
+type Verdict string
+
+// The verdicts. Rows are compared as text, and their order only if both variants have an ORDER BY.
+const (
+	Equal     Verdict = "equal"
+	Reordered Verdict = "equal but for their order"
+	Different Verdict = "different"
+	// Unstable means that one variant's result changed between two of its own runs.
+	Unstable Verdict = "unstable"
+)
+
+// Comparison is variants of a query, measured side by side.
+type Comparison struct {
+	Version  string    `json:"clickhouse_version"`
+	Runs     int       `json:"runs"`
+	Variants []Variant `json:"variants"`
+	// Equal means that every verdict is.
+	Equal bool     `json:"equal"`
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Variant has the medians of a file's runs. A run is all the file's statements.
+type Variant struct {
+	Name      string  `json:"name"`
+	Query     string  `json:"query"`
+	ElapsedMS float64 `json:"elapsed_ms"`
+	RowsRead  uint64  `json:"rows_read"`
+	BytesRead uint64  `json:"bytes_read"`
+	// PeakMemory is in bytes, and nil on a server without EXPLAIN ANALYZE.
+	PeakMemory *uint64 `json:"peak_memory"`
+	ResultRows uint64  `json:"result_rows"`
+	Result     Verdict `json:"result"`
+}
+
+// contender is a variant being measured.
+type contender struct {
+	Variant
+	statements []clickhouse.Statement
+	sorted     bool
+	result     digest
+
+	elapsed, rows, bytes, memory []uint64
+}
+
+// Compare runs the files' SELECTs on db that many times each. They take turns, so
+// that a change in the server's load falls on all alike. The engine parses them.
+func Compare(ctx context.Context, engine, db clickhouse.DB, files []File, runs int, options Options) (Comparison, error) {
+	e, err := newExam(ctx, engine, options)
+	if err != nil {
+		return Comparison{}, err
+	}
+	contenders := make([]*contender, len(files))
+	masks := syntax.Masks{}
+	for i, file := range files {
+		if contenders[i], err = e.readVariant(file, masks); err != nil {
+			return Comparison{}, err
+		}
+	}
+	comparison, err := describeServer(ctx, db)
+	if err != nil {
+		return Comparison{}, err
+	}
+	// Reading the results also warms the disk cache for the timed runs.
+	if err := judge(ctx, db, contenders); err != nil {
+		return Comparison{}, err
+	}
+	for range runs {
+		for _, c := range contenders {
+			if err := c.time(ctx, db); err != nil {
+				return Comparison{}, fmt.Errorf("%s: %w", c.Name, err)
+			}
+			c.weigh(ctx, db)
+		}
+	}
+	comparison.Runs, comparison.Equal = runs, true
+	for _, c := range contenders {
+		c.ElapsedMS, c.RowsRead, c.BytesRead = float64(median(c.elapsed))/float64(time.Millisecond), median(c.rows), median(c.bytes)
+		if len(c.memory) > 0 {
+			c.PeakMemory = new(median(c.memory))
+		}
+		comparison.Variants, comparison.Equal = append(comparison.Variants, c.Variant), comparison.Equal && c.Result == Equal
+	}
+	return comparison, ctx.Err()
+}
+
+func (e *exam) readVariant(file File, masks syntax.Masks) (*contender, error) {
+	c := &contender{Variant: Variant{Name: file.Name}, sorted: true}
+	var shown []string
+	err := e.eachStatement(file, "", func(statement scripted) error {
+		root := statement.Root
+		switch {
+		case root.Arg(0).IsWord("SET"):
+			return nil
+		case !root.IsQuery():
+			return errors.New("only SELECT and SET can be compared")
+		case statement.Output.Clause("INTO OUTFILE") != nil || slices.ContainsFunc(slices.Collect(root.All()), func(n *node) bool { return n.Is("file") }):
+			return errors.New("a statement that is compared may not read or write files")
+		}
+		root = root.Replace(func(n *node) *node {
+			if n.Is("equals") && n.Arg(0).Of(syntax.Name) && cachesOff[n.Arg(0).Name] != "" {
+				return syntax.Infix(n.Arg(0), "=", syntax.Number(0))
+			}
+			return nil
+		})
+		settings := maps.Clone(statement.settings)
+		maps.Copy(settings, statement.Output.Assignments())
+		maps.Copy(settings, cachesOff)
+		c.statements = append(c.statements, clickhouse.Statement{SQL: root.SQL(), Params: statement.params, Settings: settings, Tag: compareTag})
+		c.sorted = c.sorted && root.Clause("ORDER BY") != nil
+		if !e.options.ShowLiterals {
+			masks.Hide(root)
+		}
+		shown = append(shown, e.parser.Display(e.ctx, root))
+		return nil
+	})
+	if err == nil && len(shown) == 0 {
+		err = &InputError{File: file.Name, Message: "there is no SELECT in it"}
+	}
+	c.Query = strings.Join(shown, ";\n")
+	return c, err
+}
+
+func describeServer(ctx context.Context, db clickhouse.DB) (comparison Comparison, err error) {
+	var stillOn []string
+	_, err = db.Query(ctx, clickhouse.Statement{
+		SQL:    "SELECT version(), groupArray(name) FROM system.settings WHERE name IN {names:Array(String)} AND value != '0'",
+		Params: clickhouse.Params{"names": clickhouse.Strings(slices.Collect(maps.Keys(cachesOff)))}, Settings: cachesOff, Tag: compareTag,
+	}, func(row clickhouse.Row) error { return row.Scan(&comparison.Version, &stillOn) })
+	if len(stillOn) > 0 {
+		comparison.Notes = []string{"This user may not turn off " + strings.Join(stillOn, " or ") + ", so the figures may be too good. Use one with readonly = 2."}
+	}
+	return comparison, err
+}
+
+func (c *contender) time(ctx context.Context, db clickhouse.DB) error {
+	var read clickhouse.Stats
+	start := time.Now()
+	for _, statement := range c.statements {
+		stats, err := db.Query(ctx, statement, func(clickhouse.Row) error { return nil })
+		if err != nil {
+			return err
+		}
+		read.Add(stats)
+	}
+	c.elapsed, c.rows, c.bytes = append(c.elapsed, uint64(time.Since(start))), append(c.rows, read.RowsRead), append(c.bytes, read.BytesRead)
+	return nil
+}
+
+// weigh runs the statements under EXPLAIN ANALYZE for their memory, which would disturb a timing.
+func (c *contender) weigh(ctx context.Context, db clickhouse.DB) {
+	var most uint64
+	for _, statement := range c.statements {
+		peak, known := peakMemory(ctx, db, statement)
+		if !known {
+			return
+		}
+		most = max(most, peak)
+	}
+	c.memory = append(c.memory, most)
+}
+
+func peakMemory(ctx context.Context, db clickhouse.DB, statement clickhouse.Statement) (bytes uint64, known bool) {
+	statement.SQL = "EXPLAIN ANALYZE " + statement.SQL
+	_, err := db.Query(ctx, statement, func(row clickhouse.Row) error {
+		var line, unit string
+		var amount float64
+		err := row.Scan(&line)
+		if _, failed := fmt.Sscanf(line, " Peak memory: %f %s", &amount, &unit); failed == nil && slices.Contains(sizeUnits, unit) {
+			bytes, known = uint64(amount*float64(uint64(1)<<(10*slices.Index(sizeUnits, unit)))), true
+		}
+		return err
+	})
+	return bytes, known && err == nil
+}
+
+func median[N cmp.Ordered](values []N) N { return slices.Sorted(slices.Values(values))[len(values)/2] }

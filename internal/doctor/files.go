@@ -1,0 +1,198 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/doctor/syntax"
+)
+
+// MaxFileBytes is the size of the largest File that is read.
+const MaxFileBytes = 8 << 20
+
+// File is a script of SQL statements.
+type File struct {
+	Name    string
+	Content []byte
+}
+
+// InputError is a file that cannot be read.
+type InputError struct {
+	File string
+	// Line is 0 if the whole file is at fault.
+	Line    int
+	Message string
+}
+
+func (e *InputError) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+}
+
+// ExamineFiles diagnoses a schema and its queries without running any of them.
+// The engine serves only as their parser.
+func ExamineFiles(ctx context.Context, engine clickhouse.DB, schema, queries []File, options Options) (Report, error) {
+	e, err := newExam(ctx, engine, options)
+	if err != nil {
+		return Report{}, err
+	}
+	e.catalog.loose = true
+	for _, file := range schema {
+		if err := e.readSchema(file); err != nil {
+			return Report{}, err
+		}
+	}
+	if len(e.catalog.tables) == 0 && len(schema) > 0 {
+		return Report{}, &InputError{File: schema[0].Name, Message: "there is no CREATE TABLE in it"}
+	}
+	e.catalog.bind()
+	if err := e.readQueries(queries, ""); err != nil {
+		return Report{}, err
+	}
+	return e.report()
+}
+
+// scripted is a statement of a File, with what USE and SET before it have said.
+type scripted struct {
+	syntax.Statement
+	line     int
+	database string
+	params   clickhouse.Params
+	settings clickhouse.Settings
+}
+
+// To ClickHouse only a line feed ends a comment.
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// eachStatement parses the file. An error of each is put on the statement's line.
+func (e *exam) eachStatement(file File, database string, each func(scripted) error) error {
+	if len(file.Content) > MaxFileBytes {
+		return &InputError{File: file.Name, Message: "it is larger than 8 MiB"}
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file.Content)
+	if err != nil {
+		return &InputError{File: file.Name, Message: err.Error()}
+	}
+	pieces, err := e.parser.Split(e.ctx, lineEnds.Replace(string(text)))
+	if err != nil {
+		return inFile(err, file, 1)
+	}
+	params, settings := clickhouse.Params{}, clickhouse.Settings{}
+	for _, piece := range pieces {
+		sql := piece.SQL
+		if piece.Verb == "INSERT" && len(sql) > syntax.MaxStatementBytes {
+			sql = sql[:syntax.MaxStatementBytes] // Its rows are not parsed.
+		}
+		parsed, err := e.parser.Parse(e.ctx, sql)
+		if err != nil {
+			return inFile(err, file, piece.Line)
+		}
+		switch piece.Verb {
+		case "USE":
+			database = parsed.Root.After("USE").Name
+		case "SET":
+			params, settings = maps.Clone(params), maps.Clone(settings)
+			for name, value := range parsed.Root.Assignments() {
+				if param, ok := strings.CutPrefix(name, "param_"); ok {
+					params[param] = clickhouse.Param{Text: value}
+				} else {
+					settings[name] = value
+				}
+			}
+		}
+		if err := each(scripted{parsed, piece.Line, database, params, settings}); err != nil {
+			return &InputError{file.Name, piece.Line, err.Error()}
+		}
+	}
+	return nil
+}
+
+func inFile(err error, file File, firstLine int) error {
+	if failure, ok := errors.AsType[*syntax.Error](err); ok {
+		return &InputError{file.Name, firstLine + failure.Line - 1, failure.Message}
+	}
+	return err
+}
+
+func (e *exam) readSchema(file File) error {
+	return e.eachStatement(file, "", func(statement scripted) error {
+		if statement.Root.IsQuery() {
+			e.note("The queries in %s were left out: give them with --queries.", file.Name)
+			return nil
+		}
+		return e.catalog.apply(statement.Root, statement.database)
+	})
+}
+
+func (e *exam) readQueries(files []File, database string) error {
+	for _, file := range files {
+		before := len(e.queries)
+		err := e.eachStatement(file, database, func(statement scripted) error {
+			root := statement.Root
+			if root.Arg(0).IsWord("INSERT", "EXPLAIN") {
+				root = root.Find((*syntax.Node).IsQuery)
+			}
+			if !root.IsQuery() {
+				return nil
+			}
+			q := &query{written: root, database: statement.database, params: statement.params, origin: fmt.Sprintf("%s:%d", file.Name, statement.line)}
+			e.addQuery(q)
+			return e.checkNames(q)
+		})
+		if err != nil {
+			return err
+		}
+		if len(e.queries) == before {
+			e.note("There is no SELECT in %s.", file.Name)
+		}
+	}
+	return nil
+}
+
+// checkNames refuses a query that is not about this schema, as it would pass unexamined.
+func (e *exam) checkNames(q *query) error {
+	if len(q.unknownTables) > 0 {
+		return fmt.Errorf("the schema has no table %s", q.unknownTables[0])
+	}
+	for _, s := range q.scopes {
+		if s.table == nil || s.table.inferred || s.joined || s.nested || s.distributed {
+			continue
+		}
+		for _, expression := range slices.Concat(s.outputs(), s.conditions("HAVING"), s.terms("GROUP BY"), s.terms("ORDER BY"), resolvedOf(s.filters)) {
+			if name := e.strayName(expression); name != nil && s.aliases[name.Name] == nil {
+				return fmt.Errorf("the table %s has no column %s", s.table.label, name)
+			}
+		}
+	}
+	return nil
+}
+
+// strayName finds an identifier that is nothing that ClickHouse could resolve.
+func (e *exam) strayName(n *syntax.Node) *syntax.Node {
+	switch {
+	case n.Of(syntax.Name):
+		virtual := len(n.Name) > 0 && n.Name[0] == '_'
+		if len(n.Path) == 1 && !virtual && !n.IsWord("*", "ALL") && !e.parser.IsFunction(n.Name) {
+			return n
+		}
+	case n.Is("in", "notIn", "globalIn", "globalNotIn"):
+		return e.strayName(n.Arg(0))
+	case n.Of(syntax.Call) && !n.Is("lambda") && (n.IsPure() || n.IsAggregate()):
+		for _, arg := range n.Args {
+			if name := e.strayName(arg); name != nil {
+				return name
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,246 @@
+package doctor
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/schema"
+)
+
+func readFiles(t *testing.T, pattern string) []File {
+	t.Helper()
+	names, err := filepath.Glob(pattern)
+	if err != nil || len(names) == 0 {
+		t.Fatalf("no file matches %s: %v", pattern, err)
+	}
+	return mapped(names, func(name string) File {
+		content, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return File{name, content}
+	})
+}
+
+func wantClean(t *testing.T, report Report, err error) {
+	t.Helper()
+	if err != nil || len(report.Findings)+len(report.Notes) > 0 {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func TestASoundSchemaHasNoFindings(t *testing.T) {
+	t.Parallel()
+	report, err := ExamineFiles(t.Context(), chtest.NewEmbedded(t), readFiles(t, "testdata/sound.sql"), readFiles(t, "testdata/sound_queries.sql"), Options{})
+	wantClean(t, report, err)
+}
+
+func TestGriddlesOwnSchemaAndSQLHaveNoFindings(t *testing.T) {
+	t.Parallel()
+	db := chtest.NewEmbedded(t)
+	if err := schema.Migrate(t.Context(), db); err != nil {
+		t.Fatal(err)
+	}
+	// A plan lists each statement under its tag, and then its parameters.
+	var workload []Statement
+	for _, plan := range readFiles(t, "../web/testdata/plans/*") {
+		for _, block := range strings.Split(string(plan.Content), "\n\n-- ")[1:] {
+			statement := Statement{SQL: "-- " + block, Params: clickhouse.Params{}}
+			for line := range strings.Lines(block) {
+				if name, value, ok := strings.Cut(strings.TrimSpace(line), " = "); ok && strings.HasPrefix(name, "-- ") {
+					statement.Params[name[len("-- "):]] = clickhouse.Param{Text: value}
+				}
+			}
+			workload = append(workload, statement)
+		}
+	}
+	if len(workload) < 6 {
+		t.Fatalf("found only %d statements in the plans", len(workload))
+	}
+	report, err := Examine(t.Context(), db, workload, Options{})
+	wantClean(t, report, err)
+
+	report, err = ExamineFiles(t.Context(), db, readFiles(t, "../schema/migrations/*.sql"), nil, Options{})
+	wantClean(t, report, err)
+}
+
+const faultySchema = `CREATE TABLE shop.people
+(
+    ` + "`id`" + ` UInt64 COMMENT 'Zoë\'s; id',
+    ` + "`updated_at`" + ` DateTime64(6, 'UTC')
+)
+ENGINE = ReplacingMergeTree(updated_at)
+PARTITION BY toYYYYMM(updated_at)
+ORDER BY id`
+
+func TestADumpIsReadHoweverItWasSaved(t *testing.T) {
+	t.Parallel()
+	db := chtest.NewEmbedded(t)
+	const other = "CREATE TABLE shop.other\n(\n    `id` UInt64\n)\nENGINE = MergeTree\nORDER BY id"
+	escape := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "'", `\'`).Replace
+	clean := other + ";\n" + faultySchema + ";\n"
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{
+		"clean":                  clean,
+		"BOM and CRLF":           "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                     strings.ReplaceAll("-- a comment\n"+clean, "\n", "\r"),
+		"UTF-16":                 wide,
+		"Latin-1":                strings.ReplaceAll(clean, "ë", "\xeb"),
+		"no semicolons":          other + "\n" + faultySchema + "\n",
+		"the client's escapes":   escape(other) + "\n" + escape(faultySchema) + "\n",
+		"escapes and semicolons": escape(other) + ";\r\n" + escape(faultySchema) + ";\r\n",
+		"comments":               "# one;\n-- it's two\n/* three; /* four */ */ ;;" + clean + "-- the end",
+		"rows":                   clean + "INSERT INTO shop.other VALUES " + strings.Repeat("(12345678901234567), ", 60_000) + "(1);",
+	} {
+		report, err := ExamineFiles(t.Context(), db, scripts(text), nil, Options{})
+		if err != nil || len(report.Findings) != 1 || report.Findings[0].Fix != "griddle rebuild shop.people --partition-by 'tuple()'" {
+			t.Errorf("%s: got %+v, %v", name, report, err)
+		}
+	}
+}
+
+func TestUnreadableInputNamesItsLine(t *testing.T) {
+	t.Parallel()
+	db := chtest.NewEmbedded(t)
+	const table = "CREATE TABLE t (a UInt8) ORDER BY a;\n"
+	for _, c := range []struct{ schema, queries, want string }{
+		{table + "\nCREATE TABLE u (\n  a UInt8,,\n) ORDER BY a", "", `test.sql:4: syntax error at ","`},
+		{table + "CREATE TABLE u (a UInt8) ORDER BY b", "", "test.sql:2: the table u has no column b"},
+		{table + "ALTER TABLE u DROP COLUMN a", "", "test.sql:2: the table u has not been created"},
+		{"-- Nothing.", "", "test.sql: there is no CREATE TABLE in it"},
+		{"┌─statement─┐\n│ CREATE", "", "test.sql:1: this is a table drawn by the ClickHouse client: save it again with --format TSVRaw"},
+		{strings.Repeat(" ", MaxFileBytes+1), "", "test.sql: it is larger than 8 MiB"},
+		{table, "SELECT 1;\nSELECT a\nFROM t WHERE a = 'open;\nSELECT 2", `test.sql:3: syntax error at "'open;"`},
+		{table, "SELECT 1;\nSELECT a FROM t WHERE a =", "test.sql:2: syntax error: the statement ends too early"},
+		{table, "SELECT a FROM t\nWHERE a = ?", `test.sql:2: syntax error at "?"`},
+		{table, "\nSELECT a FROM u", "test.sql:2: the schema has no table u"},
+		{table, "SELECT a AS b FROM t WHERE b = 1 AND c = 2", "test.sql:1: the table t has no column c"},
+	} {
+		_, err := ExamineFiles(t.Context(), db, scripts(c.schema), scripts(c.queries), Options{})
+		if failure, ok := errors.AsType[*InputError](err); !ok || failure.Error() != c.want {
+			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestFilesAreNeverRun(t *testing.T) {
+	t.Parallel()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = listener.Close() })
+	var reached atomic.Bool
+	go func() {
+		if conn, err := listener.Accept(); err == nil {
+			reached.Store(true)
+			_ = conn.Close()
+		}
+	}()
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "private"), []byte("the secret"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	fill := strings.NewReplacer("HOST", listener.Addr().String(), "DIR", dir).Replace
+	db := &recordingDB{DB: chtest.NewEmbedded(t)}
+	report, err := ExamineFiles(t.Context(), db, scripts(fill(`
+CREATE DATABASE m ENGINE = MySQL('HOST', 'db', 'u', 'p');
+CREATE TABLE a (x String) ENGINE = URL('http://HOST/', CSV);
+CREATE TABLE b ENGINE = File(CSV, 'DIR/made') AS SELECT * FROM url('http://HOST/');
+CREATE TABLE c (x String) ENGINE = Kafka('HOST', 't', 'g', 'CSV');
+CREATE TABLE d AS remote('HOST', system.one);
+CREATE TABLE e (k String, x String DEFAULT file('DIR/private')) ENGINE = MergeTree ORDER BY k SETTINGS disk = disk(type = 'local', path = 'DIR/disk/');
+CREATE DICTIONARY f (x UInt64) PRIMARY KEY x SOURCE(HTTP(URL 'http://HOST/' FORMAT 'CSV')) LAYOUT(FLAT()) LIFETIME(0);
+INSERT INTO FUNCTION file('DIR/made') SELECT 1;
+BACKUP TABLE e TO File('DIR/backup');`)), scripts(fill(`
+SELECT x, count() AS n FROM e WHERE k = file('DIR/private') AND toUInt8(file('DIR/private')) GROUP BY x ORDER BY n LIMIT 1 INTO OUTFILE 'DIR/made';
+SELECT dictGet('f', 'x', 1) FROM a, b, c, d, url('http://HOST/') WHERE 1 IN (SELECT 1 FROM file('DIR/private'));`)), Options{ShowLiterals: true})
+	if err != nil || len(report.Findings) != 1 {
+		t.Fatalf("got %+v, %v", report, err)
+	}
+	entries, _ := os.ReadDir(dir)
+	if reached.Load() || len(entries) != 1 || strings.Contains(fmt.Sprint(report), "the secret") {
+		t.Errorf("reached the listener: %v; files: %v; report: %+v", reached.Load(), entries, report)
+	}
+	// The files' text went to the engine only as a value.
+	for _, sql := range db.statements {
+		if !strings.Contains(sql, "{sql:String}") && !strings.HasSuffix(sql, "FROM system.functions") {
+			t.Errorf("the engine ran %s", sql)
+		}
+	}
+}
+
+func TestLiteralsAreMaskedUnlessAskedFor(t *testing.T) {
+	t.Parallel()
+	db := chtest.NewEmbedded(t)
+	tables := scripts(`CREATE TABLE t (at DateTime, email String, n UInt64, props String) PARTITION BY toYYYYMM(at) ORDER BY at;
+CREATE VIEW v AS SELECT * FROM t WHERE n != 31337`)
+	queries := scripts(`SELECT JSONExtractString(props, 'plan') AS plan, count() FROM v /* 4242 */ WHERE n = 4242 OR email IN ('a@b.c', $$a@b.c$$) AND at > now() - INTERVAL 7 DAY
+GROUP BY 1 ORDER BY 2 LIMIT 10 SETTINGS log_comment = 'a@b.c';
+SELECT n FROM t WHERE email = 'a@b.c';
+SELECT sum(n + 4242) FROM t WHERE at > '2026-03-04'; SELECT max(n + 31337) FROM t WHERE at > '2026-03-04'`)
+	masked, err := ExamineFiles(t.Context(), db, tables, queries, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	shown, err := ExamineFiles(t.Context(), db, tables, queries, Options{ShowLiterals: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, literal := range []string{"a@b.c", "4242", "31337", "2026-03-04"} {
+		if strings.Contains(fmt.Sprint(masked), literal) || !strings.Contains(fmt.Sprint(shown), literal) {
+			t.Errorf("%s: masked %+v\nshown %+v", literal, masked, shown)
+		}
+	}
+	fixes := mapped(masked.Findings, func(f Finding) string { return f.Fix[strings.Index(f.Fix, "SELECT"):] })
+	if diff := cmp.Diff([]string{
+		"SELECT n FROM t WHERE (email = ?1) AND (at >= {from:DateTime}) AND (at < {to:DateTime});",
+		"SELECT JSONExtractString(props, 'plan') AS plan, count() FROM (SELECT * FROM t WHERE n != ?3) AS v WHERE (n = ?1) OR ((email IN (?2, ?2)) AND " +
+			"(at > (now() - toIntervalDay(7)))) GROUP BY 1 ORDER BY 2 ASC, plan LIMIT 10 SETTINGS log_comment = ?2;",
+		"SELECT sum(n + ?1), max(n + ?2) FROM t WHERE at > ?3;",
+	}, fixes); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFixesQuoteOddNames(t *testing.T) {
+	t.Parallel()
+	report, err := ExamineFiles(t.Context(), chtest.NewEmbedded(t), scripts("CREATE TABLE `it's $(x)` ON CLUSTER main (`a b` DateTime, `%s` String, at DateTime)"+
+		" ENGINE = ReplicatedReplacingMergeTree('/path', 'r', at) PARTITION BY `%s` ORDER BY `a b`"), nil, Options{})
+	want := []string{
+		"griddle rebuild '`it'\\''s $(x)`' --partition-by 'toYYYYMM(`a b`)'",
+		"ALTER TABLE `it's $(x)` ON CLUSTER main ADD COLUMN row_version UInt64 DEFAULT toUInt64(toDateTime(at)) * 1000000;\n" +
+			"griddle rebuild '`it'\\''s $(x)`' --engine 'ReplicatedReplacingMergeTree(row_version)'",
+	}
+	if err != nil || !slices.EqualFunc(report.Findings, want, func(f Finding, fix string) bool { return strings.HasSuffix(f.Fix, fix) }) {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func TestAliasesAndViewsThatDoubleStayCheap(t *testing.T) {
+	t.Parallel()
+	tables, aliases := "CREATE TABLE v0 (a0 UInt8, x UInt8 ALIAS y, y UInt8 ALIAS x) ENGINE = ReplacingMergeTree PARTITION BY x ORDER BY a0;", "1"
+	for i := range 40 {
+		tables += fmt.Sprintf("CREATE VIEW v%d AS SELECT * FROM v%d, v%[2]d;", i+1, i)
+		aliases += fmt.Sprintf(", a%d + a%[1]d AS a%d", i, i+1)
+	}
+	report, err := ExamineFiles(t.Context(), chtest.NewEmbedded(t), scripts(tables), scripts("SELECT * FROM v40; SELECT "+aliases+" FROM v0 WHERE a40 = 1"), Options{})
+	if err != nil || len(report.Findings) != 2 {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}

@@ -1,0 +1,65 @@
+package doctor
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/doctor/syntax"
+)
+
+// timestampVersion finds a replacing table that cannot tell which of two writes
+// is the later: the one that happened to be inserted last wins.
+func timestampVersion(e *exam, t *table) []fault {
+	hasPayload := slices.ContainsFunc(t.columns, func(c *column) bool { return !t.fixedBy(c.node(), t.sortKey) })
+	if !t.isReplacing() || !hasPayload {
+		return nil
+	}
+	version := t.version()
+	if version == nil && len(t.engineArgs) == 0 {
+		return []fault{{evidence: "The table replaces rows but has no version, so a retried or late insert overwrites a newer one.", fix: versionFix(e, t)}}
+	}
+	if version == nil || !countsSeconds(version) {
+		return nil
+	}
+	found := fault{
+		evidence: fmt.Sprintf("The version %s (%s) is a coarse timestamp, so two writes close together tie, and the older may win.", version, version.fullType),
+		fix:      versionFix(e, t),
+	}
+	ties := syntax.Build("SELECT count() AS _rows FROM (%s) GROUP BY _key, _written", t.firstKeys(version.node().As("_written")))
+	if answer := e.measure(t, nil, ties, "sum(_rows - 1)", "sum(_rows)"); answer != nil && answer[0] > 0 {
+		found.evidence += fmt.Sprintf(" %s of %s read have the key and the version of another.", number(answer[0]), counted(answer[1], "row"))
+	}
+	return []fault{found}
+}
+
+func countsSeconds(version *column) bool {
+	if version.isTime() {
+		return version.secondDigits() < 3
+	}
+	return version.fullType != nil && version.definition.Is("now", "toUnixTimestamp", "toUInt32", "toUInt64") &&
+		version.definition.Find(func(n *node) bool { return n.Is("now", "toUnixTimestamp") }) != nil &&
+		version.definition.Find(func(n *node) bool { return n.Is("plus", "multiply", "bitOr") }) == nil
+}
+
+// versionFix uses a counter that the table has, or adds one that starts from the old order.
+func versionFix(e *exam, t *table) fix {
+	old := t.version()
+	engine := func(version *node) string {
+		arguments := append([]*node{version}, t.engineArgs[min(1, len(t.engineArgs)):]...)
+		return e.rebuild(t, "--engine", syntax.Func(t.enginePrefix+t.engine, arguments...).SQL())
+	}
+	for _, c := range t.columns {
+		if c != old && c.looksLikeVersion() && len(words(c.name)) == 1 && !t.fixedBy(c.node(), t.sortKey) {
+			return fix{command: engine(c.node())}
+		}
+	}
+	counter, initial := syntax.Named(t.freeName("row_version")), syntax.Number(0)
+	if old != nil {
+		initial = syntax.Build("toUInt64(toDateTime(%s)) * 1000000", old.node())
+	}
+	return fix{
+		remark:     "Have each write set this column to a number that only rises for its row, such as microseconds made unique.",
+		statements: []*node{t.alter("ADD COLUMN %s UInt64 DEFAULT %s", counter, initial.Tight())},
+		command:    engine(counter),
+	}
+}

@@ -1,0 +1,150 @@
+// Package syntax gives the tree of a statement that someone else wrote.
+//
+// ClickHouse does the parsing. A statement reaches it only as a bound string,
+// the argument of formatQuery, so it is never analysed or run: no name in it is
+// looked up, no constant is folded, and no file or address in it is opened.
+//
+// What comes back is ClickHouse's own tree in print, cut up by its own lexer.
+// There CASE, BETWEEN, INTERVAL and the like have become calls and comparisons,
+// and every nested operator has brackets, so this package only groups tokens by
+// brackets and clause keywords. EXPLAIN AST would not do, as it leaves out FINAL,
+// sort directions and the names of clauses; a test holds the two trees equal.
+package syntax
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+)
+
+// MaxStatementBytes is four times what a server takes by default.
+const MaxStatementBytes = 1 << 20
+
+const tag = "doctor.parse"
+
+var roomyParser = clickhouse.Settings{"max_query_size": fmt.Sprint(2 * MaxStatementBytes)}
+
+// Parser parses with an engine, of which it reads no table but system.functions.
+type Parser struct {
+	engine    clickhouse.DB
+	functions functions
+}
+
+// NewParser learns the engine's functions.
+func NewParser(ctx context.Context, engine clickhouse.DB) (*Parser, error) {
+	if knownFunctions.Load() == nil {
+		known, err := readFunctions(ctx, engine)
+		if err != nil {
+			return nil, fmt.Errorf("list the engine's functions: %w", err)
+		}
+		knownFunctions.Store(&known)
+	}
+	return &Parser{engine, *knownFunctions.Load()}, nil
+}
+
+// Error is a statement that does not parse.
+type Error struct {
+	// Line counts from 1.
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Statement is a parsed statement.
+type Statement struct {
+	// Root is a query, or else a Phrase of the statement's words and expressions.
+	Root *Node
+	// Output has the INTO OUTFILE, FORMAT and SETTINGS clauses that follow a query.
+	Output *Node
+}
+
+// Parse returns an *Error if ClickHouse does not accept sql as one statement.
+func (p *Parser) Parse(ctx context.Context, sql string) (Statement, error) {
+	if len(sql) > MaxStatementBytes {
+		return Statement{}, &Error{1, "the statement is longer than 1 MiB"}
+	}
+	text, tokens, err := p.lex(ctx, "formatQuerySingleLine({sql:String})", sql)
+	if failure, ok := errors.AsType[*clickhouse.Error](err); ok {
+		return Statement{}, locate(failure, sql)
+	}
+	if err != nil {
+		return Statement{}, err
+	}
+	r := reader{text: text, tokens: tokens, functions: p.functions}
+	return r.statement(), nil
+}
+
+// IsFunction reports whether the engine has a function of that name.
+func (p *Parser) IsFunction(name string) bool {
+	_, ok := p.functions[strings.ToLower(name)]
+	return ok
+}
+
+// locate finds the line in ClickHouse's message, and drops its list of expected tokens.
+func locate(failure *clickhouse.Error, sql string) *Error {
+	_, detail, _ := strings.Cut(failure.Message, "failed at position ")
+	var position int
+	if _, err := fmt.Sscanf(detail, "%d", &position); err != nil {
+		message, _, _ := strings.Cut(failure.Message, ": In scope")
+		return &Error{1, message}
+	}
+	position = min(max(position-1, 0), len(sql))
+	line := 1 + strings.Count(sql[:position], "\n")
+	rest, _, _ := strings.Cut(sql[position:], "\n")
+	if rest = strings.TrimSpace(rest); rest == "" {
+		return &Error{line, "syntax error: the statement ends too early"}
+	}
+	return &Error{line, fmt.Sprintf("syntax error at %.40q", rest)}
+}
+
+// oneLine is the longest query that Display does not break.
+const oneLine = 110
+
+// Display lays a query out for people, with its masks.
+func (p *Parser) Display(ctx context.Context, query *Node) string {
+	flat := query.String()
+	if len(flat) <= oneLine {
+		return flat
+	}
+	// A mask is not SQL, so it passes through the formatter as a quoted name.
+	var unquote []string
+	parsable := query.text(func(literal *Node) string {
+		unquote = append(unquote, "`"+literal.mask+"`", literal.mask)
+		return "`" + literal.mask + "`"
+	})
+	var laidOut string
+	_, err := p.engine.Query(ctx, clickhouse.Statement{
+		SQL: "SELECT formatQuery({sql:String})", Params: clickhouse.Params{"sql": clickhouse.String(parsable)}, Tag: tag, Settings: roomyParser,
+	}, func(row clickhouse.Row) error { return row.Scan(&laidOut) })
+	if err != nil {
+		return flat // Some places, such as a setting's value, take no name.
+	}
+	return strings.NewReplacer(unquote...).Replace(laidOut)
+}
+
+// token is one of the lexer's, other than space and comments.
+type token struct {
+	kind, text string
+	start, end int
+}
+
+// lex returns the value of expression, which may use {sql:String}, and its tokens.
+func (p *Parser) lex(ctx context.Context, expression, sql string) (text string, tokens []token, err error) {
+	var starts, ends []uint64
+	var kinds []string
+	_, err = p.engine.Query(ctx, clickhouse.Statement{
+		SQL: `SELECT text, tokens.1, tokens.2, CAST(tokens.3, 'Array(String)')
+FROM (SELECT materialize(` + expression + `) AS text, tokenizeQuery(text) AS tokens)`,
+		Params: clickhouse.Params{"sql": clickhouse.String(sql)}, Tag: tag, Settings: roomyParser,
+	}, func(row clickhouse.Row) error { return row.Scan(&text, &starts, &ends, &kinds) })
+	for i, kind := range kinds {
+		if kind != "Whitespace" && kind != "Comment" {
+			tokens = append(tokens, token{kind, text[starts[i]:ends[i]], int(starts[i]), int(ends[i])})
+		}
+	}
+	return text, tokens, err
+}

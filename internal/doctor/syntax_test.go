@@ -1,0 +1,82 @@
+package doctor
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/doctor/syntax"
+)
+
+// The reader decides no precedence, and leans on the formatter's brackets. This holds it to the parser's own tree.
+func TestExpressionsHaveClickHousesOwnTree(t *testing.T) {
+	t.Parallel()
+	db := chtest.NewEmbedded(t)
+	parser := newTestExam(t, db).parser
+	operators := strings.Split("OR,AND,=,!=,<,>=,+,-,*,/,%,||,DIV,LIKE,NOT LIKE,IN,GLOBAL NOT IN,<=>,IS DISTINCT FROM,IS NULL AND,= NOT,* -", ",")
+	expressions := []string{
+		"a BETWEEN b AND c AND d", "a ? b : c + d", "CASE WHEN a THEN b ELSE c END", "NOT a = b", "NOT (a) + b", "-a[b] * c", "(a, b).1 + t.2",
+		"m[a][b]", "arrayMap((x, y) -> x + y > z, a, b)", "a IS NOT NULL = b", "a + INTERVAL b DAY", "count(DISTINCT a)", "and(a, b) OR c", "f(a AS b) + (c AS d)",
+	}
+	for _, first := range operators {
+		for _, second := range operators {
+			expressions = append(expressions, fmt.Sprintf("a %s b %s c", first, second))
+		}
+	}
+	sql := "SELECT " + strings.Join(expressions, ", ")
+	parsed, err := parser.Parse(t.Context(), sql)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Both are written as one line for each function or name, indented by the functions around it.
+	var want []string
+	for _, line := range linesOf(t, db, "EXPLAIN AST "+sql)[4:] {
+		depth, fields := (len(line)-len(strings.TrimLeft(line, " "))-4)/2, strings.Fields(line)
+		if strings.HasPrefix(line, "    ") && depth == 0 && fields[0] != "ExpressionList" {
+			want = append(want, "")
+		}
+		if fields[0] == "Function" || fields[0] == "Identifier" {
+			want[len(want)-1] += fmt.Sprint(depth, fields[1], " ")
+		}
+	}
+	var outline func(n *node, depth int) string
+	outline = func(n *node, depth int) string {
+		if n.Of(syntax.Literal) {
+			return ""
+		}
+		return fmt.Sprint(depth, n.Name, " ") + strings.Join(mapped(n.Args, func(arg *node) string { return outline(arg, depth+1) }), "")
+	}
+	items := parsed.Root.Items("SELECT")
+	if len(items) != len(expressions) || len(want) != len(expressions) {
+		t.Fatalf("%d expressions became %d items and %d trees", len(expressions), len(items), len(want))
+	}
+	for i, item := range items {
+		if got := outline(item, 0); !strings.EqualFold(got, want[i]) {
+			t.Errorf("%s: got %s, want %s", expressions[i], got, want[i])
+		}
+	}
+}
+
+func TestClausesAreFoundAndPrintAsTheyWere(t *testing.T) {
+	t.Parallel()
+	parser := newTestExam(t, chtest.NewEmbedded(t)).parser
+	for sql, want := range map[string]string{
+		"WITH 1 AS one, c AS (SELECT 1) SELECT DISTINCT * EXCEPT a APPLY sum, t.* FROM t":                                        "WITH:2 SELECT:2 FROM:1",
+		"SELECT LIMIT, WHERE FROM t WHERE HAVING = 1 GROUP BY a, b WITH ROLLUP WITH TOTALS HAVING c":                             "SELECT:2 FROM:1 WHERE:1 GROUP BY:2 WITH ROLLUP:0 WITH TOTALS:0 HAVING:1",
+		"SELECT a FROM db.t AS x FINAL SAMPLE 1 / 10 OFFSET 1 / 2 ANY LEFT JOIN (SELECT 1) AS y ON x.a = y.a PREWHERE a WHERE b": "SELECT:1 FROM:1 PREWHERE:1 WHERE:1",
+		"SELECT a FROM t ORDER BY a DESC NULLS FIRST, b ASC WITH FILL FROM 1 TO 2 LIMIT 1, 2 BY a LIMIT 10, 5 SETTINGS a = 1":    "SELECT:1 FROM:1 ORDER BY:2 LIMIT BY:2 BY:1 LIMIT:2 SETTINGS:1",
+		"SELECT any(x) RESPECT NULLS OVER w, j.a.:Int64, {p:Array(String)} WINDOW w AS (PARTITION BY a, b) QUALIFY z OFFSET 5":   "SELECT:3 WINDOW:1 QUALIFY:1 OFFSET:1",
+		"SELECT a FROM t GROUP BY GROUPING SETS ((a), (a, b), ()) ORDER BY ALL ASC":                                              "SELECT:1 FROM:1 GROUP BY:1 ORDER BY:1",
+		"SELECT 1 UNION ALL (SELECT 2) EXCEPT (SELECT 3) UNION DISTINCT SELECT 4 LIMIT 1":                                        ":1 :1 :1 :2",
+	} {
+		parsed, err := parser.Parse(t.Context(), sql)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := strings.Join(mapped(parsed.Root.Args, func(clause *node) string { return fmt.Sprint(clause.Name, ":", len(clause.Args)) }), " ")
+		if got != want || parsed.Root.SQL() != sql {
+			t.Errorf("%s\nprints as %s\nand has %s, want %s", sql, parsed.Root.SQL(), got, want)
+		}
+	}
+}
