@@ -137,7 +137,8 @@ func (c cluster) levelByLevel(ctx context.Context, filter any, p panel, spent *c
 	return nil
 }
 
-// bareGroupBy groups by all of a panel's keys with plain aggregates. It ranks, cuts and returns nothing.
+// bareGroupBy groups by all of a panel's keys with plain aggregates. It ranks, cuts and returns nothing,
+// and does not guard against writes that are under way.
 func (r *rig) bareGroupBy(ctx context.Context, target *index.Target, filter query.Filter, p panel) (func() error, error) {
 	q := &query.Query{Window: calendar.Always, Filter: filter}
 	plan, err := target.Plan(ctx, source.Request{Tier: source.Raw, Query: q, Windows: []calendar.Window{q.Window}})
@@ -149,7 +150,7 @@ func (r *rig) bareGroupBy(ctx context.Context, target *index.Target, filter quer
 		info, _ := target.Field(name)
 		return scan.Row(info.Field)
 	}
-	grouped, measures := sqlast.Select{From: scan.From, Where: scan.Where}, map[sqlast.Name]sqlast.Expr{"_count": sqlast.Fold("count")}
+	grouped, measures := sqlast.Select{From: scan.From, Where: query.Condition(filter, scan.Row)}, map[sqlast.Name]sqlast.Expr{"_count": sqlast.Fold("count")}
 	for _, level := range p.levels[1:] {
 		key := spell(level.field)
 		if level.size == 0 {

@@ -21,6 +21,8 @@ type Catalog struct {
 	lastSeq uint64
 	// lastInsert leads to the inserts that began after it.
 	lastInsert *insertMark
+	// hasOrphans means that tables may still hold rows of indexes that are gone.
+	hasOrphans bool
 }
 
 func (c *Catalog) clone() *Catalog {

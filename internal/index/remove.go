@@ -39,10 +39,12 @@ func (e *edit) drop(ctx context.Context, indexes []*Index) error {
 		e.touch(entryKey{indexKind, index.Name})
 		tables[index.Table] = true
 	}
+	e.hasOrphans = true
 	if err := e.publish(ctx); err != nil {
 		return err
 	}
 	e.holder.awaitReaders()
+	e.hasOrphans = false
 	for table := range tables {
 		if err := e.dropOrphans(ctx, table); err != nil {
 			return err

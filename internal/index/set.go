@@ -190,9 +190,18 @@ func (t *tableSet) scan(windows []calendar.Window, filter query.Filter) pancake.
 	}
 	return pancake.Scan{
 		From:  t.name,
-		Where: sqlast.And(ofIndexes(t.indexes), sqlast.Or(spans...), t.set.catalog.pin(t.indexes), query.Condition(filter, t.row)),
+		Where: sqlast.And(t.ownRows(), sqlast.Or(spans...), t.set.catalog.pin(t.indexes), query.Condition(filter, t.row)),
 		Row:   t.row,
 	}
+}
+
+// ownRows leaves out the rows of the table's other indexes. Without any it is nil,
+// which saves reading a column: the pin hides an index that is newer than the catalog.
+func (t *tableSet) ownRows() sqlast.Expr {
+	if catalog := t.set.catalog; !catalog.hasOrphans && len(catalog.inTable(t.name)) == len(t.indexes) {
+		return nil
+	}
+	return ofIndexes(t.indexes)
 }
 
 // instant binds a time as a number. A mutation cannot read back a bound DateTime64 from before 1970.

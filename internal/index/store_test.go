@@ -144,6 +144,24 @@ func TestAReaderKeepsItsStateDuringAnOverwrite(t *testing.T) {
 	}
 }
 
+func TestAReaderSeesNoNeighbourThatComesOrGoes(t *testing.T) {
+	f := newFixture(t)
+	f.write(put("day-1", "a", `{"n":1}`))
+	alone := f.open("day-*")
+	f.write(put("day-2", "b", `{"n":2}`))
+	if got := ids(f.list(alone, nil)); got != "a" {
+		t.Errorf("the earlier reader sees %q", got)
+	}
+	deleted := make(chan error)
+	go func() { deleted <- f.Delete(t.Context(), owner.ID, "day-2", Options{}, false) }()
+	// The earlier reader keeps the deleted rows on disk.
+	for len(f.sources("day-*")) != 1 {
+		time.Sleep(time.Millisecond)
+	}
+	alone.Close()
+	f.must(<-deleted)
+}
+
 func TestAFieldPaysOnlyForTheShapeThatItHasHad(t *testing.T) {
 	f := newFixture(t)
 	check := func(name string, want query.Field) {

@@ -21,14 +21,16 @@ import (
 //   - id and id_hash are empty for a generated id, which index_id and seq spell.
 //   - replaces is the seq of the row that this one was written over, until which both were on disk.
 //   - shape and literals are a mapping.Source.
+//
+// Nearly every scan reads time and seq. ZSTD straight after Delta would take longer over them than the aggregation does.
 const tableSQL = `
 CREATE TABLE IF NOT EXISTS {table:Identifier}
 (
     index_id UInt64 CODEC(ZSTD(1)),
     period UInt32 CODEC(ZSTD(1)),
-    time DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
+    time DateTime64(3, 'UTC') CODEC(Delta, T64, ZSTD(1)),
     hour DateTime('UTC') CODEC(ZSTD(1)),
-    seq UInt64 CODEC(Delta, ZSTD(1)),
+    seq UInt64 CODEC(Delta, LZ4),
     id String CODEC(ZSTD(1)),
     id_hash UInt64,
     version UInt32 DEFAULT 1 CODEC(ZSTD(1)),
@@ -114,7 +116,7 @@ func (c column) definition(distinct bool) string {
 	case mapping.Long:
 		valueType, codec = "Int64", "T64, ZSTD(1)"
 	case mapping.Date:
-		valueType, codec = "Int64", "Delta, ZSTD(1)"
+		valueType, codec = "Int64", "Delta, T64, ZSTD(1)"
 	case mapping.Boolean:
 		valueType = "UInt8"
 	case mapping.Double:
