@@ -23,8 +23,7 @@ var march = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 
 func TestAPatternOverDailyIndexesIsOneStatement(t *testing.T) {
 	c := newCluster(t)
-	// More than one insert's worth of partitions.
-	const days = 105
+	const days = 365
 	var body strings.Builder
 	for day := range days {
 		at := march.AddDate(0, 0, day).Format(time.DateOnly)
@@ -32,9 +31,9 @@ func TestAPatternOverDailyIndexesIsOneStatement(t *testing.T) {
 	}
 	c.do("POST /_bulk", body.String()).Want(200, `"errors":false`)
 	const sum = `{"size":0,"aggs":{"n":{"sum":{"field":"n"}}}}`
-	wantCost(t, c.do("POST /logs-*/_search", sum).Want(200, `"n":{"value":210`), "raw", days)
+	wantCost(t, c.do("POST /logs-*/_search", sum).Want(200, `"n":{"value":730`), "raw", days)
 	c.do("DELETE /logs-2026-03-01", "").Want(200)
-	c.do("POST /logs-*,-logs-2026-04-*/_search", sum).Want(200, `"n":{"value":148`)
+	c.do("POST /logs-*,-logs-2026-04-*/_search", sum).Want(200, `"n":{"value":668`)
 }
 
 func TestARollupServesADateHistogramWithTerms(t *testing.T) {

@@ -57,9 +57,9 @@ func (f fixture) open(expression string) *Target {
 	return target
 }
 
-func (f fixture) list(target *Target, filter query.Filter, sorts ...Sort) []Hit {
+func (f fixture) list(target *Target, filter query.Filter) []Hit {
 	f.t.Helper()
-	hits, err := target.List(f.t.Context(), &source.Trace{DB: f.db}, Listing{Window: calendar.Always, Filter: filter, Sort: sorts, Size: 10_000})
+	hits, err := target.List(f.t.Context(), &source.Trace{DB: f.db}, Listing{Window: calendar.Always, Filter: filter, Size: 10_000})
 	f.must(err)
 	return hits
 }

@@ -19,13 +19,13 @@ type Listing struct {
 	// Filter may be nil.
 	Filter query.Filter
 	// Sort is followed by Doc, so that no tie is left.
-	Sort []Sort
+	Sort []query.Sort
 	// After, unless nil, has a value for each Sort, and keeps the documents that
 	// come after it. A null stands for a missing value.
 	After      []query.Value
 	From, Size int
 	// Fields are read for each hit. None may be a text.
-	Fields []query.Field
+	Fields []query.Operand
 	// NoSource saves the second statement, which reads sources and versions.
 	NoSource bool
 }
@@ -53,7 +53,11 @@ func (t *Target) List(ctx context.Context, trace *source.Trace, listing Listing)
 			own = append(own, cmp.Or(field.Printed, field.Field))
 		}
 	}
-	hits, err := t.rank(ctx, trace, listing, slices.Concat(listing.Fields, own))
+	fields := slices.Clone(listing.Fields)
+	for _, field := range own {
+		fields = append(fields, query.Of(field))
+	}
+	hits, err := t.rank(ctx, trace, listing, fields)
 	if err != nil {
 		return nil, err
 	}
@@ -83,15 +87,17 @@ func (t *Target) List(ctx context.Context, trace *source.Trace, listing Listing)
 	return hits, err
 }
 
-func (t *Target) rank(ctx context.Context, trace *source.Trace, listing Listing, fields []query.Field) (hits []Hit, err error) {
-	sorts := append(slices.Clone(listing.Sort), Sort{Field: Doc})
-	q := &query.Query{Window: listing.Window, Filter: listing.Filter}
-	for _, field := range slices.Concat(fields, sortFields(sorts)) {
-		// A source learns from the metrics which fields its scans must have.
-		q.Metrics = append(q.Metrics, query.Metric{Measure: query.Count{}, Filter: reads{field}})
+func (t *Target) rank(ctx context.Context, trace *source.Trace, listing Listing, fields []query.Operand) (hits []Hit, err error) {
+	sorts := append(slices.Clone(listing.Sort), query.Sort{Operand: query.Of(Doc)})
+	var columns reads
+	for _, sort := range sorts {
+		columns = append(columns, sort.Operand)
 	}
+	columns = append(columns, fields...)
+	// A source learns from the metrics which fields its scans must have.
+	q := &query.Query{Window: listing.Window, Filter: listing.Filter, Node: query.Node{Metrics: []query.Metric{{Measure: query.Count{}, Filter: columns}}}}
 	if listing.After != nil {
-		q.Filter = query.All{listing.Filter, after{listing.Sort, listing.After}}
+		q.Filter = query.All{listing.Filter, query.Past{Order: listing.Sort, Marks: listing.After}}
 	}
 	request := source.Request{Query: q, Windows: calendar.Coalesce([]calendar.Window{listing.Window}), Trace: trace}
 	plan, _, err := source.Cheapest(ctx, t, request, []source.Tier{source.Rollup, source.SessionSet})
@@ -101,24 +107,19 @@ func (t *Target) rank(ctx context.Context, trace *source.Trace, listing Listing,
 
 	limit := sqlast.Bind(clickhouse.Uint(uint64(listing.From + listing.Size)))
 	page := sqlast.Select{Limit: limit}
-	var slots []*valueSlot
+	name := func(column int) sqlast.Name { return sqlast.Name(fmt.Sprint("_column", column)) }
 	for i, sort := range sorts {
-		name := sqlast.Name(fmt.Sprint("_sort", i))
-		page.Columns, page.OrderBy = append(page.Columns, asValues(sort.shape(), name)), append(page.OrderBy, sort.orderings(name)...)
-		slots = append(slots, &valueSlot{kind: sort.shape().Kind})
+		page.OrderBy = append(page.OrderBy, sort.Orderings(name(i))...)
 	}
-	for i, field := range fields {
-		page.Columns = append(page.Columns, asValues(field, sqlast.Name(fmt.Sprint("_field", i))))
-		slots = append(slots, &valueSlot{kind: field.Kind})
+	var slots []*valueSlot
+	for i, column := range columns {
+		page.Columns, slots = append(page.Columns, asValues(column.Field, name(i))), append(slots, &valueSlot{kind: column.Field.Kind})
 	}
 	var parts sqlast.UnionAll
 	for _, scan := range plan.Scans {
 		part := sqlast.Select{From: scan.From, Where: scan.Where, OrderBy: page.OrderBy, Limit: limit}
-		for i, sort := range sorts {
-			part.Columns = append(part.Columns, sqlast.As(sort.key(scan.Row), sqlast.Name(fmt.Sprint("_sort", i))))
-		}
-		for i, field := range fields {
-			part.Columns = append(part.Columns, sqlast.As(scan.Row(field), sqlast.Name(fmt.Sprint("_field", i))))
+		for i, column := range columns {
+			part.Columns = append(part.Columns, sqlast.As(column.Expr(scan.Row), name(i)))
 		}
 		parts = append(parts, part)
 	}
@@ -149,11 +150,13 @@ func (t *Target) rank(ctx context.Context, trace *source.Trace, listing Listing,
 	return hits, err
 }
 
-// reads is a filter that names a field and keeps every row.
-type reads struct{ field query.Field }
+// reads is a filter that names its operands' fields and keeps every row.
+type reads []query.Operand
 
 func (f reads) Condition(row query.Row) sqlast.Expr {
-	row(f.field)
+	for _, operand := range f {
+		operand.Expr(row)
+	}
 	return sqlast.Bool(true)
 }
 

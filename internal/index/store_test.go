@@ -222,18 +222,21 @@ func TestSortingAndPaging(t *testing.T) {
 	f.write(put("x", "a", `{"n":[1,9]}`), put("x", "b", `{"n":4}`), put("x", "c", `{}`), put("y", "d", `{"n":4.5}`), put("z", "e", `{"other":1}`))
 	target := f.open("*")
 	n, _ := target.Field("n")
-	for want, sort := range map[string]Sort{
-		"abdce": {}, "adbce": {Descending: true}, "cebda": {Mode: Avg, MissingFirst: true}, "bceda": {Mode: Median, Missing: query.FloatValue(4.25)},
+	values := query.Of(n.Field)
+	for want, sort := range map[string]query.Sort{
+		"abdce": {Operand: values.Reduced(query.Least)},
+		"adbce": {Operand: values.Reduced(query.Greatest), Direction: query.Direction{Descending: true}},
+		"cebda": {Operand: values.Reduced(query.Average), Direction: query.Direction{NullsFirst: true}},
+		"bceda": {Operand: values.Reduced(query.Median).OrElse(query.FloatValue(4.25))},
 	} {
-		sort.Field = n.Field
-		listing, got := Listing{Window: calendar.Always, Sort: []Sort{sort, {Field: Doc}}, Size: 2}, ""
+		listing, got := Listing{Window: calendar.Always, Sort: []query.Sort{sort, {Operand: query.Of(Doc)}}, Size: 2}, ""
 		for range 3 {
 			hits, err := target.List(t.Context(), &source.Trace{DB: f.db}, listing)
 			f.must(err)
 			got, listing.After = got+ids(hits), hits[len(hits)-1].Sort
 		}
 		if got != want {
-			t.Errorf("%+v: got %s, want %s", sort, got, want)
+			t.Errorf("got %s, want %s", got, want)
 		}
 	}
 }

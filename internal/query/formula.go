@@ -45,6 +45,17 @@ const (
 	Negate    Function = "negate"
 )
 
+// These functions give integers: a number without its fraction, and 1 or 0 for a comparison.
+const (
+	ToInt   Function = "toInt64"
+	Equal   Function = "equals"
+	Unequal Function = "notEquals"
+	Below   Function = "less"
+	AtMost  Function = "lessOrEquals"
+	Above   Function = "greater"
+	NoLess  Function = "greaterOrEquals"
+)
+
 // These functions work on floats.
 const (
 	ToFloat    Function = "toFloat64"
@@ -65,16 +76,22 @@ func Apply(function Function, arguments ...Formula) Formula {
 		!slices.ContainsFunc(arguments, func(argument Formula) bool { return argument.kind != Int }) {
 		applied.kind = Int
 	}
+	operandKind := applied.kind
+	if slices.Contains([]Function{ToInt, Equal, Unequal, Below, AtMost, Above, NoLess}, function) {
+		applied.kind = Int
+	}
 	dividesIntegers := applied.kind == Int && (function == Divide || function == Remainder)
 	applied.partial = dividesIntegers || slices.ContainsFunc(arguments, func(argument Formula) bool { return argument.partial })
 	applied.spell = func(row Row, current sqlast.Expr) sqlast.Expr {
 		values := make([]sqlast.Expr, len(arguments))
 		for i, argument := range arguments {
-			values[i] = sqlast.Call("to"+applied.kind.Type(), argument.spell(row, current))
+			values[i] = sqlast.Call("to"+operandKind.Type(), argument.spell(row, current))
 		}
 		switch {
 		case function == ToFloat:
 			return values[0]
+		case function == ToInt:
+			return sqlast.Call("toInt64", sqlast.Call("ifNotFinite", values[0], sqlast.Float(0)))
 		case dividesIntegers && function == Divide:
 			return sqlast.Call("intDivOrNull", values...)
 		case dividesIntegers:
@@ -84,6 +101,31 @@ func Apply(function Function, arguments ...Formula) Formula {
 		}
 	}
 	return applied
+}
+
+// CountOf is how many values an operand has in the same row.
+func CountOf(operand Operand) Formula {
+	if !operand.Field.Multi {
+		return ValueOf(Passing(operand.Filter(Exists{Field: operand.Field})))
+	}
+	return Formula{kind: Int, spell: func(row Row, _ sqlast.Expr) sqlast.Expr { return sqlast.Call("length", operand.Expr(row)) }}
+}
+
+// If is then where the condition is not 0, and else otherwise. The one that is not chosen may be missing.
+func If(condition, then, otherwise Formula) Formula {
+	chosen := Formula{kind: Float, partial: condition.partial || then.partial || otherwise.partial}
+	if then.kind == Int && otherwise.kind == Int {
+		chosen.kind = Int
+	}
+	chosen.spell = func(row Row, current sqlast.Expr) sqlast.Expr {
+		branch := func(formula Formula) sqlast.Expr {
+			return sqlast.Call("to"+chosen.kind.Type(), formula.spell(row, current))
+		}
+		// "if" would take a missing condition for a false one, where a missing position gives null.
+		position := sqlast.Op(sqlast.Op(condition.spell(row, current), sqlast.Equal, sqlast.Int(0)), sqlast.Plus, sqlast.Int(1))
+		return sqlast.Call("arrayElement", sqlast.Call("array", branch(then), branch(otherwise)), position)
+	}
+	return chosen
 }
 
 // Values is a formula that needs no current value, as an operand.

@@ -44,9 +44,7 @@ func convertTo(function string) func(sqlast.Expr) sqlast.Expr {
 
 // OfNoRows is a measure's result where there are no rows: 0 for counts and sums, else null.
 func OfNoRows(measure Measure) Value {
-	switch measure := measure.(type) {
-	case derivedMeasure:
-		return OfNoRows(measure.Measure)
+	switch measure := Underlying(measure).(type) {
 	case AsFloat:
 		if !OfNoRows(measure.Measure).IsNull() {
 			return FloatValue(0)

@@ -9,12 +9,6 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// Sort is one term of an order of rows. Its operand has at most one value a row.
-type Sort struct {
-	Operand
-	Direction
-}
-
 // First is the first Limit rows in an order, as a text that Rows reads. The
 // order must leave no tie between rows that differ in its terms.
 type First struct {

@@ -31,6 +31,11 @@ func Nothing(kind Kind) Operand {
 	})
 }
 
+// Passing is 1 for the rows that a filter keeps, and 0 for the others.
+func Passing(filter Filter) Operand {
+	return Derived(Field{Kind: Int}, func(row Row) sqlast.Expr { return sqlast.Call("toInt64", Condition(filter, row)) })
+}
+
 // Expr spells the values.
 func (o Operand) Expr(row Row) sqlast.Expr {
 	if o.derive == nil {
@@ -133,6 +138,14 @@ func (o Operand) Measure(measure Measure) Measure {
 		return measure
 	}
 	return derivedMeasure{measure, o}
+}
+
+// Underlying is a measure as it was before any operand's Measure.
+func Underlying(measure Measure) Measure {
+	if derived, is := measure.(derivedMeasure); is {
+		return Underlying(derived.Measure)
+	}
+	return measure
 }
 
 type derivedFilter struct {

@@ -22,6 +22,36 @@ func (d Direction) Compare(a, b Value) int {
 	}
 }
 
+// Sort is one term of an order of rows. Its operand has at most one value a row.
+type Sort struct {
+	Operand
+	Direction
+}
+
+// Orderings rank by the term, given how it is spelled. ClickHouse puts nulls last in both directions.
+func (s Sort) Orderings(value sqlast.Expr) []sqlast.Ordering {
+	byValue := sqlast.Ordering{By: value, Descending: s.Descending}
+	if s.NullsFirst && s.Field.Nullable {
+		return []sqlast.Ordering{{By: sqlast.Call("isNotNull", value)}, byValue}
+	}
+	return []sqlast.Ordering{byValue}
+}
+
+// Past keeps the rows that an order puts after some values, one for each of its terms.
+type Past struct {
+	Order []Sort
+	Marks []Value
+}
+
+// Condition implements Filter.
+func (f Past) Condition(row Row) sqlast.Expr {
+	values, directions := make([]sqlast.Expr, len(f.Order)), make([]Direction, len(f.Order))
+	for i, term := range f.Order {
+		values[i], directions[i] = term.Expr(row), term.Direction
+	}
+	return After(values, directions, f.Marks)
+}
+
 // After is the condition that values, sorted by each in turn, come after the marks. It is never null.
 func After(values []sqlast.Expr, directions []Direction, marks []Value) sqlast.Expr {
 	var after sqlast.Expr = sqlast.Bool(false)

@@ -7,6 +7,7 @@
 package aggs
 
 import (
+	"maps"
 	"strconv"
 
 	"github.com/griddlehq/griddle/internal/calendar"
@@ -62,6 +63,8 @@ type parser struct {
 	*dsl.Parser
 	// sketches says whether the rows are too many for exact percentiles and distinct counts.
 	sketches bool
+	// named are the search's own named queries. Hits tell nothing of those in aggregations.
+	named map[string]query.Any
 	// everywhere is what is asked of all the documents, whatever the query.
 	everywhere query.Node
 	// interval is that of the date_histogram whose children are being parsed.
@@ -88,7 +91,8 @@ type Tree struct {
 
 // Parse reads the aggregations of a search, which may be absent.
 func Parse(queries *dsl.Parser, body wire.Value, sketches bool) (*Tree, error) {
-	p := &parser{Parser: queries, sketches: sketches}
+	p := &parser{Parser: queries, sketches: sketches, named: maps.Clone(queries.Named)}
+	defer func() { queries.Named = p.named }()
 	root, err := p.level(body, topLevel)
 	if err != nil {
 		return nil, err

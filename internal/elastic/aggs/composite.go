@@ -131,7 +131,12 @@ func (s keySource) step(given wire.Value) (query.Value, error) {
 	switch axis := s.axis.(type) {
 	case timeAxis:
 		start, err := s.read(given)
-		return axis.stepOf(query.IntValue(start.Int() - axis.offset)), err
+		step := axis.stepOf(query.IntValue(start.Int() - axis.offset))
+		if axis.start(step) != start {
+			// An instant inside a step lies between its label and the next.
+			step = query.IntValue(step.Int() + 1)
+		}
+		return step, err
 	case numberAxis:
 		start, err := given.Float()
 		// The middle of the step is clear of any rounding at its start.

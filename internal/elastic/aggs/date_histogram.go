@@ -103,14 +103,15 @@ func (a timeAxis) cutAt(bound query.Value) query.Value {
 func dateHistogram(p *parser, d *definition) aggregation {
 	v := p.takeValues(d.Options, dates)
 	axis := takeTimeAxis(d.Options, v)
-	if low, high := takeBounds(d, "hard_bounds", v.read); !low.IsNull() || !high.IsNull() {
+	hard, extended := takeBounds(d, v.read)
+	if hard.given() {
 		axis.instants = axis.instants.Where(func(instant query.Field) query.Filter {
-			return query.Between{Field: instant, Low: axis.cutAt(low), High: axis.cutAt(high), BelowHigh: true}
+			return query.Between{Field: instant, Low: axis.cutAt(hard.low), High: axis.cutAt(hard.high), BelowHigh: true}
 		})
 	}
 	defer func(outer calendar.Interval) { p.interval = outer }(p.interval)
 	p.interval = axis.grid.Interval
-	return p.series(d, "date_histogram", axis, v.read, func(bucket *result.Bucket) {
+	return p.series(d, "date_histogram", axis, extended, func(bucket *result.Bucket) {
 		bucket.Label = v.label(bucket.Key[0])
 		bucket.Members = wire.One("key_as_string", wire.String(bucket.Label)).With("key", wire.Int(bucket.Key[0].Int()))
 	})

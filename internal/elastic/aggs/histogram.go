@@ -51,10 +51,11 @@ func readFloat(given wire.Value) (query.Value, error) {
 func histogram(p *parser, d *definition) aggregation {
 	v := p.takeValues(d.Options, numbers)
 	axis := takeNumberAxis(d.Options, v)
-	if low, high := takeBounds(d, "hard_bounds", readFloat); !low.IsNull() || !high.IsNull() {
-		axis.steps = axis.steps.Where(func(step query.Field) query.Filter { return query.Between{Field: step, Low: low, High: high} })
+	hard, extended := takeBounds(d, readFloat)
+	if hard.given() {
+		axis.steps = axis.steps.Where(func(step query.Field) query.Filter { return query.Between{Field: step, Low: hard.low, High: hard.high} })
 	}
-	return p.series(d, "histogram", axis, readFloat, func(bucket *result.Bucket) {
+	return p.series(d, "histogram", axis, extended, func(bucket *result.Bucket) {
 		key := wire.Double(bucket.Key[0].Float())
 		if bucket.Label = key.String(); v.format != nil {
 			bucket.Label = v.format(float64(key))

@@ -163,7 +163,15 @@ func (l *level) takeOrder(d *definition, otherwise ...result.Order) []result.Ord
 			if term.Name == "_term" || term.Name == "_time" {
 				next.Path = byKey.Path
 			}
-			if _, leads := l.rank(next.Path); !leads && !next.Path.Is(result.KeyName) {
+			metric, leads := l.rank(next.Path)
+			// The least of no values sorts as infinity, and the greatest as its opposite.
+			switch query.Underlying(metric.Measure).(type) {
+			case query.Min:
+				next.NullsFirst = next.Descending
+			case query.Max:
+				next.NullsFirst = !next.Descending
+			}
+			if !leads && !next.Path.Is(result.KeyName) {
 				d.Check(dsl.ShardFailure("aggregation_execution_exception",
 					"Invalid aggregation order path [%s]: it must lead, through single buckets only, to a count or to one number of a metric", term.Name))
 			}

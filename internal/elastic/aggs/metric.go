@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/elastic/result"
-	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/query"
 )
@@ -104,6 +103,12 @@ func weightedAverage(p *parser, d *definition) aggregation {
 }
 
 // takeTuning takes an object that tunes how Elasticsearch estimates something that Griddle computes its own way.
-func takeTuning(d *definition, name string) {
-	wire.Read(d.Options, d.Take(name), nil, wire.Value.Members)
+func takeTuning(d *definition, name string, keys ...string) (given bool) {
+	tuning := d.Take(name)
+	options := tuning.Settings()
+	for _, key := range keys {
+		options.Text(key, "")
+	}
+	d.Check(options.Close())
+	return tuning.Present()
 }

@@ -38,7 +38,7 @@ func percentileRanks(p *parser, d *definition) aggregation {
 // several is a metric that has a measure for each of some numbers.
 func (v values) several(d *definition, kind string, keys []float64, measure func(key float64) query.Measure) aggregation {
 	keyed, answerType := d.Bool("keyed", true), "tdigest_"+kind
-	if takeTuning(d, "tdigest"); d.Take("hdr").Present() {
+	if takeTuning(d, "tdigest", "compression", "execution_hint"); takeTuning(d, "hdr", "number_of_significant_value_digits") {
 		answerType = "hdr_" + kind
 	}
 	asked, names := measures{}, make([]string, len(keys))

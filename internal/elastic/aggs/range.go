@@ -26,12 +26,17 @@ func dateRange(p *parser, d *definition) aggregation   { return p.ranges(d, "dat
 
 func (p *parser) ranges(d *definition, answerType string, classes []mapping.Class) aggregation {
 	v := p.takeValues(d.Options, classes)
+	read := v.read
+	if answerType == "date_range" || v.typed.Class == mapping.Date && cmp.Or(v.clock.Format, v.typed.Format).String() == "epoch_second" {
+		// A number is read by the format, if that can.
+		read = func(given wire.Value) (query.Value, error) { return v.typed.Read(given, v.clock, false) }
+	}
 	spans := wire.Each(d.Options, d.Need("ranges"), func(item wire.Value) (span, error) {
 		options := item.Settings()
 		s := span{label: options.Text("key", ""), shown: [2]float64{math.Inf(-1), math.Inf(1)}}
 		for i, name := range boundNames {
 			given := options.Take(name)
-			if s.bounds[i] = wire.Read(options, given, query.Value{}, v.readBound); v.typed.Class == mapping.Float {
+			if s.bounds[i] = wire.Read(options, given, query.Value{}, read); v.typed.Class == mapping.Float {
 				s.shown[i] = wire.Read(options, given, s.shown[i], wire.Value.Float)
 			} else if given.Present() {
 				s.shown[i] = s.bounds[i].Float()
@@ -50,14 +55,6 @@ func (p *parser) ranges(d *definition, answerType string, classes []mapping.Clas
 		text := v.format(s.shown[side])
 		return text, wire.One(boundNames[side], number).With(boundNames[side]+"_as_string", wire.String(text))
 	})
-}
-
-// readBound lets a field whose format counts seconds have its bounds in seconds.
-func (v values) readBound(given wire.Value) (query.Value, error) {
-	if v.typed.Class == mapping.Date && cmp.Or(v.clock.Format, v.typed.Format).String() == "epoch_second" {
-		return v.typed.Read(given, v.clock, false)
-	}
-	return v.read(given)
 }
 
 func ipRange(p *parser, d *definition) aggregation {
@@ -83,6 +80,9 @@ func ipRange(p *parser, d *definition) aggregation {
 			s.bounds[1] = query.StringValue(mapping.EncodeIP(last.Next()))
 		}
 		return s, options.Close()
+	})
+	slices.SortStableFunc(spans, func(a, b span) int {
+		return cmp.Or(query.Direction{NullsFirst: true}.Compare(a.bounds[0], b.bounds[0]), query.Direction{}.Compare(a.bounds[1], b.bounds[1]))
 	})
 	return p.spanned(d, "ip_range", v, spans, func(s span, side int) (string, wire.Object) {
 		text := v.label(s.bounds[side])

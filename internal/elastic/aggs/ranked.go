@@ -71,7 +71,7 @@ func (l *level) ranking(keys []query.Key, order []result.Order) query.Grouping {
 		case isMetric:
 			metric.Name = "order" + strconv.Itoa(i)
 			grouping.Metrics = append(grouping.Metrics, metric)
-			grouping.Order = append(grouping.Order, query.Order{Metric: metric.Name, Descending: term.Descending})
+			grouping.Order = append(grouping.Order, query.Order{Metric: metric.Name, Descending: term.Descending, NullsFirst: term.NullsFirst})
 		case term.Descending:
 			for key := range keys {
 				grouping.Order = append(grouping.Order, query.Order{Key: key, Descending: true})

@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"github.com/griddlehq/griddle/internal/elastic/dsl"
 	"github.com/griddlehq/griddle/internal/elastic/pipeline"
 	"github.com/griddlehq/griddle/internal/elastic/result"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
@@ -19,21 +20,34 @@ type axis interface {
 	start(step query.Value) query.Value
 }
 
-// takeBounds reads an object of min and max, either of which may be left out.
-func takeBounds(d *definition, name string, read func(wire.Value) (query.Value, error)) (low, high query.Value) {
-	options := d.Take(name).Settings()
-	low, high = wire.Read(options, options.Take("min"), low, read), wire.Read(options, options.Take("max"), high, read)
-	if !low.IsNull() && !high.IsNull() && low.Float() > high.Float() {
-		options.Malformed("has its [min] above its [max]")
+// bounds are the least and the greatest value. Either may be null.
+type bounds struct{ low, high query.Value }
+
+func (b bounds) given() bool { return !b.low.IsNull() || !b.high.IsNull() }
+
+// takeBounds reads hard_bounds, past which there are no buckets, and extended_bounds, up to which there are empty ones.
+func takeBounds(d *definition, read func(wire.Value) (query.Value, error)) (hard, extended bounds) {
+	above := func(a, b query.Value) bool { return !a.IsNull() && !b.IsNull() && a.Float() > b.Float() }
+	take := func(name string) (b bounds) {
+		options := d.Take(name).Settings()
+		b.low, b.high = wire.Read(options, options.Take("min"), b.low, read), wire.Read(options, options.Take("max"), b.high, read)
+		if above(b.low, b.high) {
+			options.Malformed("has its [min] above its [max]")
+		}
+		d.Check(options.Close())
+		return b
 	}
-	d.Check(options.Close())
-	return low, high
+	hard, extended = take("hard_bounds"), take("extended_bounds")
+	if above(hard.low, extended.low) || above(extended.high, hard.high) {
+		d.Check(dsl.Illegal("[extended_bounds] have to be inside [hard_bounds]"))
+	}
+	return hard, extended
 }
 
 // series is a bucket for each step that has documents and, with a min_doc_count of 0, for each between them and the extended bounds.
-func (p *parser) series(d *definition, answerType string, axis axis, read func(wire.Value) (query.Value, error), describe func(*result.Bucket)) aggregation {
+func (p *parser) series(d *definition, answerType string, axis axis, extended bounds, describe func(*result.Bucket)) aggregation {
 	least, keyed := d.Int("min_doc_count", 0, 0), d.Bool("keyed", false)
-	low, high := takeBounds(d, "extended_bounds", read)
+	low, high := extended.low, extended.high
 	if d.Failed() {
 		return aggregation{}
 	}

@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -20,6 +21,7 @@ const (
 
 // topHits ranks each bucket's documents in the scan. Those of all the buckets are then read together.
 func topHits(p *parser, d *definition) aggregation {
+	p.Named = maps.Clone(p.named)
 	fetch, from, size := hits.TakeFetch(p.Parser, d.Options), d.Int("from", 0, 0), d.Int("size", 3, 1)
 	if from+size > maxTopRows {
 		d.Check(dsl.Illegal("Top hits result window is too large: from + size must be at most [%d] but was [%d]", maxTopRows, from+size))
@@ -67,7 +69,7 @@ func (r *reader) fetchHits() error {
 		}
 		listing := pages.fetch.Listing()
 		listing.Window, listing.Filter, listing.Size = r.Window, wanted, len(wanted.Values)
-		if listing.Sort = []index.Sort{{Field: index.Doc}}; pages.global {
+		if listing.Sort = []query.Sort{{Operand: query.Of(index.Doc)}}; pages.global {
 			listing.Window = calendar.Always
 		}
 		found, err := r.List(listing)

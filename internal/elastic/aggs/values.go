@@ -40,6 +40,10 @@ func (p *parser) takeValues(options *wire.Options, classes []mapping.Class) valu
 	}
 	// The mapping gives the type. Only for a field that has none does this one count.
 	hinted := mapping.Class(options.Text("value_type", ""))
+	if name == "" && source != nil && options.Name() == "terms" && !hinted.Numeric() {
+		options.Check(eserr.Unsupported("a [script] in [terms] without a [field], or a [value_type] of long or double,"))
+	}
+	whole := name == "" && hinted == mapping.Long
 	if !slices.Contains(classes, hinted) {
 		hinted = classes[0]
 	}
@@ -47,6 +51,9 @@ func (p *parser) takeValues(options *wire.Options, classes []mapping.Class) valu
 	options.Check(err)
 	if source != nil {
 		v = p.scripted(v, source, options)
+	}
+	if whole {
+		v.Operand, v.typed.Class = v.Computed(query.Apply(query.ToInt, query.Current(query.Float))), mapping.Long
 	}
 	if classes[0] == mapping.Date && v.typed.Class != mapping.Date {
 		v.typed.Class, v.typed.Format = mapping.Date, datefmt.Default

@@ -27,6 +27,8 @@ type Parser struct {
 	Now    time.Time
 	// Marks lists what the queries so far look for, for highlighting.
 	Marks []Mark
+	// Named has the queries so far that have a _name. Those of one name are taken together.
+	Named map[string]query.Any
 
 	clauses, depth int
 	listed         []index.FieldInfo
@@ -102,8 +104,7 @@ func (p *Parser) Query(value wire.Value) (query.Filter, error) {
 	if parse == nil {
 		return nil, eserr.Parsing("unknown query [%s]: it is not one that Griddle supports", body.Name)
 	}
-	options := body.Options()
-	return finish(parse(p, options), options)
+	return p.operate(parse, body.Options())
 }
 
 func (p *Parser) leaf(leaf leaf, body wire.Value) (query.Filter, error) {
@@ -118,7 +119,7 @@ func (p *Parser) leaf(leaf leaf, body wire.Value) (query.Filter, error) {
 		if leaf.main != "" {
 			options = named.OptionsOr(leaf.main)
 		}
-		return finish(leaf.parse(p, variant, options), options)
+		return p.operate(func(p *Parser, options *wire.Options) query.Filter { return leaf.parse(p, variant, options) }, options)
 	})
 }
 
@@ -127,8 +128,17 @@ func (p *Parser) inVariants(field Field, look func(Field) (query.Filter, error))
 	return matcher{Parser: p, lenient: field.Variants != nil}.inAny(field.variants(), look)
 }
 
-func finish(filter query.Filter, options *wire.Options) (query.Filter, error) {
+// operate takes the options that every query has, and parses the rest.
+func (p *Parser) operate(parse operator, options *wire.Options) (query.Filter, error) {
 	options.Float("boost", 1)
+	name := options.Text("_name", "")
+	filter := parse(p, options)
+	if name != "" && !options.Failed() {
+		if p.Named == nil {
+			p.Named = map[string]query.Any{}
+		}
+		p.Named[name] = append(p.Named[name], filter)
+	}
 	return filter, options.Close()
 }
 

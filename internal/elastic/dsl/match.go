@@ -39,6 +39,7 @@ type matcher struct {
 func (p *Parser) takeMatcher(options *wire.Options, style style) matcher {
 	options.Choice("analyzer", "standard", "default")
 	options.Bool("auto_generate_synonyms_phrase_query", true)
+	takeRewrite(options, "fuzzy_rewrite")
 	return matcher{
 		Parser: p, style: style, clock: p.Clock(),
 		allWords: options.Choice("operator", "or", "and") == "and",
@@ -65,19 +66,32 @@ func orElse(filter, otherwise query.Filter) query.Filter {
 
 func matchOf(style style) func(*Parser, Field, *wire.Options) query.Filter {
 	return func(p *Parser, field Field, options *wire.Options) query.Filter {
+		foreign := []string{"slop"}
+		if style == phrase || style == phrasePrefix {
+			foreign = []string{"operator", "minimum_should_match", "fuzziness"}
+		}
+		if at := slices.IndexFunc(foreign, options.Has); at >= 0 {
+			options.Malformed("does not support [%s]", foreign[at])
+		}
 		m := p.takeMatcher(options, style)
 		m.lenient = options.Bool("lenient", false)
 		return orElse(checked(options)(m.inAny([]Field{field}, m.matches(options.NeedText("query")))), takeZeroTerms(options))
 	}
 }
 
-func multiMatch(p *Parser, options *wire.Options) query.Filter {
+// takeType reads how a text is matched in several fields, and whether they are taken as one.
+func takeType(options *wire.Options) (_ style, acrossFields bool) {
 	options.Float("tie_breaker", 0)
 	kind := options.Choice("type", "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix")
-	m := p.takeMatcher(options, map[string]style{"phrase": phrase, "phrase_prefix": phrasePrefix, "bool_prefix": wordsPrefix}[kind])
+	return map[string]style{"phrase": phrase, "phrase_prefix": phrasePrefix, "bool_prefix": wordsPrefix}[kind], kind == "cross_fields"
+}
+
+func multiMatch(p *Parser, options *wire.Options) query.Filter {
+	style, acrossFields := takeType(options)
+	m := p.takeMatcher(options, style)
 	fields := m.takeFields(options, "*")
 	asked, zeroTerms := options.NeedText("query"), takeZeroTerms(options)
-	if kind == "cross_fields" {
+	if acrossFields {
 		return orElse(checked(options)(m.across(fields, asked)), zeroTerms)
 	}
 	return orElse(checked(options)(m.inAny(fields, m.matches(asked))), zeroTerms)

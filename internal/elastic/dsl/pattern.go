@@ -29,12 +29,15 @@ func regexpQuery(p *Parser, field Field, options *wire.Options) query.Filter {
 	return checked(options)(p.matching(field, options.NeedText("value"), options.Text("flags", "ALL"), takeAnyCase(options)))
 }
 
-// takeAnyCase also takes rewrite, which chooses how a pattern's terms are scored.
+// takeAnyCase also takes rewrite.
 func takeAnyCase(options *wire.Options) bool {
-	if rewrite := options.Text("rewrite", ""); strings.HasPrefix(rewrite, "top_terms") {
-		options.Malformed("does not support [%s] as [rewrite]", rewrite)
-	}
+	takeRewrite(options, "rewrite")
 	return options.Bool("case_insensitive", false)
+}
+
+// takeRewrite takes the ways to score a pattern's terms, and refuses those that leave some out.
+func takeRewrite(options *wire.Options, name string) {
+	options.Choice(name, "constant_score", "constant_score_blended", "constant_score_boolean", "scoring_boolean")
 }
 
 func (f Field) takesPattern(pattern string) error {

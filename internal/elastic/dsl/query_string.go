@@ -20,6 +20,8 @@ type stringQuery struct {
 	leadingWildcards bool
 	// acrossFields takes the default fields as one.
 	acrossFields bool
+	// quoteSuffix is added to a field's name for a phrase, where that names a field.
+	quoteSuffix string
 }
 
 func (p *Parser) takeStringQuery(options *wire.Options, defaultField string) (stringQuery, string) {
@@ -31,7 +33,10 @@ func (p *Parser) takeStringQuery(options *wire.Options, defaultField string) (st
 		minimum:  takeMinimum(options),
 		near:     takeFuzziness(options, "AUTO", "fuzzy_prefix_length", "fuzzy_max_expansions", "fuzzy_transpositions"),
 	}}
-	q.defaults = q.takeFields(options, defaultField)
+	if defaultField != "" && options.Has("fields") {
+		options.Malformed("takes either [fields] or [default_field]")
+	}
+	q.defaults, q.quoteSuffix = q.takeFields(options, defaultField), options.Text("quote_field_suffix", "")
 	asked := options.NeedText("query")
 	if len(asked) > maxQueryStringBytes {
 		options.Malformed("[query] may have at most %d bytes", maxQueryStringBytes)
@@ -44,11 +49,20 @@ func queryString(p *Parser, options *wire.Options) query.Filter {
 	q, asked := p.takeStringQuery(options, options.Text("default_field", ""))
 	q.clock, q.slop = p.TakeClock(options, ""), options.Int("phrase_slop", 0, 0)
 	q.leadingWildcards = options.Bool("allow_leading_wildcard", true)
-	q.acrossFields = options.Choice("type", "best_fields", "most_fields", "cross_fields") == "cross_fields"
-	options.Float("tie_breaker", 0)
+	q.style, q.acrossFields = takeType(options)
+	options.Choice("quote_analyzer", "standard", "default")
+	takeRewrite(options, "rewrite")
+	takeRewrite(options, "fuzzy_rewrite")
 	options.Int("max_determinized_states", 0, 0)
 	options.Bool("enable_position_increments", true)
+	if options.Bool("escape", false) {
+		asked = lucene.Escape(asked)
+	}
 	tree, err := lucene.Parse(asked, q.allWords)
+	if words, bare := tree.(lucene.Term); bare && !q.acrossFields && len(q.fields(words.Field)) > 1 {
+		// The outermost clauses are then the fields, of which one is enough.
+		q.minimum = nil
+	}
 	return q.whole(tree, err, asked, options)
 }
 
@@ -163,6 +177,7 @@ func (q stringQuery) term(term lucene.Term) (query.Filter, error) {
 		}
 		return q.inAny(fields, func(field Field) (query.Filter, error) { return q.Parser.near(field, normal(field), q.near) })
 	case lucene.Phrase:
+		fields = q.quoted(fields)
 		if q.style = phrase; term.Distance != lucene.Unstated {
 			q.slop = term.Distance
 		}
@@ -172,6 +187,17 @@ func (q stringQuery) term(term lucene.Term) (query.Filter, error) {
 		return q.across(fields, term.Text)
 	}
 	return q.inAny(fields, q.matches(term.Text))
+}
+
+func (q stringQuery) quoted(fields []Field) (quoted []Field) {
+	for _, field := range fields {
+		if other := q.lookUp(field.Name + q.quoteSuffix); q.quoteSuffix != "" && other.Mapped() {
+			quoted = append(quoted, other.variants()...)
+		} else {
+			quoted = append(quoted, field)
+		}
+	}
+	return quoted
 }
 
 // wildcard analyzes a prefix, if asked to, so that "rate-lim*" finds two words.

@@ -17,7 +17,6 @@ func rangeQuery(p *Parser, field Field, options *wire.Options) query.Filter {
 	between := query.Between{AboveLow: !options.Bool("include_lower", true), BelowHigh: !options.Bool("include_upper", true)}
 	for _, bound := range options.Rest() {
 		switch bound.Name {
-		case "boost":
 		case "gt", "gte":
 			low, between.AboveLow = bound, bound.Name == "gt"
 		case "lt", "lte":

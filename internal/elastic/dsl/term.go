@@ -1,6 +1,8 @@
 package dsl
 
 import (
+	"strings"
+
 	"github.com/griddlehq/griddle/internal/elastic/datemath"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
@@ -12,6 +14,9 @@ import (
 
 func term(p *Parser, field Field, options *wire.Options) query.Filter {
 	value := options.NeedText("value")
+	if field.Field == index.Name && strings.Contains(value, "*") {
+		return checked(options)(p.fitting(field, value, false))
+	}
 	if options.Bool("case_insensitive", false) && (field.Class == mapping.Keyword || field.Class == mapping.Text) {
 		return checked(options)(p.fitting(field, query.QuoteWildcard(value), true))
 	}
@@ -19,7 +24,6 @@ func term(p *Parser, field Field, options *wire.Options) query.Filter {
 }
 
 func terms(p *Parser, options *wire.Options) query.Filter {
-	options.Float("boost", 1)
 	lists := options.Rest()
 	if len(lists) != 1 || !lists[0].IsArray() {
 		options.Malformed("takes one field with an array of values; a terms lookup is not supported")

@@ -3,6 +3,7 @@
 package hits
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/elastic/dsl"
@@ -16,9 +17,11 @@ import (
 type Fetch struct {
 	Order Order
 
-	source         *sourceFilter
-	fields         *fields
-	highlight      *highlighter
+	source    *sourceFilter
+	fields    *fields
+	highlight *highlighter
+	// named are the queries that each hit is tested against.
+	named          map[string]query.Any
 	anonymous      bool
 	version, seqNo bool
 	scoredAnyway   bool
@@ -27,6 +30,7 @@ type Fetch struct {
 // TakeFetch reads the options about hits. The parser must have read the query.
 func TakeFetch(p *dsl.Parser, options *wire.Options) *Fetch {
 	f := &Fetch{
+		named: maps.Clone(p.Named),
 		Order: TakeOrder(p, options), fields: takeFields(p, options), highlight: takeHighlighter(p, options),
 		version: options.Bool("version", false), seqNo: options.Bool("seq_no_primary_term", false), scoredAnyway: options.Bool("track_scores", false),
 	}
@@ -47,7 +51,24 @@ func TakeFetch(p *dsl.Parser, options *wire.Options) *Fetch {
 // Listing asks for what Output needs. The caller says of which documents.
 func (f *Fetch) Listing() index.Listing {
 	needsSource := f.source != nil || f.highlight != nil || len(f.fields.fromSource) > 0 || f.version
-	return index.Listing{Fields: f.fields.columns(), NoSource: !needsSource}
+	columns := f.fields.columns()
+	for _, name := range f.names() {
+		columns = append(columns, query.Passing(f.named[name]))
+	}
+	return index.Listing{Fields: columns, NoSource: !needsSource}
+}
+
+func (f *Fetch) names() []string { return slices.Sorted(maps.Keys(f.named)) }
+
+// matched lists the named queries that a hit matches.
+func (f *Fetch) matched(hit index.Hit) (matched []string) {
+	passes := hit.Values[len(hit.Values)-len(f.named):]
+	for i, name := range f.names() {
+		if passes[i][0].Int() == 1 {
+			matched = append(matched, name)
+		}
+	}
+	return matched
 }
 
 // Score is every hit's score, which is null if they are sorted.
@@ -105,6 +126,9 @@ func (f *Fetch) hit(hit index.Hit) wire.Object {
 	}
 	if len(f.Order) > 0 {
 		output = output.With("sort", f.Order.Output(hit.Sort, false))
+	}
+	if matched := f.matched(hit); len(matched) > 0 {
+		output = output.With("matched_queries", wire.Strings(matched))
 	}
 	return output
 }

@@ -84,10 +84,10 @@ func takeWanted(p *dsl.Parser, options *wire.Options, key string) (list []wanted
 	return list
 }
 
-func (f *fields) columns() []query.Field {
-	columns := make([]query.Field, len(f.fromColumns))
+func (f *fields) columns() []query.Operand {
+	columns := make([]query.Operand, len(f.fromColumns))
 	for i, column := range f.fromColumns {
-		columns[i] = column.Field.Field
+		columns[i] = query.Of(column.Field.Field)
 	}
 	return columns
 }
@@ -130,10 +130,15 @@ func (w wanted) inSource(document *document) (values wire.Array) {
 		case w.Class == mapping.Long && value.Kind() == query.Float:
 			value = query.IntValue(int64(value.Float()))
 		case w.Class == mapping.Float:
-			shortest, _ := strconv.ParseFloat(strconv.FormatFloat(value.Float(), 'g', -1, 32), 64)
-			value = query.FloatValue(shortest)
+			value = shortest(value)
 		}
 		values = append(values, w.word(value))
 	}
 	return values
+}
+
+// shortest is a value of 32 bits with no more digits than tell it apart.
+func shortest(value query.Value) query.Value {
+	number, _ := strconv.ParseFloat(strconv.FormatFloat(value.Float(), 'g', -1, 32), 64)
+	return query.FloatValue(number)
 }

@@ -1,6 +1,7 @@
 package hits
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -28,7 +29,9 @@ type Order []term
 
 type term struct {
 	field dsl.Field
-	sort  index.Sort
+	sort  query.Sort
+	// missing, unless null, stands in for no value.
+	missing query.Value
 	// clock has a format if dates are to be given as text.
 	clock datemath.Clock
 	// constant terms, the score and unmapped fields, are the same for every hit.
@@ -65,9 +68,10 @@ func TakeOrder(p *dsl.Parser, options *wire.Options) Order {
 func takeTerm(p *dsl.Parser, name string, options *wire.Options) term {
 	t := term{clock: p.TakeClock(options, options.Text("format", ""))}
 	t.sort.Descending = options.Choice("order", "asc", "desc") == "desc"
-	t.sort.Mode = index.Mode(options.Choice("mode", "", "min", "max", "sum", "avg", "median"))
+	usual := map[bool]string{false: "min", true: "max"}[t.sort.Descending]
+	mode := cmp.Or(options.Choice("mode", "", "min", "max", "sum", "avg", "median"), usual)
 	// Numbers of different types already sort together.
-	options.Choice("numeric_type", "", "long", "double", "date")
+	numericType := options.Choice("numeric_type", "", "long", "double", "date")
 	unmappedType := options.Text("unmapped_type", "")
 
 	var err error
@@ -85,27 +89,32 @@ func takeTerm(p *dsl.Parser, name string, options *wire.Options) term {
 		if t.field.Class = mapping.Class(unmappedType); slices.Contains(narrowIntegers, unmappedType) {
 			t.field.Class = mapping.Long
 		}
-	case t.field.Kind() == query.String && !slices.Contains([]index.Mode{"", index.Min, index.Max}, t.sort.Mode):
-		err = dsl.ShardFailure("query_shard_exception", "the sort mode [%s] takes numbers, which [%s] has not", t.sort.Mode, name)
+	case t.field.Kind() == query.String && mode != "min" && mode != "max":
+		err = dsl.ShardFailure("query_shard_exception", "the sort mode [%s] takes numbers, which [%s] has not", mode, name)
+	case numericType != "" && (t.field.Kind() == query.String || t.field.Kind() == query.Float && numericType != "double"):
+		err = eserr.Unsupported("the [numeric_type] [%s] on [%s] of type [%s]", numericType, name, t.field.Type)
 	}
 	options.Check(err)
-	t.sort.Field = t.field.Field
+	t.sort.Operand = query.Of(t.field.Field).Reduced(reductions[mode])
 
 	missing := options.Take("missing")
 	switch text, _ := missing.Text(); {
 	case text == "_first":
-		t.sort.MissingFirst = true
+		t.sort.NullsFirst = true
 	case missing.Present() && text != "_last":
-		t.sort.Missing, err = t.field.Read(missing, t.clock, false)
-		if options.Check(err); t.field.Kind() == query.Int && t.sort.Missing.Kind() == query.Float {
-			t.sort.Missing = query.IntValue(int64(t.sort.Missing.Float()))
+		t.missing, err = t.field.Read(missing, t.clock, false)
+		if options.Check(err); t.field.Kind() == query.Int && t.missing.Kind() == query.Float {
+			t.missing = query.IntValue(int64(t.missing.Float()))
 		}
+		t.sort.Operand = t.sort.OrElse(t.missing)
 	}
 	return t
 }
 
+var reductions = map[string]query.Reduction{"min": query.Least, "max": query.Greatest, "sum": query.Total, "avg": query.Average, "median": query.Median}
+
 // Sorts lists the terms that tell documents apart.
-func (o Order) Sorts() (sorts []index.Sort) {
+func (o Order) Sorts() (sorts []query.Sort) {
 	for _, term := range o {
 		if !term.constant {
 			sorts = append(sorts, term.sort)
@@ -114,30 +123,16 @@ func (o Order) Sorts() (sorts []index.Sort) {
 	return sorts
 }
 
-var reductions = map[index.Mode]query.Reduction{
-	index.Min: query.Least, index.Max: query.Greatest, index.Sum: query.Total, index.Avg: query.Average, index.Median: query.Median,
-}
-
 // Ranking is Sorts and then the order of writing, for the first rows of a group.
-func (o Order) Ranking() (ranking []query.Sort) {
-	for _, sort := range append(o.Sorts(), index.Sort{Field: index.Doc}) {
-		if sort.Mode == "" {
-			sort.Mode = map[bool]index.Mode{false: index.Min, true: index.Max}[sort.Descending]
-		}
-		values := query.Of(sort.Field).Reduced(reductions[sort.Mode])
-		if !sort.Missing.IsNull() {
-			values = values.OrElse(sort.Missing)
-		}
-		ranking = append(ranking, query.Sort{Operand: values, Direction: query.Direction{Descending: sort.Descending, NullsFirst: sort.MissingFirst}})
-	}
-	return ranking
+func (o Order) Ranking() []query.Sort {
+	return append(o.Sorts(), query.Sort{Operand: query.Of(index.Doc)})
 }
 
 // Output words a document's values of Sorts. With natural, dates are text whatever the sort's format.
 func (o Order) Output(values []query.Value, natural bool) wire.Array {
 	output := make(wire.Array, len(o))
 	for i, term := range o {
-		value := term.sort.Missing
+		value := term.missing
 		if !term.constant {
 			value, values = values[0], values[1:]
 		}
@@ -148,6 +143,8 @@ func (o Order) Output(values []query.Value, natural bool) wire.Array {
 			output[i] = term.field.Output(term.standIn())
 		case term.field.Class == mapping.Date && (natural || term.clock.Format != nil):
 			output[i] = term.field.Natural(value, term.clock)
+		case term.field.Class == mapping.Float:
+			output[i] = term.field.Output(shortest(value))
 		default:
 			output[i] = term.field.Output(value)
 		}
@@ -157,7 +154,7 @@ func (o Order) Output(values []query.Value, natural bool) wire.Array {
 
 // standIn is the end of the field's range at which missing values sort. Text has none.
 func (t term) standIn() query.Value {
-	atTop := t.sort.Descending == t.sort.MissingFirst
+	atTop := t.sort.Descending == t.sort.NullsFirst
 	top := int64(math.MaxInt64)
 	if slices.Contains(narrowIntegers, t.field.Type) || t.field.Class == mapping.Boolean {
 		top = math.MaxInt32

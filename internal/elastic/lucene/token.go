@@ -109,4 +109,9 @@ func firstToken(text string) (token, int, error) {
 
 var escape = regexp.MustCompile(`(?s)\\(.)`)
 
+var special = regexp.MustCompile(`[-\\+!():^\[\]"{}~*?|&/]`)
+
+// Escape takes the meaning out of each of the syntax's marks.
+func Escape(text string) string { return special.ReplaceAllString(text, `\$0`) }
+
 func unescape(text string) string { return escape.ReplaceAllString(text, "$1") }

@@ -19,7 +19,10 @@ func movingFn(p *Pipeline, options *wire.Options) {
 	}
 	p.slide(options, size, shift, func(window []float64) (float64, bool, error) {
 		program.SetWindow(window)
-		number, _, err := program.Number()
+		number, present, err := program.Number()
+		if !present {
+			number = 0 // That is what Painless makes of a script that gives nothing.
+		}
 		return number, true, err
 	})
 }

@@ -38,8 +38,10 @@ func Decimal(pattern string) (Format, error) {
 		d.whole = max(d.whole, 1)
 	}
 	scale := 1.0
-	if strings.Contains(quotedText.ReplaceAllString(parts[1]+parts[6], ""), "%") {
+	if marks := quotedText.ReplaceAllString(parts[1]+parts[6], ""); strings.Contains(marks, "%") {
 		scale = 100
+	} else if strings.Contains(marks, "‰") {
+		scale = 1000
 	}
 	unquote := strings.NewReplacer("''", "'", "'", "").Replace
 	before, after := [2]string{unquote(parts[1]), unquote(parts[7])}, [2]string{unquote(parts[6]), unquote(parts[8])}

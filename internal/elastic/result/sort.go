@@ -13,7 +13,7 @@ type Order struct {
 	query.Direction
 }
 
-// Sort orders buckets by their keys, and by what number finds in them. NaN comes last, and ties stay as they are.
+// Sort orders buckets by their keys, and by what number finds in them. NaN sorts as null, and ties stay as they are.
 func Sort(buckets []*Bucket, order []Order, number func(*Bucket, Path) (float64, error)) error {
 	ranks := make(map[*Bucket][][]query.Value, len(buckets))
 	for _, bucket := range buckets {

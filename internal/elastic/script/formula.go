@@ -27,6 +27,16 @@ var rowFunctions = map[signature]query.Function{
 	{"-", 1}: query.Negate, {"Math.abs", 1}: query.Absolute, {"Math.floor", 1}: query.RoundDown, {"Math.ceil", 1}: query.RoundUp,
 	{"Math.sqrt", 1}: query.SquareRoot, {"Math.log10", 1}: query.Log10, {"Math.pow", 2}: query.Power,
 	{"Math.min", 2}: query.Smaller, {"Math.max", 2}: query.Larger,
+	{"==", 2}: query.Equal, {"!=", 2}: query.Unequal, {"<", 2}: query.Below, {"<=", 2}: query.AtMost, {">", 2}: query.Above, {">=", 2}: query.NoLess,
+	{"Cast.double", 1}: query.ToFloat, {"Cast.long", 1}: query.ToInt,
+}
+
+// choices evaluate a part only if it decides the result, so a test can guard against a missing value.
+var choices = map[signature]func(parts ...query.Formula) query.Formula{
+	{"?", 3}:  func(parts ...query.Formula) query.Formula { return query.If(parts[0], parts[1], parts[2]) },
+	{"&&", 2}: func(parts ...query.Formula) query.Formula { return query.If(parts[0], parts[1], constant(0)) },
+	{"||", 2}: func(parts ...query.Formula) query.Formula { return query.If(parts[0], constant(1), parts[1]) },
+	{"!", 1}:  func(parts ...query.Formula) query.Formula { return query.Apply(query.Equal, parts[0], constant(0)) },
 }
 
 // maxFormulaDepth keeps a formula well inside the depth that the database parses.
@@ -53,14 +63,23 @@ func (s *Script) translate(node ast.Node, scope Scope, depth int) (query.Formula
 		name, arguments = node.Operator, []ast.Node{node.Node}
 	case *ast.BinaryNode:
 		name, arguments = node.Operator, []ast.Node{node.Left, node.Right}
+	case *ast.ConditionalNode:
+		name, arguments = "?", []ast.Node{node.Cond, node.Exp1, node.Exp2}
 	case *ast.CallNode:
 		name, arguments = dotted(node.Callee), node.Arguments
+		if field, found := inDoc(name, ".size"); found && len(arguments) == 0 {
+			operand, err := scope.Field(field)
+			return query.CountOf(operand), err
+		}
 	default:
 		name = dotted(node)
-		field, inDoc := strings.CutPrefix(name, "doc.")
-		if field, isValue := strings.CutSuffix(field, ".value"); inDoc && isValue {
+		if field, found := inDoc(name, ".value"); found {
 			operand, err := scope.Field(field)
 			return query.ValueOf(operand), err
+		}
+		if field, found := inDoc(name, ".empty"); found {
+			operand, err := scope.Field(field)
+			return query.Apply(query.Equal, query.CountOf(operand), constant(0)), err
 		}
 		if param, known := s.params[strings.TrimPrefix(name, "params.")]; known {
 			return constant(param), nil
@@ -71,7 +90,8 @@ func (s *Script) translate(node ast.Node, scope Scope, depth int) (query.Formula
 	}
 
 	function, known := rowFunctions[signature{name, len(arguments)}]
-	if !known || depth > maxFormulaDepth {
+	choose := choices[signature{name, len(arguments)}]
+	if !known && choose == nil || depth > maxFormulaDepth {
 		return query.Formula{}, s.failure(fmt.Errorf("[%.50s] is not supported in a script over documents", node))
 	}
 	formulas := make([]query.Formula, len(arguments))
@@ -81,7 +101,17 @@ func (s *Script) translate(node ast.Node, scope Scope, depth int) (query.Formula
 			return query.Formula{}, err
 		}
 	}
+	if choose != nil {
+		return choose(formulas...), nil
+	}
 	return query.Apply(function, formulas...), nil
+}
+
+// inDoc finds the field in a name such as doc.price.value.
+func inDoc(name, member string) (field string, found bool) {
+	field, begins := strings.CutPrefix(name, "doc.")
+	field, ends := strings.CutSuffix(field, member)
+	return field, begins && ends
 }
 
 func constant(number any) query.Formula {

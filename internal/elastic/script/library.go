@@ -19,6 +19,7 @@ var library = map[string]any{
 		"max": binary(math.Max), "min": binary(math.Min), "pow": binary(math.Pow), "PI": math.Pi, "E": math.E,
 		"round": round,
 	},
+	"Cast": map[string]any{"double": asFloat, "long": func(number any) int { return round(math.Trunc(asFloat(number))) }},
 	"Double": map[string]any{
 		"NaN": math.NaN(), "POSITIVE_INFINITY": math.Inf(1), "NEGATIVE_INFINITY": math.Inf(-1),
 		"isNaN":      func(number any) bool { return math.IsNaN(asFloat(number)) },

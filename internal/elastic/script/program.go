@@ -60,6 +60,12 @@ func (p *Program) check(node ast.Node) error {
 		known, below = slices.Contains(binaryOperators, node.Operator), []ast.Node{node.Left, node.Right}
 	case *ast.ConditionalNode:
 		below = []ast.Node{node.Cond, node.Exp1, node.Exp2}
+	case *ast.VariableDeclaratorNode:
+		if _, taken := p.variables[node.Name]; taken {
+			return fmt.Errorf("[%.50s] is already defined", node.Name)
+		}
+		p.variables[node.Name], below = nil, []ast.Node{node.Value, node.Expr}
+		defer delete(p.variables, node.Name)
 	case *ast.CallNode:
 		below = append([]ast.Node{node.Callee}, node.Arguments...)
 	case *ast.IdentifierNode:

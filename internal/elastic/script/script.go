@@ -1,4 +1,4 @@
-// Package script runs the part of Painless that dashboards use: one expression
+// Package script runs the part of Painless that dashboards use: an expression
 // of numbers. The expr library parses it. A pipeline's script runs here, over
 // buckets; a metric's becomes a formula, for the database to run over rows.
 package script
@@ -53,19 +53,27 @@ func Read(value wire.Value) (*Script, error) {
 	return script, options.Close()
 }
 
-var (
-	statementMarks = regexp.MustCompile(`\breturn\b|;\s*$`)
-	blockEnd       = regexp.MustCompile(`;\s*}`)
-	floatSuffix    = regexp.MustCompile(`(^|[^\w.])([0-9]+(?:\.[0-9]+)?)[dDfF]\b`)
-	longSuffix     = regexp.MustCompile(`(^|[^\w.])([0-9]+)[lL]\b`)
-)
+// respellings turn what Painless writes into what expr reads, in this order.
+var respellings = []struct {
+	pattern     *regexp.Regexp
+	replacement string
+}{
+	{regexp.MustCompile(`;\s*}`), "}"},
+	{regexp.MustCompile(`(?s)(\breturn\b[^{}]*})\s*(return\b.*)$`), "$1 else {$2}"},
+	{regexp.MustCompile(`\breturn\b|;\s*(}?)\s*$`), "$1"},
+	{regexp.MustCompile(`(^|[^\w.])([0-9]+(?:\.[0-9]+)?)[dDfF]\b`), "${1}(${2}*1.0)"},
+	{regexp.MustCompile(`(^|[^\w.])([0-9]+)[lL]\b`), "${1}${2}"},
+	{regexp.MustCompile(`\(int\)`), "(long)"},
+	{regexp.MustCompile(`\((double|long)\)\s*\(`), "Cast.$1("},
+	{regexp.MustCompile(`\((double|long)\)\s*((?:[\w.]|\[[^\]]*\]|\([^()]*\))+)`), "Cast.$1($2)"},
+	{regexp.MustCompile(`\bdouble\s+(\w+)\s*=([^;]*);`), "let $1 = Cast.double($2);"},
+	{regexp.MustCompile(`\b(?:def|int|long|boolean)\s+(\w+)\s*=`), "let $1 ="},
+	{regexp.MustCompile(`^\s*(if\b[^{}]*{[^{}]*})\s*$`), "$1 else {null}"},
+}
 
-// respell takes out what Painless writes around an expression and expr does not.
 func respell(source string) string {
-	source = strings.TrimSpace(statementMarks.ReplaceAllString(blockEnd.ReplaceAllString(source, "}"), ""))
-	source = longSuffix.ReplaceAllString(floatSuffix.ReplaceAllString(source, "${1}(${2}*1.0)"), "${1}${2}")
-	if strings.HasPrefix(source, "if") && strings.HasSuffix(source, "}") && !strings.Contains(source, "else") {
-		source += " else {null}"
+	for _, step := range respellings {
+		source = step.pattern.ReplaceAllString(source, step.replacement)
 	}
 	return source
 }

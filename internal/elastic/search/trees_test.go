@@ -16,10 +16,12 @@ import (
 func (g generator) level(depth int) (aggs object, answer func([]document) object, paths [][]string) {
 	aggs, trees := object{}, map[string]tree{}
 	for i := range 1 + g.IntN(3) {
-		name, next := fmt.Sprint("a", i), g.metric()
+		next := g.metric()
 		if depth > 0 && (i == 0 || g.IntN(3) == 0) {
 			next = pick(g, g.terms, g.terms, g.terms, g.days, g.histogram, g.ranges, g.narrowed)(depth - 1)
 		}
+		// The name tells a parent which extreme it is ordered by.
+		name := fmt.Sprint(slices.Max(slices.Collect(maps.Keys(next.request))), i)
 		if aggs[name], trees[name] = next.request, next; next.ranks != nil {
 			paths = append(paths, append([]string{name}, next.ranks...))
 		}
@@ -90,7 +92,7 @@ func (g generator) terms(depth int) tree {
 	aggs, answer, paths := g.level(depth)
 	field, size, least, hasMissing := pick(g, "word", "words", "int", "ints"), 1+g.IntN(5), pick(g, 1, 1, 3), g.IntN(3) == 0
 	path, sign := pick(g, slices.Concat(paths, paths, [][]string{{"doc_count"}, {"key"}})...), pick(g, 1, -1)
-	written := strings.NewReplacer(">values>75.0", "[75]", ">value", "", "doc_count", "_count", "key", "_key").Replace(strings.Join(path, ">"))
+	written := strings.NewReplacer(">values>75.0", "[75]", ">value_count", ">value_count", ">value", "", "doc_count", "_count", "key", "_key").Replace(strings.Join(path, ">"))
 	options := object{"field": field, "size": size, "min_doc_count": least, "order": object{written: map[int]string{1: "asc", -1: "desc"}[sign]}}
 	if hasMissing {
 		options["missing"] = jsonOf(field, 3)
@@ -99,10 +101,16 @@ func (g generator) terms(depth int) tree {
 		for _, name := range path {
 			bucket = bucket.(object)[name]
 		}
-		if bucket == nil {
+		switch metric := path[max(len(path)-2, 0)]; {
+		case bucket != nil:
+			return float64(sign) * gjson.Parse(fmt.Sprint(bucket)).Float()
+		case strings.HasPrefix(metric, "min"):
+			return math.Inf(sign)
+		case strings.HasPrefix(metric, "max"):
+			return math.Inf(-sign)
+		default:
 			return math.Inf(1)
 		}
-		return float64(sign) * gjson.Parse(fmt.Sprint(bucket)).Float()
 	}
 	return tree{request: object{"terms": options, "aggs": aggs}, answer: func(documents []document) object {
 		groups := group(documents, func(d document) []float64 {
