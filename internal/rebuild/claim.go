@@ -14,8 +14,8 @@ import (
 
 const (
 	defaultLease = 10 * time.Second
-	// beatsPerLease lets a few signs of life be late.
-	beatsPerLease  = 4
+	// beatInterval lets a few signs of life be late.
+	beatInterval   = defaultLease / 5
 	releaseTimeout = 5 * time.Second
 )
 
@@ -58,7 +58,7 @@ func (r Rebuilder) owning(ctx context.Context, request Request, work func(*job) 
 				defer cancel()
 				j.journal.repeat(releasing, true)
 				return
-			case <-time.After(max(r.Lease/beatsPerLease, pollInterval)):
+			case <-time.After(beatInterval):
 				j.journal.repeat(ctx, false)
 			}
 		}

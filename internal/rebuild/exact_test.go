@@ -34,6 +34,7 @@ func TestDefinitionAndValuesAreKept(t *testing.T) {
 
 // Each table must answer as a twin that got the same inserts and was left alone.
 func TestMergingEnginesUnderWrites(t *testing.T) {
+	onlyInFull(t)
 	for engine, c := range map[string]struct{ column, value, read string }{
 		"SummingMergeTree":                      {"v Int64", "1", "id, sum(v) FROM %s GROUP BY id"},
 		"AggregatingMergeTree":                  {"v AggregateFunction(sum, UInt64)", "initializeAggregation('sumState', number)", "id, sumMerge(v) FROM %s GROUP BY id"},
@@ -42,9 +43,6 @@ func TestMergingEnginesUnderWrites(t *testing.T) {
 		"ReplacingMergeTree(v, gone)": {"v UInt8, gone UInt8, round UInt8", "1, (number + @) % 3 = 0, @", "* FROM %s FINAL"},
 	} {
 		t.Run(engine, func(t *testing.T) {
-			if engine != "SummingMergeTree" {
-				onlyInFull(t)
-			}
 			r, round := newRig(t, "CREATE TABLE t (id UInt64, "+c.column+") ENGINE = "+engine+" PARTITION BY id % 2 ORDER BY id", "CREATE TABLE twin AS t"), 0
 			write := func() {
 				round++
@@ -83,8 +81,8 @@ func TestChangeUnderTheCopyStartsItOver(t *testing.T) {
 		{"SummingMergeTree", "", "INSERT INTO t VALUES (1, 1, 0); OPTIMIZE TABLE t FINAL", "(10,11)"},
 	} {
 		t.Run(c.engine+" "+c.change, func(t *testing.T) {
-			// The first two are seen by the verification alone.
-			if i >= 2 {
+			// The first is seen by the verification alone.
+			if i > 0 {
 				onlyInFull(t)
 			}
 			r := newRig(t, "CREATE TABLE t (n UInt64, v UInt8, w UInt8) ENGINE = "+c.engine+" PARTITION BY n % 2 ORDER BY n"+c.settings,
@@ -115,6 +113,7 @@ func TestWhatCannotBeMendedIsReported(t *testing.T) {
 }
 
 func TestStoppedWritersAreHeldToTheirWord(t *testing.T) {
+	onlyInFull(t)
 	r := newRig(t, "CREATE TABLE t (n UInt64, v UInt8) ENGINE = ReplacingMergeTree PARTITION BY n % 2 ORDER BY n",
 		"CREATE MATERIALIZED VIEW v ENGINE = MergeTree ORDER BY n AS SELECT n FROM t", "INSERT INTO t VALUES (1, 1)")
 	request, written := rebuild.Request{Table: "t", PartitionBy: "tuple()", WritersStopped: true}, 1

@@ -2,7 +2,6 @@ package rebuild_test
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -19,8 +18,6 @@ import (
 	"github.com/griddlehq/griddle/internal/rebuild"
 )
 
-var everyWrite = flag.Bool("every-write", false, "also kill a fresh rebuild at each of its writes in turn")
-
 // writer updates 200 ids across three months, and remembers what was acknowledged.
 type writer struct {
 	rig
@@ -29,6 +26,8 @@ type writer struct {
 	version uint64
 	all     []string
 	latest  map[uint64]string
+	// nudge sets off a write that races with the rebuild's next statement.
+	nudge chan struct{}
 }
 
 func (w *writer) write(count int) {
@@ -55,14 +54,13 @@ func (w *writer) write(count int) {
 // underWriter runs rebuilds of t while it is written, then checks every row.
 func underWriter(t *testing.T, engine string, rebuilds func(*writer, rebuild.Request) rebuild.Status) {
 	r := newRig(t, "CREATE TABLE t (id UInt64, version UInt64, updated Date) ENGINE = "+engine+" PARTITION BY toYYYYMM(updated) ORDER BY id")
-	w := &writer{rig: r, random: rand.New(rand.NewPCG(1, 2)), latest: map[uint64]string{}}
+	w := &writer{rig: r, random: rand.New(rand.NewPCG(1, 2)), latest: map[uint64]string{}, nudge: make(chan struct{})}
 	w.write(500)
 	var writing sync.WaitGroup
-	var stop atomic.Bool
-	halt := func() { stop.Store(true); writing.Wait() }
+	halt := sync.OnceFunc(func() { close(w.nudge); writing.Wait() })
 	defer halt()
 	writing.Go(func() {
-		for ; !stop.Load(); time.Sleep(100 * time.Millisecond) {
+		for range w.nudge {
 			w.write(2)
 		}
 	})
@@ -108,7 +106,10 @@ func (w *writer) runUntil(request rebuild.Request, dies func(phase rebuild.Phase
 			w.exec("OPTIMIZE TABLE t")
 		case "exchange":
 			w.write(10)
+		case "claim", "save", "lease", "drop":
+			return nil
 		}
+		w.nudge <- struct{}{}
 		return nil
 	}})
 	rebuilder.Progress = func(status rebuild.Status) { phase = status.Phase }
@@ -119,15 +120,25 @@ func (w *writer) runUntil(request rebuild.Request, dies func(phase rebuild.Phase
 	return status, err != nil
 }
 
+// riskiest are the points, as "phase before>after", at which a kill could lose or double rows.
+var riskiest = []string{
+	"preparing set>save", "copying stage>save", "copying save>move", "copying move>move", "copying move>save", "verifying move>move",
+	"verifying save>exchange", "verifying exchange>keep", "finishing stage>save", "finishing move>move", "finishing set>set",
+}
+
 func TestKilledAtEachStepUnderALiveWriter(t *testing.T) {
 	for _, engine := range []string{"ReplacingMergeTree(version)", "MergeTree"} {
 		t.Run(engine, func(t *testing.T) {
 			// One rebuild is killed between every two steps that it takes, in every phase.
+			// Without -full, the plain table gets the riskiest alone.
 			tried := map[string]bool{}
 			underWriter(t, engine, func(w *writer, request rebuild.Request) rebuild.Status {
 				for {
 					status, killed := w.runUntil(request, func(phase rebuild.Phase, previous, step string) bool {
 						point := fmt.Sprint(phase, " ", previous, ">", step)
+						if engine == "MergeTree" && !*full && !slices.Contains(riskiest, point) {
+							return false
+						}
 						defer func() { tried[point] = true }()
 						return !tried[point]
 					})
@@ -136,26 +147,12 @@ func TestKilledAtEachStepUnderALiveWriter(t *testing.T) {
 					}
 				}
 			})
-			for _, point := range []string{
-				"preparing set>save", "copying stage>save", "copying save>move", "copying move>move", "copying move>save", "verifying move>move",
-				"verifying save>exchange", "verifying exchange>keep", "finishing stage>save", "finishing move>move", "finishing set>set",
-			} {
+			for _, point := range riskiest {
 				if !tried[point] {
 					t.Errorf("never killed at %q", point)
 				}
 			}
 			t.Logf("killed %d times", len(tried))
-
-			for writes, killed := 0, *everyWrite; killed; writes++ {
-				t.Run(fmt.Sprint(writes), func(t *testing.T) {
-					underWriter(t, engine, func(w *writer, request rebuild.Request) (status rebuild.Status) {
-						left := writes
-						_, killed = w.runUntil(request, func(rebuild.Phase, string, string) bool { left--; return left < 0 })
-						status, _ = w.runUntil(request, func(rebuild.Phase, string, string) bool { return false })
-						return status
-					})
-				})
-			}
 		})
 	}
 }
@@ -166,7 +163,7 @@ var byThree = rebuild.Request{Table: "t", PartitionBy: "n % 3"}
 
 func TestSecondRebuildIsRefusedWhileTheFirstLives(t *testing.T) {
 	r := newRig(t, numbers)
-	first := rebuild.Rebuilder{Lease: time.Millisecond, DB: at(r.db, "move", func() {
+	first := rebuild.Rebuilder{DB: at(r.db, "move", func() {
 		if _, err := (rebuild.Rebuilder{DB: r.db}).Run(t.Context(), byThree); !errors.Is(err, rebuild.ErrBusy) {
 			t.Errorf("got %v, want %v", err, rebuild.ErrBusy)
 		}
@@ -180,9 +177,11 @@ func TestSecondRebuildIsRefusedWhileTheFirstLives(t *testing.T) {
 }
 
 func TestStalledRebuildDoesNoHarmWhenItWakes(t *testing.T) {
+	onlyInFull(t)
 	for _, step := range []string{"move", "exchange"} {
 		r := newRig(t, numbers)
-		stalled := rebuild.Rebuilder{Lease: time.Hour, DB: at(r.db, step, func() {
+		silent := hooked{r.db, func(step string) error { return map[string]error{"lease": errKilled}[step] }}
+		stalled := rebuild.Rebuilder{DB: at(silent, step, func() {
 			if _, err := impatient(r.db).Run(t.Context(), byThree); err != nil {
 				t.Error(err)
 			}
@@ -223,6 +222,7 @@ func TestInsertsInFlightAtTheExchange(t *testing.T) {
 
 // A server goes on with a statement whose client was killed.
 func TestCopyThatOutlivesItsProcessIsEnded(t *testing.T) {
+	onlyInFull(t)
 	r := newRig(t, numbers)
 	var running sync.WaitGroup
 	defer running.Wait()

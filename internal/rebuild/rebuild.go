@@ -109,7 +109,7 @@ type Rebuilder struct {
 	Restricted bool
 	// Progress is told of each step. It may be nil.
 	Progress func(Status)
-	// Lease is how long a rebuild may be silent before another takes over; 10 s by default.
+	// Lease is how long another rebuild must be silent before this one takes over; 10 s by default.
 	Lease time.Duration
 }
 
