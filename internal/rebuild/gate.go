@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -82,6 +81,9 @@ func acrossExchange(run func() error) error {
 // write matches a statement up to the table that it changes, which may be a parameter.
 var write = regexp.MustCompile("^\\s*(INSERT INTO|ALTER TABLE|DELETE FROM|TRUNCATE TABLE|UPDATE)\\s+(\\w+|`[^`]+`|\\{(\\w+):Identifier\\})")
 
+// changesRows matches the rest of an ALTER that deletes rows or blanks their values.
+var changesRows = regexp.MustCompile(`^\s*(DELETE|UPDATE)\s`)
+
 // Exec implements clickhouse.DB.
 func (g *Gate) Exec(ctx context.Context, s clickhouse.Statement) error {
 	match := write.FindStringSubmatch(s.SQL)
@@ -98,11 +100,11 @@ func (g *Gate) Exec(ctx context.Context, s clickhouse.Statement) error {
 		})
 	}
 	return within(ctx, g.lanes(table).changes, 1, func() error {
-		if verb == "DELETE FROM" || strings.HasPrefix(strings.TrimSpace(rest), "DELETE ") {
+		if verb == "DELETE FROM" || changesRows.MatchString(rest) {
 			onOld := s
 			onOld.SQL = verb + " " + quoteName(oldName(table)) + rest
 			if err := g.execIfKept(ctx, table, onOld); err != nil {
-				return fmt.Errorf("delete from %s: %w", oldName(table), err)
+				return fmt.Errorf("erase from %s: %w", oldName(table), err)
 			}
 		}
 		return g.DB.Exec(ctx, s)
