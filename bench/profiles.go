@@ -29,7 +29,7 @@ func newProfilesCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "profiles", Short: "Count the rows, memory and statements that profiles and look-ups take", Args: cobra.NoArgs}
 	options, bench := addRigFlags(cmd), &profilesBench{tap: &tap{}}
 	cmd.Flags().IntVar(&bench.profiles, "profiles", 5_000_000, "how many profiles to load")
-	cmd.Flags().IntVar(&bench.events, "events", 200_000, "how many events a month the session look-up starts with")
+	cmd.Flags().IntVar(&bench.events, "events", 100_000, "how many events a month the session look-up starts with")
 	options.through = func(db clickhouse.DB) clickhouse.DB {
 		bench.tap.DB = db
 		return bench.tap
@@ -136,7 +136,7 @@ func (b *profilesBench) checkDormant(ctx context.Context) error {
 	for _, run := range []struct {
 		batches int
 		sets    bool
-	}{{10, false}, {10, true}, {50, true}} {
+	}{{5, false}, {5, true}, {20, true}} {
 		events := make([]event.Input, people)
 		for i := range events {
 			events[i] = event.Input{Event: "returned", DistinctID: profileID(numbers[i])}

@@ -90,7 +90,8 @@ var peakMemoryLine = regexp.MustCompile(`(?i)peak memory:\s+([\d.]+) (B|KiB|MiB|
 
 // memoryOf runs a statement, and gives the most that the engine held for it.
 func (b *profilesBench) memoryOf(ctx context.Context, statement clickhouse.Statement) (uint64, error) {
-	statement.SQL = "EXPLAIN ANALYZE " + statement.SQL
+	// Otherwise each thread's first 4 MiB go uncounted.
+	statement.SQL, statement.Settings = "EXPLAIN ANALYZE "+statement.SQL, clickhouse.Settings{"max_untracked_memory": "0"}
 	lines, _, err := b.texts(ctx, statement)
 	if err != nil {
 		return 0, err

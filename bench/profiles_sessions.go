@@ -12,7 +12,10 @@ import (
 	"github.com/griddlehq/griddle/internal/traffic"
 )
 
-const historyGrowth = 10
+const (
+	historyGrowth  = 10
+	eventsPerWrite = 50_000
+)
 
 // checkSessions looks the same sessions up in a month of traffic, and again with nine months before it.
 func (b *profilesBench) checkSessions(ctx context.Context) (err error) {
@@ -61,7 +64,7 @@ func (b *profilesBench) writeTraffic(ctx context.Context, p project.Project, per
 	var batch []event.Input
 	left := period.Events
 	for in := range traffic.Generate(period) {
-		if batch, left = append(batch, in), left-1; len(batch) == updatesPerBatch || left == 0 {
+		if batch, left = append(batch, in), left-1; len(batch) == eventsPerWrite || left == 0 {
 			if _, err := b.Events.Write(ctx, p.ID, batch); err != nil {
 				return err
 			}

@@ -2,18 +2,14 @@ package main
 
 import (
 	"context"
-	"slices"
 	"sync"
-	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
 
-// tap records the server's statements, and copies the profiles that it writes to byMonthTable.
+// tap records the server's statements.
 type tap struct {
 	clickhouse.DB
-	// month is when the profiles that are being loaded count as updated. Zero is now.
-	month time.Time
 
 	mutex sync.Mutex
 	ran   []ranStatement
@@ -58,17 +54,5 @@ func (t *tap) Exec(ctx context.Context, statement clickhouse.Statement) error {
 
 func (t *tap) Insert(ctx context.Context, batch clickhouse.Batch) error {
 	t.note(clickhouse.Statement{Tag: batch.Tag}, clickhouse.Stats{})
-	if batch.Table != "profiles" {
-		return t.DB.Insert(ctx, batch)
-	}
-	for i, column := range batch.Columns {
-		if column.Name == "updated_at" && !t.month.IsZero() {
-			batch.Columns[i].Values = slices.Repeat([]time.Time{t.month}, len(column.Values.([]time.Time)))
-		}
-	}
-	if err := t.DB.Insert(ctx, batch); err != nil {
-		return err
-	}
-	batch.Table = byMonthTable
 	return t.DB.Insert(ctx, batch)
 }

@@ -95,7 +95,7 @@ func (p properties) searchable() (name, email string) {
 }
 
 // term stands for a property with a value. Two may share one, so it only finds candidates.
-func term(name, text string) uint32 { return uint32(xxh3.HashStringSeed(text, xxh3.HashString(name))) }
+func term(name, text string) uint32 { return uint32(xxh3.HashString(name + ":" + text)) }
 
 func (p properties) terms() []uint32 {
 	terms := make([]uint32, 0, len(p))
