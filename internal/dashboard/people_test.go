@@ -3,6 +3,8 @@ package dashboard_test
 import (
 	"fmt"
 	"net/http"
+
+	"github.com/chromedp/chromedp/kb"
 )
 
 // people goes from a search to a person, to one of their sessions, and on to erase them.
@@ -21,9 +23,9 @@ func people(r *reader) {
 	r.open(p, "&page=people")
 	r.press("More people")
 	r.sees("tbody tr:nth-child(56) th, .more", "member-54")
-	r.fill("Search people", "M07@")
+	r.keys("Search people", "M07@"+kb.Enter)
 	r.sees("tbody th", "member-07")
-	r.fill("Search people", "")
+	r.open(p, "&page=people")
 	r.press("Add a filter")
 	r.fill("Property", "plan")
 	r.fill("Value", "pro")
@@ -35,7 +37,7 @@ func people(r *reader) {
 	r.sees(".timeline h3", "Mar 4, 2026", "Mar 2, 2026")
 	r.sees(".timeline :is(.view, .custom) summary", "15:33:00 signup /pricing", "15:31:00 Viewed /pricing", "15:30:00 Viewed /")
 	r.press("15:33:00 signup")
-	r.WaitFor(`document.querySelector(".timeline .facts")?.textContent.includes("planpro")`)
+	r.WaitFor(`document.querySelector(".timeline .attributes")?.textContent.includes("planpro")`)
 
 	r.open(p, march+"&page=sessions")
 	r.sees("tbody td:nth-child(2)", "cy", "bea", "ada", "early")

@@ -5,7 +5,7 @@ import { textOf } from "./words";
 /** Names with their values. One without a value is left out. */
 export function Facts({ facts }: { facts: [string, ComponentChildren][] }) {
   return (
-    <dl class="facts">
+    <dl class="attributes">
       {facts.map(
         ([name, value]) =>
           value && (

@@ -26,7 +26,7 @@ function SessionList() {
   const pages = usePages<Session[]>("/sessions/query", { ...usePeriod(), filters: useFilters(), limit: 50 });
   return (
     <>
-      <div class="toolbar">
+      <div class="toolbar people">
         <div class="controls">
           <FilterBar />
         </div>
