@@ -34,7 +34,7 @@ func TestMain(m *testing.M) {
 //	capture NAME REGEXP  sets a variable to the first group of a match in stdout.
 //
 // Until a server is started, GRIDDLE_URL is one that hangs up, at the address $TAKEN.
-// $CLICKHOUSE is the DSN of a ClickHouse server, which has a table shop.orders.
+// $CLICKHOUSE is the DSN of a ClickHouse server, which has the tables shop.orders and logs.hits.
 func TestScripts(t *testing.T) {
 	mute := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	t.Cleanup(mute.Close)
@@ -42,13 +42,19 @@ func TestScripts(t *testing.T) {
 	clickhouse := chtest.NewServer(t, chtest.User{Name: "griddle", Grants: []string{
 		"SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE ON analytics.*",
 		"SELECT ON system.parts", "SELECT ON system.projections", "SELECT ON system.projection_parts", "SELECT ON system.mutations",
+		"SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE ON sources.*", "SELECT ON logs.hits",
 		// These are for docs/rebuild.md.
 		"SELECT ON system.merges", "SELECT ON system.processes", "SELECT ON system.disks", "SELECT ON system.storage_policies",
 		"SYSTEM FLUSH ASYNC INSERT QUEUE ON *.*", "SELECT, INSERT, ALTER, CREATE TABLE, DROP TABLE, TRUNCATE ON shop.*",
 	}})
-	const orders = "CREATE TABLE orders ENGINE = MergeTree PARTITION BY id % 2 ORDER BY id AS SELECT number AS id FROM numbers(100)"
-	if err := chtest.Open(t, clickhouse.DSN(), "shop").Exec(t.Context(), database.Statement{SQL: orders}); err != nil {
-		t.Fatal(err)
+	for name, table := range map[string]string{
+		"shop": "orders ENGINE = MergeTree PARTITION BY id % 2 ORDER BY id AS SELECT number AS id FROM numbers(100)",
+		"logs": `hits ENGINE = MergeTree ORDER BY ts AS SELECT toDateTime('2026-03-01', 'UTC') + number * 3600 AS ts,
+			concat('c', number % 2) AS customer, number AS bytes, CAST((0, 0), 'Point') AS place FROM numbers(72)`,
+	} {
+		if err := chtest.Open(t, clickhouse.DSN(), name).Exec(t.Context(), database.Statement{SQL: "CREATE TABLE " + table}); err != nil {
+			t.Fatal(err)
+		}
 	}
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
