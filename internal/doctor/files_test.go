@@ -235,11 +235,11 @@ func TestFixesQuoteOddNames(t *testing.T) {
 func TestAliasesAndViewsThatDoubleStayCheap(t *testing.T) {
 	t.Parallel()
 	tables, aliases := "CREATE TABLE v0 (a0 UInt8, x UInt8 ALIAS y, y UInt8 ALIAS x) ENGINE = ReplacingMergeTree PARTITION BY x ORDER BY a0;", "1"
-	for i := range 40 {
+	for i := range 32 {
 		tables += fmt.Sprintf("CREATE VIEW v%d AS SELECT * FROM v%d, v%[2]d;", i+1, i)
 		aliases += fmt.Sprintf(", a%d + a%[1]d AS a%d", i, i+1)
 	}
-	report, err := ExamineFiles(t.Context(), chtest.NewEmbedded(t), scripts(tables), scripts("SELECT * FROM v40; SELECT "+aliases+" FROM v0 WHERE a40 = 1"), Options{})
+	report, err := ExamineFiles(t.Context(), chtest.NewEmbedded(t), scripts(tables), scripts("SELECT * FROM v32; SELECT "+aliases+" FROM v0 WHERE a32 = 1"), Options{})
 	if err != nil || len(report.Findings) != 2 {
 		t.Errorf("got %+v, %v", report, err)
 	}

@@ -2,10 +2,11 @@ package doctor
 
 import (
 	"context"
-	"slices"
+	"reflect"
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/doctor/syntax"
 )
 
 func newTestExam(t *testing.T, db clickhouse.DB) *exam {
@@ -24,26 +25,20 @@ func scripts(text string) []File {
 	return []File{{"test.sql", []byte(text)}}
 }
 
-// statementsOf lists the script's statements, or those that start with one of the verbs.
-func statementsOf(t *testing.T, db clickhouse.DB, script string, verbs ...string) (list []string) {
+func statementsOf(t *testing.T, db clickhouse.DB, script string) []syntax.Piece {
 	t.Helper()
 	pieces, err := newTestExam(t, db).parser.Split(t.Context(), script)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, piece := range pieces {
-		if len(verbs) == 0 || slices.Contains(verbs, piece.Verb) {
-			list = append(list, piece.SQL)
-		}
-	}
-	return list
+	return pieces
 }
 
 func execute(t *testing.T, db clickhouse.DB, script string) {
 	t.Helper()
-	for _, sql := range statementsOf(t, db, script) {
-		if err := db.Exec(t.Context(), clickhouse.Statement{SQL: sql}); err != nil {
-			t.Fatalf("%s: %v", sql, err)
+	for _, piece := range statementsOf(t, db, script) {
+		if err := db.Exec(t.Context(), clickhouse.Statement{SQL: piece.SQL}); err != nil {
+			t.Fatalf("%s: %v", piece.SQL, err)
 		}
 	}
 }
@@ -81,3 +76,36 @@ func (db *recordingDB) Query(ctx context.Context, statement clickhouse.Statement
 }
 
 func (*recordingDB) Exec(context.Context, clickhouse.Statement) error { panic("the doctor only reads") }
+
+// parsesOnce remembers what the engine made of a text. The cases of a rule parse
+// the same tables and statements many times, which was most of the tests' time.
+type parsesOnce struct {
+	clickhouse.DB
+	answers map[string][]any
+}
+
+func (db *parsesOnce) Query(ctx context.Context, statement clickhouse.Statement, each func(clickhouse.Row) error) (clickhouse.Stats, error) {
+	if statement.Tag != "doctor.parse" || statement.Params["sql"].Type == "" {
+		return db.DB.Query(ctx, statement, each)
+	}
+	key := statement.SQL + statement.Params["sql"].Text
+	if answer, ok := db.answers[key]; ok {
+		return clickhouse.Stats{}, each(scanFunc(func(destinations ...any) error {
+			for i, destination := range destinations {
+				reflect.ValueOf(destination).Elem().Set(reflect.ValueOf(answer[i]))
+			}
+			return nil
+		}))
+	}
+	return db.DB.Query(ctx, statement, func(row clickhouse.Row) error {
+		return each(scanFunc(func(destinations ...any) error {
+			err := row.Scan(destinations...)
+			db.answers[key] = mapped(destinations, func(destination any) any { return reflect.ValueOf(destination).Elem().Interface() })
+			return err
+		}))
+	})
+}
+
+type scanFunc func(destinations ...any) error
+
+func (f scanFunc) Scan(destinations ...any) error { return f(destinations...) }

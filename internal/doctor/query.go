@@ -12,7 +12,7 @@ import (
 // Limits on what a statement's views and aliases may expand to, as each can double the last.
 const (
 	maxInlinedViews    = 64
-	maxAliasExpansions = 256
+	maxAliasExpansions = 64
 )
 
 // query is one statement of the workload.

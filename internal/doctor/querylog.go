@@ -19,7 +19,8 @@ const (
 const logWindow = `event_date >= toDate(now() - {seconds:UInt64}) - 1 AND event_time >= now() - {seconds:UInt64} AND type IN ('QueryFinish', 'ExceptionWhileProcessing')`
 
 // costliest ranks the log's latest SELECTs. It carries no text, which is fetched for the winners alone.
-var costliest = fmt.Sprint(`SELECT id, current_database, runs, shape_runs, shape_microseconds, shape_rows, shape_bytes, microseconds, rows, bytes, shape
+func costliest(database string) string {
+	return fmt.Sprint(`SELECT id, current_database, runs, shape_runs, shape_microseconds, shape_rows, shape_bytes, microseconds, rows, bytes, shape
 FROM (
 	SELECT normalized_query_hash AS shape, current_database, argMax(query_id, ended) AS id, max(ended) AS last,
 		count() AS runs, sum(took) AS microseconds, sum(read_rows) AS rows, sum(read_bytes) AS bytes,
@@ -29,7 +30,7 @@ FROM (
 		SELECT normalized_query_hash, current_database, cityHash64(query) AS variant, query_id, read_rows, read_bytes, event_time_microseconds AS ended,
 			toUInt64(greatest(toUnixTimestamp64Micro(ended) - toUnixTimestamp64Micro(query_start_time_microseconds), 0)) AS took
 		FROM system.query_log
-		WHERE `, logWindow, ` AND is_initial_query AND query_kind = 'Select' AND arrayExists(database -> `, inDatabase, `, databases)
+		WHERE `, logWindow, ` AND is_initial_query AND query_kind = 'Select' AND arrayExists(database -> `, inDatabase(database), `, databases)
 			AND position(client_name, {client:String}) = 0 AND position(http_user_agent, {client:String}) = 0
 		ORDER BY event_date DESC, event_time DESC
 		LIMIT `, maxLogRows, `
@@ -40,6 +41,7 @@ FROM (
 ORDER BY shape_microseconds DESC, shape, runs DESC, last DESC
 LIMIT `, variantsPerShape, ` BY shape, current_database
 LIMIT `, maxShapes*variantsPerShape)
+}
 
 // logged is one variant of a shape of statement.
 type logged struct {
@@ -57,7 +59,7 @@ type loggedShape struct {
 func (e *exam) readLog(server Server) error {
 	seconds := clickhouse.Uint(uint64(server.Since.Seconds()))
 	var entries []logged
-	err := e.read(costliest, clickhouse.Params{
+	err := e.read(costliest(server.Database), clickhouse.Params{
 		"seconds": seconds, "database": clickhouse.String(server.Database), "client": clickhouse.String(ClientName),
 	}, func(row clickhouse.Row) error {
 		var entry logged

@@ -25,9 +25,8 @@ func argmaxWideColumn(e *exam, s *scope) *fault {
 		if bytes := e.width(s.table, blob); bytes > 0 {
 			found.evidence += fmt.Sprintf(" A value has %s on average.", size(uint64(bytes)))
 		}
-		reader := s.soleReader()
 		switch {
-		case uses == extractions && (len(s.readers) == 0 || reader != nil && len(reader.readers) == 0):
+		case uses == extractions && (len(s.readers) == 0 || s.soleReader() != nil):
 			found.evidence += " Only some of its keys are used."
 			found.fix = statements("Take the keys out first. A materialized column for each would read less, too.", extractFirst(s, aggregate))
 		case finalWouldDo(s):
@@ -45,7 +44,11 @@ func argmaxWideColumn(e *exam, s *scope) *fault {
 
 // usesOf counts where the statement's result depends on the aggregate, and how many of those only take a key out of it.
 func usesOf(s *scope, aggregate *node) (uses, extractions int) {
-	for _, expression := range needed(s) {
+	expressions := s.needed()
+	if len(s.readers) == 1 && !s.IsDistinct() && !readsAll(s.readers[0].needed()) {
+		expressions = append(s.clauseExpressions(), mapped(s.readers[0].needed(), s.lift)...)
+	}
+	for _, expression := range expressions {
 		for n := range expression.Own() {
 			if n.IsAggregate() && n.Key() == aggregate.Key() {
 				uses++
@@ -55,25 +58,6 @@ func usesOf(s *scope, aggregate *node) (uses, extractions int) {
 		}
 	}
 	return uses, extractions
-}
-
-// needed are the expressions that ClickHouse computes: it drops the outputs that no reader uses.
-func needed(s *scope) []*node {
-	expressions := slices.Concat(resolvedOf(s.filters), s.groupKeys(), s.conditions("HAVING"), s.conditions("QUALIFY"), s.terms("ORDER BY"), s.terms("BY"))
-	if s.joined {
-		expressions = append(expressions, s.Items("FROM")...)
-	}
-	if len(s.readers) != 1 || s.IsDistinct() {
-		return append(expressions, s.outputs()...)
-	}
-	for _, outer := range needed(s.readers[0]) {
-		if first := outer.Terms()[0]; first.Of(syntax.Name) && first.Name == "*" {
-			expressions = append(expressions, s.outputs()...)
-		} else {
-			expressions = append(expressions, s.lift(outer))
-		}
-	}
-	return expressions
 }
 
 func isKeyOf(n, container *node) bool {

@@ -100,7 +100,7 @@ func precompute(e *exam, s *scope, pruning, dense []*node) (steps []*node) {
 	definition, selection := rollupFor(e, &changed, tested, measuredKeys)
 	if definition == nil {
 		pinned := filtered(t.primary, func(key *node) bool { return containsKey(s.pinned(), key) })
-		read := mapped(t.columnsIn(slices.Concat(needed(&changed), s.outputs())...), (*column).node)
+		read := mapped(t.columnsIn(slices.Concat(changed.needed(), s.outputs())...), (*column).node)
 		if containsKey(s.outputs(), syntax.Word("*")) {
 			read = mapped(t.columns, (*column).node)
 		}

@@ -28,7 +28,7 @@ func hotJSONPath(e *exam) (faults []fault) {
 	var keys []hotKey
 	for _, q := range e.queries {
 		for _, s := range filtered(q.scopes, func(s *scope) bool { return s.table != nil }) {
-			for _, expression := range needed(s) {
+			for _, expression := range s.needed() {
 				for n := range expression.Own() {
 					if key, extraction := hotKeyOf(s, n); extraction != nil {
 						if uses[key] == nil {

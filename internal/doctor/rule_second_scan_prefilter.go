@@ -21,7 +21,7 @@ func secondScanPrefilter(e *exam, s *scope) *fault {
 			continue
 		}
 		others := slices.Delete(slices.Clone(s.filters), i, i+1)
-		readHere := s.table.columnsIn(slices.Concat(needed(s), resolvedOf(others))...)
+		readHere := s.table.columnsIn(slices.Concat(s.needed(), resolvedOf(others))...)
 		twice := filtered(s.table.columnsIn(resolvedOf(inner.filters)...), func(c *column) bool { return slices.Contains(readHere, c) && e.isWide(s.table, c) })
 		if len(twice) == 0 {
 			continue

@@ -84,7 +84,7 @@ func (b *ruleBench) run(t *testing.T, title, script, result string) {
 		schema, queries = script, ""
 	}
 	if b.db == nil || b.tables == "" {
-		b.db = chtest.NewEmbedded(b.t)
+		b.db = &parsesOnce{chtest.NewEmbedded(b.t), map[string][]any{}}
 		execute(t, b.db, schema)
 	}
 	db := b.db
@@ -106,18 +106,27 @@ func (b *ruleBench) run(t *testing.T, title, script, result string) {
 		return
 	}
 
-	settings := strings.Join(statementsOf(t, db, queries, "SET"), ";\n") + ";\n"
+	settings := ""
+	for line := range strings.Lines(queries) {
+		if strings.HasPrefix(line, "SET ") {
+			settings += line
+		}
+	}
 	var before *contender
 	if b.proof == "bytes" || b.proof == "memory" {
 		before = measure(t, db, settings+found.Query, b.proof)
 	} else if b.proof != "" {
 		before = measure(t, db, queries, b.proof)
 	}
-	if alters := statementsOf(t, db, found.Fix, "ALTER"); len(alters) > 0 {
-		execute(t, db, strings.Join(alters, ";\n"))
+	rewrite := ""
+	for _, piece := range statementsOf(t, db, found.Fix) {
+		if piece.Verb != "ALTER" {
+			rewrite = piece.SQL
+			continue
+		}
+		execute(t, db, piece.SQL)
 		b.db = nil
 	}
-	rewrite := strings.Join(statementsOf(t, db, found.Fix, "SELECT", "WITH"), ";\n")
 	if again := b.examine(t, db, settings+rewrite); len(again) > 0 {
 		t.Errorf("the fix is itself found: %+v", again)
 	}

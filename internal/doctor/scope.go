@@ -34,6 +34,8 @@ type scope struct {
 	qualifier string
 	aliases   map[string]*node
 	named     environment
+
+	resolvedOutputs []*node
 }
 
 type filter struct{ written, resolved *node }
@@ -128,9 +130,10 @@ func (s *scope) resolveColumn(n *node) *node {
 
 // lift writes a reader's resolved expression in this scope's terms.
 func (s *scope) lift(n *node) *node {
+	budget := maxAliasExpansions
 	return n.Replace(func(part *node) *node {
 		if part.Of(syntax.Name) && !part.IsWord("*") {
-			return s.resolve(syntax.Named(part.Name))
+			return s.resolveWithin(syntax.Named(part.Name), nil, &budget).Unaliased()
 		}
 		return nil
 	})
@@ -144,7 +147,12 @@ func (s *scope) soleReader() *scope {
 	return s.readers[0]
 }
 
-func (s *scope) outputs() []*node { return mapped(s.Items("SELECT"), s.resolve) }
+func (s *scope) outputs() []*node {
+	if s.resolvedOutputs == nil {
+		s.resolvedOutputs = mapped(s.Items("SELECT"), s.resolve)
+	}
+	return s.resolvedOutputs
+}
 
 func (s *scope) conditions(clause string) []*node {
 	return mapped(conjuncts(s.Items(clause)...), s.resolve)

@@ -51,15 +51,20 @@ func ExamineServer(ctx context.Context, engine clickhouse.DB, server Server, que
 	return e.report()
 }
 
-// inDatabase is a condition on a system table. It takes {database:String}.
-const inDatabase = `(database = {database:String} OR {database:String} = '' AND lower(database) NOT IN ('system', 'information_schema'))`
+// inDatabase is a condition on a system table, which takes {database:String}.
+func inDatabase(database string) string {
+	if database == "" {
+		return "lower(database) NOT IN ('system', 'information_schema')"
+	}
+	return "database = {database:String}"
+}
 
 func (e *exam) readTables(database string) error {
 	params := clickhouse.Params{"database": clickhouse.String(database)}
 	var names []tableName
 	var definitions []string
 	err := e.read(fmt.Sprint(`SELECT database, name, create_table_query FROM system.tables
-WHERE `, inDatabase, ` AND NOT is_temporary ORDER BY database, name LIMIT `, maxTables), params, func(row clickhouse.Row) error {
+WHERE `, inDatabase(database), ` AND NOT is_temporary ORDER BY database, name LIMIT `, maxTables), params, func(row clickhouse.Row) error {
 		var name tableName
 		var definition string
 		err := row.Scan(&name.database, &name.name, &definition)
@@ -82,13 +87,13 @@ WHERE `, inDatabase, ` AND NOT is_temporary ORDER BY database, name LIMIT `, max
 		}
 	}
 	e.catalog.bind()
-	e.readParts(params)
+	e.readParts(database, params)
 	return e.ctx.Err()
 }
 
-func (e *exam) readParts(params clickhouse.Params) {
+func (e *exam) readParts(database string, params clickhouse.Params) {
 	var name tableName
-	err := e.read(`SELECT database, table, name, rows, projections FROM system.parts WHERE active AND `+inDatabase+` ORDER BY name`, params,
+	err := e.read(`SELECT database, table, name, rows, projections FROM system.parts WHERE active AND `+inDatabase(database)+` ORDER BY name`, params,
 		func(row clickhouse.Row) error {
 			var p part
 			err := row.Scan(&name.database, &name.name, &p.name, &p.rows, &p.projections)
@@ -105,7 +110,7 @@ func (e *exam) readParts(params clickhouse.Params) {
 		return
 	}
 	err = e.read(`SELECT database, table, name, sum(rows), sum(parent_rows), sum(bytes_on_disk) FROM system.projection_parts
-WHERE active AND `+inDatabase+` GROUP BY database, table, name`, params, func(row clickhouse.Row) error {
+WHERE active AND `+inDatabase(database)+` GROUP BY database, table, name`, params, func(row clickhouse.Row) error {
 		var projectionName string
 		var size projectionSize
 		err := row.Scan(&name.database, &name.name, &projectionName, &size.rows, &size.tableRows, &size.bytes)

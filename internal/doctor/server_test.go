@@ -25,7 +25,7 @@ INSERT INTO people VALUES (1, '2026-01-05 00:00:00'), (1, '2026-02-05 00:00:00')
 CREATE TABLE views (id UInt64, country String, page String, props String) ENGINE = MergeTree ORDER BY id SETTINGS index_granularity = 128;
 INSERT INTO views SELECT number, if(number % 100 = 0, 'Iceland', 'US'), toString(number % 7), repeat('x', 100) FROM numbers(2048)`)
 	logged := func(sql string, params clickhouse.Params) {
-		statement := clickhouse.Statement{SQL: sql, Params: params, Settings: clickhouse.Settings{"log_queries": "1"}}
+		statement := clickhouse.Statement{SQL: sql, Params: params}
 		if _, err := admin.Query(t.Context(), statement, func(clickhouse.Row) error { return nil }); err != nil {
 			t.Fatal(err)
 		}

@@ -129,10 +129,14 @@ const maxDefinitionDepth = 4
 
 // expand writes n in terms of the columns that others are computed from.
 func (t *table) expand(n *node) *node {
-	for range maxDefinitionDepth {
+	computed := func(part *node) bool {
+		c := t.columnOf(part)
+		return c != nil && c.definition.Contains(syntax.Column)
+	}
+	for depth := 0; depth < maxDefinitionDepth && n.Find(computed) != nil; depth++ {
 		n = n.Replace(func(part *node) *node {
-			if c := t.columnOf(part); c != nil && c.definition.Contains(syntax.Column) {
-				return c.definition
+			if computed(part) {
+				return t.columnOf(part).definition
 			}
 			return nil
 		})

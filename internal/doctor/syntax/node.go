@@ -95,7 +95,7 @@ func (n *Node) Arg(i int) *Node {
 
 // Terms are a Phrase's parts, or else n alone.
 func (n *Node) Terms() []*Node {
-	if n.Of(Phrase) {
+	if n.Of(Phrase) && len(n.Args) > 0 {
 		return n.Args
 	}
 	return n.alone()

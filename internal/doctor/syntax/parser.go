@@ -137,8 +137,7 @@ func (p *Parser) lex(ctx context.Context, expression, sql string) (text string, 
 	var starts, ends []uint64
 	var kinds []string
 	_, err = p.engine.Query(ctx, clickhouse.Statement{
-		SQL: `SELECT text, tokens.1, tokens.2, CAST(tokens.3, 'Array(String)')
-FROM (SELECT materialize(` + expression + `) AS text, tokenizeQuery(text) AS tokens)`,
+		SQL:    "WITH tokenizeQuery(text) AS tokens SELECT materialize(" + expression + ") AS text, tokens.1, tokens.2, CAST(tokens.3, 'Array(String)')",
 		Params: clickhouse.Params{"sql": clickhouse.String(sql)}, Tag: tag, Settings: roomyParser,
 	}, func(row clickhouse.Row) error { return row.Scan(&text, &starts, &ends, &kinds) })
 	for i, kind := range kinds {
