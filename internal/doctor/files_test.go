@@ -6,7 +6,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -218,17 +217,26 @@ SELECT sum(n + 4242) FROM t WHERE at > '2026-03-04'; SELECT max(n + 31337) FROM 
 	}
 }
 
-func TestFixesQuoteOddNames(t *testing.T) {
+func TestFixesOfALayout(t *testing.T) {
 	t.Parallel()
-	report, err := ExamineFiles(t.Context(), chtest.NewEmbedded(t), scripts("CREATE TABLE `it's $(x)` ON CLUSTER main (`a b` DateTime, `%s` String, at DateTime)"+
-		" ENGINE = ReplicatedReplacingMergeTree('/path', 'r', at) PARTITION BY `%s` ORDER BY `a b`"), nil, Options{})
-	want := []string{
-		"griddle rebuild '`it'\\''s $(x)`' --partition-by 'toYYYYMM(`a b`)'",
-		"ALTER TABLE `it's $(x)` ON CLUSTER main ADD COLUMN row_version UInt64 DEFAULT toUInt64(toDateTime(at)) * 1000000;\n" +
-			"griddle rebuild '`it'\\''s $(x)`' --engine 'ReplicatedReplacingMergeTree(row_version)'",
-	}
-	if err != nil || !slices.EqualFunc(report.Findings, want, func(f Finding, fix string) bool { return strings.HasSuffix(f.Fix, fix) }) {
-		t.Errorf("got %+v, %v", report, err)
+	db := chtest.NewEmbedded(t)
+	for definition, want := range map[string]string{
+		"`it's $(x)` (`a b` DateTime, `%s` String, v UInt8) ENGINE = ReplacingMergeTree(v) PARTITION BY `%s` ORDER BY `a b`": "" +
+			"griddle rebuild '`it'\\''s $(x)`' --partition-by 'toYYYYMM(`a b`)'",
+		"db.t ON CLUSTER main (id UInt8, at DateTime) ENGINE = ReplicatedReplacingMergeTree('/path', 'r', at) ORDER BY id": `
+ALTER TABLE db.t ON CLUSTER main ADD COLUMN row_version UInt64 DEFAULT toUInt64(toDateTime(at)) * 1000000;
+CREATE TABLE db.t_next ON CLUSTER main AS db.t ENGINE = ReplicatedReplacingMergeTree(row_version) PARTITION BY tuple() ORDER BY id;
+INSERT INTO db.t_next SELECT * FROM db.t;
+EXCHANGE TABLES db.t AND db.t_next ON CLUSTER main;`,
+	} {
+		report, err := ExamineFiles(t.Context(), db, scripts("CREATE TABLE "+definition), nil, Options{})
+		if err != nil || len(report.Findings) != 1 || !strings.HasSuffix(report.Findings[0].Fix, want) {
+			t.Fatalf("got %+v, %v", report, err)
+		}
+		if strings.HasSuffix(want, ";") {
+			report, err = ExamineFiles(t.Context(), db, scripts("CREATE TABLE "+definition+";"+want+"DROP TABLE db.t_next"), nil, Options{})
+			wantClean(t, report, err)
+		}
 	}
 }
 

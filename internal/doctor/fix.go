@@ -1,7 +1,11 @@
 package doctor
 
 import (
+	"cmp"
+	"slices"
 	"strings"
+
+	"github.com/griddlehq/griddle/internal/doctor/syntax"
 )
 
 // fix is what mends a fault, in the order that it is printed.
@@ -33,13 +37,36 @@ func (e *exam) describe(f fix) string {
 	return strings.Join(lines, "\n")
 }
 
-// rebuild is the command that copies a table into a new layout.
-func (e *exam) rebuild(t *table, flags ...string) string {
-	arguments := append([]string{"griddle", "rebuild", t.label.String()}, flags...)
+// rebuilt adds to f the copying of a table into a new partition key or engine. The other is nil.
+func (e *exam) rebuilt(f fix, t *table, partitionKey, engine *node) fix {
+	if t.enginePrefix != "" {
+		return copiedByHand(f, t, partitionKey, engine)
+	}
+	arguments := []string{"griddle", "rebuild", t.label.String()}
+	if partitionKey != nil {
+		arguments = append(arguments, "--partition-by", partitionKey.SQL())
+	} else {
+		arguments = append(arguments, "--engine", engine.SQL())
+	}
 	if e.dsn != "" {
 		arguments = append(arguments, "--clickhouse", e.dsn)
 	}
-	return strings.Join(mapped(arguments, shellWord), " ")
+	f.command = strings.Join(mapped(arguments, shellWord), " ")
+	return f
+}
+
+// copiedByHand is for a replicated table, which griddle rebuild refuses.
+func copiedByHand(f fix, t *table, partitionKey, engine *node) fix {
+	f.remark = strings.TrimSpace(f.remark + `
+griddle rebuild does not take a replicated table. Stop its writers, and copy it on each shard.
+Give the new table the old one's primary key, TTL and settings too.`)
+	next := syntax.Named(append(slices.Clone(t.label.Path[:len(t.label.Path)-1]), t.name+"_next")...)
+	f.statements = append(f.statements,
+		syntax.Build("CREATE TABLE %s AS %s ENGINE = %s PARTITION BY %s ORDER BY %s", t.onCluster(next), t.label,
+			cmp.Or(engine, t.engineWith(t.engineArgs...)), cmp.Or(partitionKey, syntax.Tuple(t.partitionKey...)), syntax.Tuple(t.sortKey...)),
+		syntax.Build("INSERT INTO %s SELECT * FROM %s", next, t.label),
+		syntax.Build("EXCHANGE TABLES %s AND %s", t.label, t.onCluster(next)))
+	return f
 }
 
 func shellWord(text string) string {

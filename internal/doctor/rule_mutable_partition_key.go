@@ -23,7 +23,7 @@ func mutablePartitionKey(e *exam, t *table) []fault {
 	}
 	found := fault{
 		evidence: fmt.Sprintf("The partition key %s uses %s. Versions of a row that fall in different partitions never merge.", syntax.Tuple(t.partitionKey...), cause),
-		fix:      fix{command: e.rebuild(t, "--partition-by", stablePartitionKey(t).SQL())},
+		fix:      e.rebuilt(fix{}, t, stablePartitionKey(t), nil),
 	}
 	keys := syntax.Build("SELECT count() AS _rows, uniqExact(_home) AS _homes FROM (%s) GROUP BY _key", t.firstKeys(syntax.Word("_partition_id").As("_home")))
 	if answer := e.measure(t, nil, keys, "sum(_homes - 1)", "sum(_rows)"); answer != nil && answer[1] > 0 {

@@ -44,22 +44,19 @@ func countsSeconds(version *column) bool {
 // versionFix uses a counter that the table has, or adds one that starts from the old order.
 func versionFix(e *exam, t *table) fix {
 	old := t.version()
-	engine := func(version *node) string {
-		arguments := append([]*node{version}, t.engineArgs[min(1, len(t.engineArgs)):]...)
-		return e.rebuild(t, "--engine", syntax.Func(t.enginePrefix+t.engine, arguments...).SQL())
+	engine := func(version *node) *node {
+		return t.engineWith(append([]*node{version}, t.engineArgs[min(1, len(t.engineArgs)):]...)...)
 	}
 	for _, c := range t.columns {
 		if c != old && c.looksLikeVersion() && len(words(c.name)) == 1 && !t.fixedBy(c.node(), t.sortKey) {
-			return fix{command: engine(c.node())}
+			return e.rebuilt(fix{}, t, nil, engine(c.node()))
 		}
 	}
 	counter, initial := syntax.Named(t.freeName("row_version")), syntax.Number(0)
 	if old != nil {
 		initial = syntax.Build("toUInt64(toDateTime(%s)) * 1000000", old.node())
 	}
-	return fix{
-		remark:     "Have each write set this column to a number that only rises for its row, such as microseconds made unique.",
-		statements: []*node{t.alter("ADD COLUMN %s UInt64 DEFAULT %s", counter, initial.Tight())},
-		command:    engine(counter),
-	}
+	added := statements("Have each write set this column to a number that only rises for its row, such as microseconds made unique.",
+		t.alter("ADD COLUMN %s UInt64 DEFAULT %s", counter, initial.Tight()))
+	return e.rebuilt(added, t, nil, engine(counter))
 }

@@ -187,9 +187,18 @@ func (t *table) freeName(wanted string) string {
 
 // alter makes the statement "ALTER TABLE t command".
 func (t *table) alter(command string, nodes ...*node) *node {
-	target := t.label
-	if t.cluster != nil {
-		target = syntax.Build("%s ON CLUSTER %s", t.label, t.cluster).Tight()
+	return syntax.Build("ALTER TABLE %s %s", t.onCluster(t.label), syntax.Build(command, nodes...).Tight())
+}
+
+// onCluster follows name with the table's ON CLUSTER, if it has one.
+func (t *table) onCluster(name *node) *node {
+	if t.cluster == nil {
+		return name
 	}
-	return syntax.Build("ALTER TABLE %s %s", target, syntax.Build(command, nodes...).Tight())
+	return syntax.Build("%s ON CLUSTER %s", name, t.cluster).Tight()
+}
+
+// engineWith leaves out a replicated table's path, so that a copy gets one of its own.
+func (t *table) engineWith(arguments ...*node) *node {
+	return syntax.Func(t.enginePrefix+t.engine, arguments...)
 }

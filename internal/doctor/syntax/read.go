@@ -168,6 +168,9 @@ func (r *reader) operand() *Node {
 	switch {
 	case r.take("NOT"):
 		return r.operation("not", start, r.operand())
+	case r.at("-") && (r.peek(1).kind == "Number" || r.peek(1).text == "inf"):
+		r.next += 2
+		return r.finish(&Node{Kind: Literal, Name: r.text[start:r.offset()]}, start)
 	case r.take("-"):
 		return r.operation("negate", start, r.operand())
 	}
