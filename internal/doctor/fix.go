@@ -46,7 +46,7 @@ func (e *exam) rebuilt(f fix, t *table, partitionKey, engine *node) fix {
 	if partitionKey != nil {
 		arguments = append(arguments, "--partition-by", partitionKey.SQL())
 	} else {
-		arguments = append(arguments, "--engine", engine.SQL())
+		arguments = append(arguments, "--engine", engine.SQL(), "--allow-regroup") // Another version is meant to pick other rows.
 	}
 	if e.dsn != "" {
 		arguments = append(arguments, "--clickhouse", e.dsn)

@@ -31,6 +31,9 @@ func argmaxWideColumn(e *exam, s *scope) *fault {
 			found.fix = statements("Take the keys out first. A materialized column for each would read less, too.", extractFirst(s, aggregate))
 		case finalWouldDo(s):
 			found.fix = statements("FINAL merges sorted rows as they stream by.", s.rewritten(withFinal(s)))
+			if !groupsByWholeKey(dedupOf(s)) {
+				found.fix.remark += " The rows are the same if no id occurs under two values of the rest of the sort key."
+			}
 			if len(s.table.engineArgs) > 1 {
 				found.fix.remark += " It also leaves out the rows that are marked deleted."
 			}
@@ -123,8 +126,12 @@ func finalWouldDo(s *scope) bool {
 		return n.Is("argMax") && n.Arg(1).Key() == version && !nullable || n.Is("max") && n.Arg(0).Key() == version
 	}
 	return !slices.ContainsFunc(s.aggregates(), func(n *node) bool { return !isLatest(n) }) &&
-		!slices.ContainsFunc(t.sortKey, func(key *node) bool { return !t.fixedBy(key, d.identity()) }) &&
+		(groupsByWholeKey(d) || slices.ContainsFunc(t.columnsIn(d.keys...), func(c *column) bool { return c.is("UUID") || c.name == "id" })) &&
 		!slices.ContainsFunc(s.filters, func(f filter) bool { return !t.fixedBy(f.resolved, t.sortKey) })
+}
+
+func groupsByWholeKey(d *dedup) bool {
+	return d.table.fixedBy(syntax.Tuple(d.table.sortKey...), d.identity())
 }
 
 func withFinal(s *scope) *node {

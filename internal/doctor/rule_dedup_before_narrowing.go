@@ -20,7 +20,7 @@ func dedupBeforeNarrowing(e *exam, s *scope) *fault {
 		return nil
 	}
 	for _, condition := range d.afterwards() {
-		if !keepsASlice(d, condition) {
+		if !keepsASlice(d, condition) || containsKey(resolvedOf(s.filters), condition) {
 			continue
 		}
 		found := &fault{

@@ -84,14 +84,28 @@ func unwrapped(s *scope, c comparison) []*node {
 		return []*node{syntax.Func("startsWith", ref, call.Arg(1))}
 	case wrapped.is("DateTime64") && call.Is("toUnixTimestamp"):
 		return between(ref, c, syntax.Func("toDateTime", c.value), "Second")
-	case wrapped.isTime() && !wrapped.is("Date", "Date32") && (asText || call.Is("formatDateTime") && len(call.Args) == 2 && startsWithDate(call.Arg(1))):
-		if text := c.value.Name; !c.value.IsString() || len(text) < len(time.DateOnly) || !isDate(text[:len(time.DateOnly)]) {
-			return nil
-		}
-		if c.operator == "LIKE" {
-			c.operator = "="
-		}
+	case wrapped.isTime() && !wrapped.is("Date", "Date32") && asText:
+		return withinText(ref, c, "%F")
+	case wrapped.isTime() && call.Is("formatDateTime") && len(call.Args) == 2 && call.Arg(1).IsString():
+		return withinText(ref, c, call.Arg(1).Name)
+	}
+	return nil
+}
+
+// withinText reads a comparison of a time's text with a constant that starts with a day or a month.
+func withinText(ref *node, c comparison, format string) []*node {
+	if c.operator == "LIKE" {
+		c.operator = "="
+	}
+	startsWith := func(layout string) bool {
+		instant, err := time.Parse(layout, c.value.Name[:min(len(layout), len(c.value.Name))])
+		return c.value.IsString() && err == nil && instant.Year() > 1970 && instant.Year() < 2106
+	}
+	switch format = strings.ReplaceAll(format, "%F", "%Y-%m-%d"); {
+	case strings.HasPrefix(format, "%Y-%m-%d") && startsWith(time.DateOnly):
 		return between(ref, c, syntax.Func("toDate", syntax.Func("left", c.value, syntax.Number(10))), "Day")
+	case strings.HasPrefix(format, "%Y-%m") && startsWith("2006-01"):
+		return between(ref, c, syntax.Func("toDate", syntax.Func("concat", syntax.Func("left", c.value, syntax.Number(7)), syntax.Text("-01"))), "Month")
 	}
 	return nil
 }
@@ -102,15 +116,6 @@ func parsesAs(c *column, value *node) bool {
 	}
 	_, err := strconv.ParseUint(value.Name, 10, 63)
 	return value.IsString() && err == nil
-}
-
-func isDate(text string) bool {
-	instant, err := time.Parse(time.DateOnly, text)
-	return err == nil && instant.Year() > 1970 && instant.Year() < 2106
-}
-
-func startsWithDate(format *node) bool {
-	return format.IsString() && (strings.HasPrefix(format.Name, "%F") || strings.HasPrefix(format.Name, "%Y-%m-%d"))
 }
 
 // between bounds ref by the unit that begins at start, on the sides that c has.
