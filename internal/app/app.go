@@ -33,6 +33,7 @@ type Config struct {
 	VerifySample float64
 	// NoWarmers leaves dashboards and shapes in demand to be built when they miss.
 	NoWarmers bool
+	Autotune  Autotune
 	// Manual starts no background work: the caller drains the queues, ticks the warmer and sweeps.
 	Manual bool
 	// AdminKey replaces the stored admin key, unless it is empty.

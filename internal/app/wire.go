@@ -46,5 +46,6 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 	dashboard.Mount(a.Mount)
 	a.wireCapture(config)
 	a.wireSearch(config)
+	a.wireTuner(config)
 	return nil
 }

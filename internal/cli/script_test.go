@@ -42,6 +42,7 @@ func TestScripts(t *testing.T) {
 	clickhouse := chtest.NewServer(t, chtest.User{Name: "griddle", Grants: []string{
 		"SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE ON analytics.*",
 		"SELECT ON system.parts", "SELECT ON system.projections", "SELECT ON system.projection_parts", "SELECT ON system.mutations",
+		"SELECT ON system.parts_columns",
 		"SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE ON sources.*", "SELECT ON logs.hits",
 		// These are for docs/rebuild.md.
 		"SELECT ON system.merges", "SELECT ON system.processes", "SELECT ON system.disks", "SELECT ON system.storage_policies",

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,7 @@ type serveOptions struct {
 	clickhouse   string
 	logLevel     slog.Level
 	logJSON      bool
+	autotune     bool
 	config       app.Config
 }
 
@@ -49,6 +51,9 @@ GRIDDLE_ADMIN_KEY sets the admin key. Without it, the first start makes one and 
 	flags.Var((*tierList)(&options.config.DisabledTiers), "disable-tiers", "switch these `TIERS` off for every project, as cache,precompute")
 	flags.BoolVar(&options.config.NoWarmers, "no-warmers", false, "build buckets only after a query misses them")
 	flags.Var((*share)(&options.config.VerifySample), "verify-sample", "check this `SHARE`, from 0 to 1, of rollup and precompute answers against a full scan")
+	flags.BoolVar(&options.autotune, "autotune", false, "do what griddle doctor --apply does, from time to time")
+	flags.DurationVar(&options.config.Autotune.Every, "autotune-every", time.Hour, "the `TIME` between two runs of --autotune")
+	flags.Var(byteSize{&options.config.Autotune.Budget}, "tuning-budget", "the `SIZE` that hot fields' columns and rollups may take, as 2GiB (default a tenth of the tables)")
 	flags.TextVar(&options.logLevel, "log-level", slog.LevelInfo, "the least `LEVEL` to log: debug, info, warn or error")
 	flags.BoolVar(&options.logJSON, "log-json", false, "log JSON lines")
 	flags.VisitAll(bindVariable)
@@ -65,6 +70,12 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 
 	if config.Proxies.CountryHeader != "" && len(config.Proxies.Trusted) == 0 {
 		return usageError{errors.New("--country-header counts only from a trusted proxy; name yours with --trusted-proxies")}
+	}
+
+	if !options.autotune {
+		config.Autotune.Every = 0
+	} else if config.Autotune.Every < time.Second {
+		return usageError{errors.New("--autotune-every takes a second or more, as 30m")}
 	}
 
 	// Listening comes first, so that a taken port is reported before the engine is fetched.

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/source"
 )
@@ -41,3 +43,25 @@ func (s *share) Set(text string) error {
 
 func (s *share) String() string { return strconv.FormatFloat(float64(*s), 'g', -1, 64) }
 func (*share) Type() string     { return "share" }
+
+// byteSize is a flag such as 2GiB, which stays nil unless it is given.
+type byteSize struct{ bytes **uint64 }
+
+func (s byteSize) Set(text string) error {
+	bytes, err := humanize.ParseBytes(text)
+	// The parser drops commas, and would take 1,5GB for 15.
+	if err != nil || strings.Contains(text, ",") {
+		return errors.New("give a size such as 500MB or 1.5GiB")
+	}
+	*s.bytes = &bytes
+	return nil
+}
+
+func (s byteSize) String() string {
+	if *s.bytes == nil {
+		return ""
+	}
+	return humanize.IBytes(**s.bytes)
+}
+
+func (byteSize) Type() string { return "size" }

@@ -1,6 +1,7 @@
 package rollup
 
 import (
+	"context"
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/query"
@@ -22,6 +23,15 @@ func (t *Table) Uses(q *query.Query) []source.Use {
 		return nil
 	}
 	return []source.Use{{Kind: source.Rollable, Table: string(t.Name), Field: field.Name}}
+}
+
+// Fields lists those that the table has a rollup on, the smallest rollup first.
+func (m *Manager) Fields(ctx context.Context, table *Table) (fields []string, err error) {
+	rollups, err := m.rollupsOf(ctx, table)
+	for _, each := range rollups {
+		fields = append(fields, each.field)
+	}
+	return fields, err
 }
 
 // SoleField finds the field that a query groups and filters by, beside those that

@@ -80,7 +80,11 @@ func (s *Server) addRollup(ctx context.Context, _ project.Caller, in *body[newRo
 		return attach.Proposal{}, err
 	}
 	measured, err := s.Rollups.Add(ctx, table, asked.Field, asked.Force)
-	return attach.Proposal{Measurement: measured}, err
+	if err != nil {
+		return attach.Proposal{}, err
+	}
+	owner, _ := s.Projects.Get(asked.Project)
+	return attach.Proposal{Measurement: measured}, s.Tuner.Defer(ctx, owner.ID, table, asked.Field, true)
 }
 
 func (s *Server) dropRollup(ctx context.Context, _ project.Caller, in *oneRollup) (none, error) {
@@ -88,5 +92,9 @@ func (s *Server) dropRollup(ctx context.Context, _ project.Caller, in *oneRollup
 	if err != nil {
 		return none{}, err
 	}
-	return none{}, s.Rollups.Drop(ctx, table, in.Field)
+	if err := s.Rollups.Drop(ctx, table, in.Field); err != nil {
+		return none{}, err
+	}
+	owner, _ := s.Projects.Get(in.Project)
+	return none{}, s.Tuner.Defer(ctx, owner.ID, table, in.Field, false)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/griddlehq/griddle/internal/rebuild"
 	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/rollup"
+	"github.com/griddlehq/griddle/internal/tune"
 	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/visit"
 )
@@ -48,6 +49,7 @@ type Services struct {
 	// Tables provide the sources that /query reads, beside the built-in ones.
 	Tables   []catalog.Provider
 	Attached *attach.Store
+	Tuner    *tune.Tuner
 	Rebuilds *rebuild.Manager
 	// Erasers remove the data of a project that is being deleted.
 	Erasers []project.Eraser
@@ -90,6 +92,7 @@ func New(services Services) *Server {
 	s.rebuildRoutes()
 	s.batchRoutes()
 	s.performanceRoutes()
+	s.doctorRoutes()
 	return s
 }
 
