@@ -30,6 +30,7 @@ func TestInBrowser(t *testing.T) {
 		"usage":          usage,
 		"explore page":   explorePage,
 		"people":         people,
+		"findings":       findings,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

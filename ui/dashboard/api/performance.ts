@@ -1,4 +1,4 @@
-// The reply of /performance.
+// The replies of /performance and /doctor.
 import type { Declined } from "./types";
 
 export interface Reads {
@@ -37,4 +37,18 @@ export interface Performance {
   builds: Build[];
   shadow: { matched: number; differed: number };
   dropped: number;
+}
+
+export interface Finding {
+  rule: string;
+  table: string;
+  /** Empty where the table itself is at fault. */
+  query: string;
+  evidence: string;
+  fix: string;
+}
+
+export interface Diagnosis {
+  findings: Finding[];
+  notes: string[];
 }

@@ -9,6 +9,7 @@ import { useChoice } from "../state/url";
 import { count, exact, milliseconds, NONE, percent, plural } from "../text/numbers";
 import { heatOf } from "../text/tiers";
 import { Builds } from "./Builds";
+import { Findings } from "./Findings";
 import { ReadsTable } from "./ReadsTable";
 
 const SPANS = { 1: "Last hour", 24: "Last 24 hours", 168: "Last 7 days" };
@@ -31,6 +32,7 @@ export function PerformancePage() {
         {(reply) => (
           <div class="stack">
             <Summary {...reply} />
+            <Findings />
             <section class="card tile" aria-label="Queries">
               <header>
                 <h2>Queries</h2>
