@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -32,6 +33,8 @@ func newWebCommand() *cobra.Command {
 	cmd.Flags().IntVar(&bench.traffic.Days, "days", 90, "over how many days")
 	cmd.Flags().IntVar(&bench.windowDays, "window", 30, "how many days, up to the last event, the dashboard covers")
 	cmd.Flags().BoolVar(&bench.dashboardOnly, "dashboard-only", false, "leave out the tiles that have no baseline")
+	cmd.Flags().BoolVar(&bench.tuningOnly, "tuning-only", false, "measure nothing but filters on a property, before and after doctor --apply")
+	cmd.Flags().BoolVar(&bench.sdkProperties, "sdk-properties", false, "load the events with all the properties that posthog-js sends")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return withRig(cmd.Context(), *options, func(r *rig) error {
 			bench.rig = r
@@ -46,13 +49,15 @@ type webBench struct {
 	traffic       traffic.Options
 	windowDays    int
 	dashboardOnly bool
+	tuningOnly    bool
+	sdkProperties bool
 
 	site    project.Project
 	targets targets
 }
 
 func (b *webBench) run(ctx context.Context) (err error) {
-	b.site, err = b.project(ctx, "web", func(p project.Project) error { return b.loadTraffic(ctx, p, b.traffic) })
+	b.site, err = b.project(ctx, "web", func(p project.Project) error { return b.loadTraffic(ctx, p) })
 	if err != nil || b.loadOnly {
 		return err
 	}
@@ -65,6 +70,10 @@ func (b *webBench) run(ctx context.Context) (err error) {
 	end := last.Add(time.Millisecond)
 	window := calendar.Window{From: end.AddDate(0, 0, -b.windowDays), To: end}
 	say("%d events; the window is %s; medians of %d runs, in ms", events, window, b.runs)
+
+	if b.tuningOnly {
+		return errors.Join(b.measureTuning(ctx, scenario{window: window}), b.targets.err())
+	}
 
 	// Precompute goes first, so that its memory is measured before any full scan has run.
 	debug.FreeOSMemory()
@@ -113,7 +122,10 @@ func (b *webBench) run(ctx context.Context) (err error) {
 	}
 	b.targets.check(peak < maxWebMemory, "peak memory while building and reading buckets: %d MiB (target under %d)", peak>>20, maxWebMemory>>20)
 	say("Every tier's answers equal full_join's, and so do the plain SQL's.")
-	return b.targets.err()
+	if b.dashboardOnly {
+		return b.targets.err()
+	}
+	return errors.Join(b.measureTuning(ctx, scenario{window: window}), b.targets.err())
 }
 
 // timePrecompute builds the tiles' buckets and times reading them.

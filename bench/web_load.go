@@ -18,9 +18,17 @@ const (
 )
 
 // loadTraffic fills a project through the real write path, and gives it two goals.
-func (r *rig) loadTraffic(ctx context.Context, p project.Project, options traffic.Options) error {
+func (b *webBench) loadTraffic(ctx context.Context, p project.Project) (err error) {
+	events, batchSize := traffic.Generate(b.traffic), loadBatch
+	if b.sdkProperties {
+		// The writer bounds the bytes that wait.
+		batchSize /= 5
+		if events, err = asSentBySDK(events); err != nil {
+			return err
+		}
+	}
 	for _, goal := range []project.GoalDefinition{{Name: "Signed up", Event: "signup"}, {Name: "Saw the prices", Page: "/pricing*"}} {
-		if _, err := r.Projects.CreateGoal(ctx, p.ID, goal, visit.EventField); err != nil {
+		if _, err := b.Projects.CreateGoal(ctx, p.ID, goal, visit.EventField); err != nil {
 			return err
 		}
 	}
@@ -32,15 +40,15 @@ func (r *rig) loadTraffic(ctx context.Context, p project.Project, options traffi
 		full := batch
 		batch = nil
 		writers.Go(func() error {
-			_, err := r.Events.Write(ctx, p.ID, full)
+			_, err := b.Events.Write(ctx, p.ID, full)
 			return err
 		})
 	}
-	for in := range traffic.Generate(options) {
+	for in := range events {
 		if ctx.Err() != nil {
 			break
 		}
-		if batch = append(batch, in); len(batch) == loadBatch {
+		if batch = append(batch, in); len(batch) == batchSize {
 			flush()
 		}
 	}
@@ -48,6 +56,6 @@ func (r *rig) loadTraffic(ctx context.Context, p project.Project, options traffi
 	if err := writers.Wait(); err != nil {
 		return err
 	}
-	say("Loaded %d events in %s", options.Events, time.Since(started).Round(time.Second))
+	say("Loaded %d events in %s", b.traffic.Events, time.Since(started).Round(time.Second))
 	return nil
 }
