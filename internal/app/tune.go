@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/rebuild"
 	"github.com/griddlehq/griddle/internal/tune"
 )
 
@@ -22,6 +23,10 @@ func (a *App) wireTuner(config Config) {
 	a.Tuner = tune.New(tune.Config{
 		DB: a.DB, Projects: a.Projects, Requests: a.Requests, Rollups: a.Rollups, Columns: a.Columns,
 		Indexes: a.Indexes, Attached: a.Attached, Now: config.clock(), Budget: config.Autotune.Budget,
+		Rebuilding: func(ctx context.Context, table string) bool {
+			status, err := a.Rebuilds.Status(ctx, table)
+			return err == nil && status.Phase != rebuild.Done && status.Failure == ""
+		},
 	})
 	a.Erasers = append(a.Erasers, a.Tuner.EraseProject)
 	a.every(retiredSweepPeriod, config.Log, "drop retired columns", a.Tuner.Sweep)

@@ -47,7 +47,7 @@ func (r *run) add(ctx context.Context, p *proposal) error {
 		a.bytes = uint64(rows * whole.stored)
 	}
 	a.bytes = max(a.bytes, r.records[p.subject].bytes, 1)
-	if reason := r.noRoomFor(a); reason != "" {
+	if reason := r.obstacle(ctx, a); reason != "" {
 		r.Changes = append(r.Changes, a.change(Skipped, reason))
 		return nil
 	}
@@ -75,7 +75,8 @@ func (r *run) add(ctx context.Context, p *proposal) error {
 	return ctx.Err()
 }
 
-func (r *run) noRoomFor(wanted *addition) (reason string) {
+// obstacle says why an addition cannot be made now, or gives "".
+func (r *run) obstacle(ctx context.Context, wanted *addition) (reason string) {
 	others, most := 0, map[Kind]int{Column: maxColumns, Rollup: maxRollups}[wanted.kind]
 	for _, a := range r.ours() {
 		if a.table == wanted.table && a.kind == wanted.kind {
@@ -83,6 +84,8 @@ func (r *run) noRoomFor(wanted *addition) (reason string) {
 		}
 	}
 	switch left := r.Budget - min(r.disk().Tuned, r.Budget); {
+	case r.Rebuilding(ctx, string(wanted.table)):
+		return beingRebuilt
 	case others >= most:
 		return fmt.Sprintf("the tuner gives a table at most %d", most)
 	case wanted.bytes > left:

@@ -13,6 +13,8 @@ const (
 	// The default budget is this part of the tables.
 	budgetShare = 10
 	minBudget   = 64 << 20
+
+	beingRebuilt = "the table is being rebuilt"
 )
 
 // ErrBusy means that another run is changing the tables.
@@ -87,14 +89,16 @@ func (s *survey) disk() (disk Disk) {
 }
 
 // do makes a change, unless this is a dry run, and reports it.
-func (r *run) do(a *addition, action Action, reason string, change func() error) (done bool) {
-	if !r.DryRun {
+func (r *run) do(ctx context.Context, a *addition, action Action, reason string, change func() error) (done bool) {
+	if r.Rebuilding(ctx, string(a.table)) {
+		action, reason = Skipped, beingRebuilt
+	} else if !r.DryRun {
 		if err := change(); err != nil {
 			action, reason = Failed, err.Error()
 		}
 	}
 	r.Changes = append(r.Changes, a.change(action, reason))
-	return action != Failed
+	return action != Failed && action != Skipped
 }
 
 func (r *run) forget(gone *addition) {
@@ -107,7 +111,7 @@ func (r *run) finish(ctx context.Context) error {
 		if at := slices.IndexFunc(r.additions, func(listed *addition) bool { return listed.subject == a.subject }); at >= 0 {
 			a = r.additions[at]
 		}
-		if r.do(a, Dropped, "it was retired", func() error { return r.drop(ctx, a) }) {
+		if r.do(ctx, a, Dropped, "it was retired", func() error { return r.drop(ctx, a) }) {
 			r.forget(a)
 			r.records[a.subject] = record{state: dropped, bytes: a.record.bytes}
 		}
@@ -117,7 +121,7 @@ func (r *run) finish(ctx context.Context) error {
 			return err
 		}
 		if a.missing > 0 && !a.leaving {
-			r.do(a, Filled, "old rows lacked it", func() error { return r.refill(ctx, a) })
+			r.do(ctx, a, Filled, "old rows lacked it", func() error { return r.refill(ctx, a) })
 		}
 	}
 	return nil

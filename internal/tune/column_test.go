@@ -133,6 +133,10 @@ func TestAColumnComesWithinTheBudgetAndGoesOutOfUse(t *testing.T) {
 
 	want, _ := r.often(p, hot)
 	r.applies(tune.Options{Budget: new(uint64)}, "skipped"+column)
+	rebuilding := r.Tuner.Rebuilding
+	r.Tuner.Rebuilding = func(context.Context, string) bool { return true }
+	r.applies(tune.Options{}, "skipped"+column)
+	r.Tuner.Rebuilding = rebuilding
 	r.applies(tune.Options{DryRun: true}, "added"+column)
 	r.equal("the columns", r.made())
 	report := r.applies(tune.Options{}, "added"+column)

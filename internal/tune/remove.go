@@ -50,7 +50,7 @@ func (r *run) keepToBudget(ctx context.Context) error {
 
 // retire stops reads from using an addition. Remembering its bytes keeps a low estimate from bringing it back.
 func (r *run) retire(ctx context.Context, a *addition, reason string, bytes uint64) {
-	done := r.do(a, Retired, reason, func() (err error) {
+	done := r.do(ctx, a, Retired, reason, func() (err error) {
 		if a.kind == Column {
 			err = r.Columns.Retire(ctx, a.on.columns, a.field)
 		} else if err = r.checkStillOurs(ctx, a.subject); err == nil {
@@ -115,7 +115,9 @@ func (t *Tuner) Sweep(ctx context.Context) error {
 	defer t.altering.Unlock()
 	due, err := t.dueNow(ctx)
 	for _, a := range due {
-		err = errors.Join(err, t.drop(ctx, a))
+		if !t.Rebuilding(ctx, string(a.table)) {
+			err = errors.Join(err, t.drop(ctx, a))
+		}
 	}
 	return err
 }

@@ -58,6 +58,8 @@ type Config struct {
 	Indexes  *index.Store
 	Attached *attach.Store
 	Now      func() time.Time
+	// Rebuilding reports whether a table is being copied, which any change to it would start over.
+	Rebuilding func(ctx context.Context, table string) bool
 	// Budget, unless nil, replaces the default for a run that names none.
 	Budget *uint64
 }
