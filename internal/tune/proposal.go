@@ -92,7 +92,8 @@ func (s *survey) judge(ctx context.Context, kind Kind, use source.UseKind, needs
 			continue
 		}
 		sampled++
-		key, known := verdictKey{p.subject, fmt.Sprint(need.Projects)}, false
+		var known bool
+		key := verdictKey{p.subject, fmt.Sprint(need.Projects)}
 		if p.verdict, known = s.verdicts.GetIfPresent(key); !known {
 			if p.verdict, err = s.try(ctx, p); err != nil {
 				return nil, err
