@@ -82,7 +82,7 @@ func (b *usageBench) run(ctx context.Context) (err error) {
 	if err := b.compare(ctx, append(questions, usageQuestion{interval: "day", zone: "Asia/Kolkata"})); err != nil {
 		return err
 	}
-	if err := errors.Join(b.checkDisk(ctx), b.checkRefusal(ctx)); err != nil {
+	if err := errors.Join(b.sayFloor(ctx), b.checkDisk(ctx), b.checkRefusal(ctx)); err != nil {
 		return err
 	}
 	say("Every rollup answer equals raw's.")
