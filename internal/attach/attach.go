@@ -94,7 +94,7 @@ func (s *Store) Attach(ctx context.Context, p project.Project, request Request, 
 	}
 	var src *Source
 	if err == nil {
-		src, err = s.follow(ctx, p, t.attachment)
+		src, err = s.follow(ctx, p, t.attachment, need{})
 	}
 	if invalid, ok := errors.AsType[*query.Invalid](err); ok {
 		invalid.Field = "table"
@@ -158,11 +158,11 @@ func (s *Store) open(ctx context.Context, p project.Project, name string) (*Sour
 	if err != nil {
 		return nil, err
 	}
-	return s.follow(ctx, p, attachment)
+	return s.follow(ctx, p, attachment, need{awaited: true})
 }
 
 // follow gives a table's present state, and reads its definition again if that has changed.
-func (s *Store) follow(ctx context.Context, p project.Project, attachment Attachment) (*Source, error) {
+func (s *Store) follow(ctx context.Context, p project.Project, attachment Attachment, wanted need) (*Source, error) {
 	const maxDescriptions = 3
 	key := sourceKey{p.ID, attachment.Name}
 	s.mutex.Lock()
@@ -179,7 +179,7 @@ func (s *Store) follow(ctx context.Context, p project.Project, attachment Attach
 			}
 			known = s.adopt(key, t)
 		}
-		present, _, err := known.ledger.ready(ctx, known.table, nil, need{})
+		present, _, err := known.ledger.ready(ctx, known.table, nil, wanted)
 		if err == nil {
 			src := &Source{store: s, project: p, table: known.table, ledger: known.ledger, leases: known.leases}
 			src.setState(ctx, present)

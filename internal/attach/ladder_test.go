@@ -121,6 +121,25 @@ func TestWhatCannotBeFollowedDeclinesByName(t *testing.T) {
 	f("patched", "n", "patched", source.HiddenPatches)
 }
 
+func TestALivelyTableIsSurveyedAsItIsListed(t *testing.T) {
+	r := newRig(t, reader)
+	r.exec("CREATE TABLE t "+plain, insert("t", 0, 6, 1))
+	r.attach("t")
+	r.askOf(source.Precompute, "t", sums, warm)
+	if glances := r.spy.Ran("/glance"); glances != 0 {
+		t.Errorf("a table at rest had %d glances", glances)
+	}
+	r.exec(insert("t", 5, 1, 2))
+	r.askOf(source.Precompute, "t", sums, `"cache":false`)
+
+	surveys := r.spy.Ran("/survey")
+	r.exec(insert("t", 1, 1, 3))
+	r.askOf(source.Precompute, "t", sums, warm)
+	if more := r.spy.Ran("/survey") - surveys; more != 0 {
+		t.Errorf("the second insert took %d surveys of its own", more)
+	}
+}
+
 func TestReplacedRowsStayReplaced(t *testing.T) {
 	r := newRig(t, reader)
 	r.exec(`CREATE TABLE t (ts DateTime, id UInt8, state String, version UInt8, gone UInt8, INDEX by_state state TYPE set(0) GRANULARITY 1)

@@ -67,7 +67,7 @@ func (l *leases) current(staleness time.Duration) lease {
 // count scans a window for its rows by hour.
 func (t *table) count(ctx context.Context, db clickhouse.DB, window calendar.Window) (*digest, error) {
 	const whole = "all"
-	found, err := t.sumByHour(ctx, db, sqlast.TypeName(whole), t.clock.within(window), nil)
+	found, err := t.sumByHour(ctx, db, hourlySums{tag: "attach/survey", group: sqlast.TypeName(whole), where: t.clock.within(window)})
 	if len(found) == 0 {
 		return newDigest(nil), err
 	}

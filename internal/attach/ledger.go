@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -58,8 +59,10 @@ type ledger struct {
 	mutex  sync.Mutex
 	latest listing
 	// life tells apart parts that are known only by name, as a server that restarts can use a name again.
-	life   string
-	wanted map[string]wantedTally
+	life string
+	// lastInsert is when a listing last had a newly inserted part.
+	lastInsert time.Time
+	wanted     map[string]wantedTally
 }
 
 type wantedTally struct {
@@ -107,6 +110,9 @@ func (l *ledger) look(ctx context.Context, t *table) (*state, error) {
 		p := &listed.parts[i]
 		if p.digests = known[p.key]; p.digests == nil {
 			p.digests = new(sync.Map)
+			if len(known) > 0 && strings.HasSuffix(p.name, insertedSuffix) {
+				l.lastInsert = listed.asOf
+			}
 			if !t.rewrites {
 				inherit(*p, l.latest.parts)
 			}

@@ -199,7 +199,11 @@ func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
 	if !exists {
 		return nil, fmt.Errorf("project %s %w", s.project.Name, project.ErrNotFound)
 	}
-	present, err := s.store.open(ctx, owner, s.table.attachment.Name)
+	attachment, err := s.store.registry.find(ctx, owner.ID, s.table.attachment.Name)
+	if err != nil {
+		return nil, err
+	}
+	present, err := s.store.follow(ctx, owner, attachment, need{})
 	if err != nil {
 		return nil, err
 	}

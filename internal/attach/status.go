@@ -72,7 +72,7 @@ func (s *Store) List(ctx context.Context, p project.Project) ([]Status, error) {
 	}
 	statuses := make([]Status, len(attachments))
 	for i, attachment := range attachments {
-		src, err := s.follow(ctx, p, attachment)
+		src, err := s.follow(ctx, p, attachment, need{})
 		switch invalid, refused := errors.AsType[*query.Invalid](err); {
 		case refused:
 			statuses[i] = attachment.status()

@@ -65,6 +65,8 @@ type need struct {
 	tallies []tally
 	window  calendar.Window
 	patient bool
+	// awaited means that a user waits for the listing.
+	awaited bool
 }
 
 // ready gives a state in which every part has its census: the given one if it
@@ -73,9 +75,14 @@ func (l *ledger) ready(ctx context.Context, t *table, s *state, wanted need) (_ 
 	var silent []string
 	for listings := 0; listings < maxListings; {
 		if s == nil {
+			keepGlance := func(*state) {}
+			if wanted.awaited && listings == 0 {
+				keepGlance = l.glance(ctx, t)
+			}
 			if s, err = l.look(ctx, t); err != nil {
 				return nil, false, err
 			}
+			keepGlance(s)
 			listings++
 			for _, p := range s.parts {
 				// It was there all along, so its rows are all deleted, or hidden by a row policy.
@@ -144,7 +151,9 @@ func (l *ledger) survey(ctx context.Context, t *table, life string, lane chan st
 	}
 
 	tallies = slices.DeleteFunc(slices.Clone(tallies), func(of tally) bool { return of.key == census.key })
-	found, err := t.sumByHour(ctx, l.db, sqlast.Name("_part"), sqlast.Op(sqlast.Name("_part"), sqlast.In, sqlast.Bind(clickhouse.Strings(partNames))), tallies)
+	found, err := t.sumByHour(ctx, l.db, hourlySums{
+		tag: "attach/survey", group: partColumn, where: sqlast.Op(partColumn, sqlast.In, sqlast.Bind(clickhouse.Strings(partNames))), tallies: tallies,
+	})
 	if err != nil {
 		l.mutex.Lock()
 		defer l.mutex.Unlock()
@@ -153,41 +162,55 @@ func (l *ledger) survey(ctx context.Context, t *table, life string, lane chan st
 		return nil, err
 	}
 	for _, p := range parts {
-		cells := found[p.name]
-		if cells == nil {
+		if cells := found[p.name]; cells != nil {
+			l.store(p, life, tallies, cells)
+		} else {
 			silent = append(silent, p.name)
-			continue
 		}
-		for i, of := range tallies {
-			p.digests.Store(of.key, newDigest(cells[i+1]))
-		}
-		sum := sha256.Sum256([]byte(life + l.stamp + p.key))
-		hash := binary.LittleEndian.Uint64(sum[:]) | 1
-		for hour, counted := range cells[0] {
-			cells[0][hour] = cell{counted.rows, counted.rows * hash}
-		}
-		p.digests.LoadOrStore(census.key, newDigest(cells[0]))
 	}
 	return silent, nil
 }
 
-// sumByHour gives, for each value of group, the cells of the rows' count and then those of each tally.
-func (t *table) sumByHour(ctx context.Context, db clickhouse.DB, group, where sqlast.Expr, tallies []tally) (map[string][]map[int64]cell, error) {
+// store keeps what sumByHour found of a part.
+func (l *ledger) store(p part, life string, tallies []tally, cells []map[int64]cell) {
+	for i, of := range tallies {
+		p.digests.Store(of.key, newDigest(cells[i+1]))
+	}
+	sum := sha256.Sum256([]byte(life + l.stamp + p.key))
+	hash := binary.LittleEndian.Uint64(sum[:]) | 1
+	for hour, counted := range cells[0] {
+		cells[0][hour] = cell{counted.rows, counted.rows * hash}
+	}
+	p.digests.LoadOrStore(census.key, newDigest(cells[0]))
+}
+
+const partColumn = sqlast.Name("_part")
+
+// hourlySums asks for tallies by group and hour.
+type hourlySums struct {
+	tag          string
+	group, where sqlast.Expr
+	tallies      []tally
+	limits       clickhouse.Settings
+}
+
+// sumByHour gives, for each group, the cells of the rows' count and then those of each tally.
+func (t *table) sumByHour(ctx context.Context, db clickhouse.DB, asked hourlySums) (map[string][]map[int64]cell, error) {
 	// intDiv rounds towards zero, so the time is first lifted above it.
 	const liftHours, hour = 1 << 20, sqlast.Name("_hour")
 	lifted := sqlast.Op(t.row(query.Time), sqlast.Plus, sqlast.Int(liftHours*hourMillis))
 	sums := []sqlast.Expr{sqlast.Fold("count")}
-	for _, of := range tallies {
+	for _, of := range asked.tallies {
 		sums = append(sums, sqlast.Fold("sum", of.value))
 	}
 	statement := sqlast.Render(sqlast.Select{
-		Columns:  []sqlast.Expr{group, sqlast.As(sqlast.Call("intDiv", lifted, sqlast.Int(hourMillis)), hour), sqlast.Call("array", sums...)},
+		Columns:  []sqlast.Expr{asked.group, sqlast.As(sqlast.Call("intDiv", lifted, sqlast.Int(hourMillis)), hour), sqlast.Call("array", sums...)},
 		From:     t.name(),
-		Where:    sqlast.And(where, t.clock.isSet()),
-		GroupBy:  []sqlast.Expr{group, hour},
+		Where:    sqlast.And(asked.where, t.clock.isSet()),
+		GroupBy:  []sqlast.Expr{asked.group, hour},
 		Settings: t.settings(),
 	})
-	statement.Tag = "attach/survey"
+	statement.Tag, statement.Settings = asked.tag, asked.limits
 
 	found := map[string][]map[int64]cell{}
 	_, err := db.Query(ctx, statement, func(row clickhouse.Row) error {
