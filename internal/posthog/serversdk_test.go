@@ -73,6 +73,7 @@ func (b *backend) check(t *testing.T) {
 		t.Errorf("$identify sets %s", set)
 	}
 	b.Only("$create_alias").From("ada").Want("alias", "a.l")
+	b.Call(http.MethodGet, "/profiles/a.l", nil).Want(http.StatusOK, `{"id":"ada"`, `"plan":"pro"`, `"aliases":["a.l"]`)
 	b.WantOverview(capturetest.Overview{Visitors: 1, Views: 1, Sessions: 1})
 }
 

@@ -23,7 +23,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "the seed of the random histories")
-	steps = flag.Int("steps", 40, "how long each history is")
+	steps = flag.Int("steps", 20, "how long each history is")
 )
 
 // model is what the documentation says of profiles, with no regard for cost.

@@ -28,7 +28,12 @@ type rig struct {
 	project *apptest.Project
 }
 
-func newRig(t *testing.T) *rig { return newRigOn(t, chtest.New(t)) }
+func newRig(t *testing.T) *rig { return newRigOn(t, unshared{chtest.New(t)}) }
+
+// unshared has sightings gathered at once on a server too. The model's test covers the wait.
+type unshared struct{ clickhouse.DB }
+
+func (unshared) Exclusive() bool { return true }
 
 func newRigOn(t *testing.T, db clickhouse.DB) *rig {
 	r := &rig{t: t, spy: laddertest.NewSpy(db)}

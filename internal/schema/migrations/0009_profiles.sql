@@ -30,7 +30,7 @@ CREATE TABLE IF NOT EXISTS sightings
 )
 ENGINE = AggregatingMergeTree
 ORDER BY (project_id, id)
-SETTINGS index_granularity = 512, fsync_after_insert = 1, fsync_part_directory = 1;
+SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1;
 
 -- The arrival up to which a project's events are in sightings.
 CREATE TABLE IF NOT EXISTS sighting_marks
