@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/index/mapping"
@@ -181,7 +182,7 @@ func (c *tableCommit) account(added []*write, gone []*row) {
 		count(old.index.Name, old.time, tally{}.minus(tally{1, old.Seq}))
 	}
 	for name, byHour := range changes {
-		c.note(name, func(index *Index) { index.cells = index.cells.with(byHour) })
+		c.note(name, func(index *Index) { index.cells, index.written = index.cells.with(byHour), time.Now() })
 	}
 }
 

@@ -36,6 +36,8 @@ type Index struct {
 	cells cells
 	// leaving picks the rows that no longer count but are still on disk. It may be nil.
 	leaving sqlast.Expr
+	// written is when this process last changed its rows.
+	written time.Time
 }
 
 // Alias is another name of an index.

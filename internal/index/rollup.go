@@ -89,10 +89,10 @@ func planRollups(ctx context.Context, tables []*tableSet, request source.Request
 	var declined error
 	var rolled []*watch
 	for _, table := range tables {
-		newer := &watch{table: table.name, last: table.set.catalog.lastInsert}
+		newer := table.watch()
 		own, err := table.planRollup(ctx, newer.hours(), request)
 		if _, isRefusal := errors.AsType[*source.Declined](err); isRefusal {
-			declined, plan.Scans = err, append(plan.Scans, table.scan(request.Windows, request.Query.Filter))
+			declined, plan.Scans = err, append(plan.Scans, table.scan(request, table.set.catalog.pin(table.indexes)))
 			continue
 		}
 		if err != nil {
@@ -130,6 +130,10 @@ type watch struct {
 	last  *insertMark
 	seen  []calendar.Window
 }
+
+func (t *tableSet) watch() *watch { return &watch{table: t.name, last: t.set.catalog.lastInsert} }
+
+func (w *watch) sawInserts() bool { return len(w.hours()) > 0 }
 
 // hours lists those that the inserts so far have rows in.
 func (w *watch) hours() []calendar.Window {

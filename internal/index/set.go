@@ -145,8 +145,16 @@ func (s *indexSet) Plan(ctx context.Context, request source.Request) (source.Pla
 		return planRollups(ctx, touched, request)
 	}
 	plan := source.Plan{Tier: source.Raw, Segments: source.Segments(source.Raw, request.Windows)}
+	var unpinned []*watch
 	for _, table := range touched {
-		plan.Scans = append(plan.Scans, table.scan(request.Windows, request.Query.Filter))
+		pin := s.catalog.pin(table.indexes)
+		if newer := table.watch(); request.AsksHeld && table.atRest() && !newer.sawInserts() {
+			pin, unpinned = nil, append(unpinned, newer)
+		}
+		plan.Scans = append(plan.Scans, table.scan(request, pin))
+	}
+	if unpinned != nil {
+		plan.Held = func(context.Context) (bool, error) { return !slices.ContainsFunc(unpinned, (*watch).sawInserts), nil }
 	}
 	if len(touched) == 0 {
 		plan.Scans = []pancake.Scan{noRows}
@@ -174,7 +182,18 @@ func (t *tableSet) touchedBy(windows []calendar.Window) *tableSet {
 	return &touched
 }
 
-func (t *tableSet) scan(windows []calendar.Window, filter query.Filter) pancake.Scan {
+// restAfter is how long a table must have had no write for a scan to count on there being none while it runs.
+const restAfter = time.Minute
+
+// atRest tables are scanned without the pin, which costs a column. If an insert does begin, the scan is repeated with it.
+func (t *tableSet) atRest() bool {
+	return !slices.ContainsFunc(t.set.catalog.inTable(t.name), func(index *Index) bool {
+		return index.leaving != nil || time.Since(index.written) < restAfter
+	})
+}
+
+func (t *tableSet) scan(request source.Request, pin sqlast.Expr) pancake.Scan {
+	windows, filter := request.Windows, request.Query.Filter
 	extent := extentOf(t.indexes)
 	spans := make([]sqlast.Expr, len(windows))
 	for i, window := range windows {
@@ -190,7 +209,7 @@ func (t *tableSet) scan(windows []calendar.Window, filter query.Filter) pancake.
 	}
 	return pancake.Scan{
 		From:  t.name,
-		Where: sqlast.And(t.ownRows(), sqlast.Or(spans...), t.set.catalog.pin(t.indexes), query.Condition(filter, t.row)),
+		Where: sqlast.And(t.ownRows(), sqlast.Or(spans...), pin, query.Condition(filter, t.row)),
 		Row:   t.row,
 	}
 }

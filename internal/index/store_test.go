@@ -17,6 +17,7 @@ import (
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/schema/schematest"
 	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
 const everyType = `{"properties": {
@@ -160,6 +161,32 @@ func TestAReaderSeesNoNeighbourThatComesOrGoes(t *testing.T) {
 	}
 	alone.Close()
 	f.must(<-deleted)
+}
+
+func TestAScanOfATableAtRestNoticesAnInsert(t *testing.T) {
+	db := schematest.New(t)
+	restarted(t, db).write(put("i", "", `{"n":1}`))
+	f := restarted(t, db)
+	target := f.open("i")
+	request := source.Request{Tier: source.Raw, Query: &query.Query{}, Windows: []calendar.Window{calendar.Always}, AsksHeld: true}
+	scan := func() (plan source.Plan, rows uint64) {
+		plan, err := target.Plan(t.Context(), request)
+		f.must(err)
+		count := sqlast.Select{Columns: []sqlast.Expr{sqlast.Fold("count")}, From: plan.Scans[0].From, Where: plan.Scans[0].Where}
+		f.must((&source.Trace{DB: db}).Query(t.Context(), "count", count, func(row clickhouse.Row) error { return row.Scan(&rows) }))
+		return plan, rows
+	}
+	first, _ := scan()
+	if held, _ := first.Held(t.Context()); !held {
+		t.Error("the plan did not hold, although nothing was written")
+	}
+	f.write(put("i", "", `{"n":2}`))
+	if held, _ := first.Held(t.Context()); held {
+		t.Error("the plan held through an insert")
+	}
+	if again, rows := scan(); rows != 1 || again.Held != nil {
+		t.Errorf("the second plan sees %d rows, or may be repeated again", rows)
+	}
 }
 
 func TestAFieldPaysOnlyForTheShapeThatItHasHad(t *testing.T) {

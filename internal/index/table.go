@@ -120,9 +120,10 @@ func (c column) definition(distinct bool) string {
 	case mapping.Boolean:
 		valueType = "UInt8"
 	case mapping.Double:
-		valueType = "Float64"
+		// ZSTD would save a quarter of a measurement's bytes, and take twice as long to read.
+		valueType, codec = "Float64", "LZ4"
 	case mapping.Float:
-		valueType = "Float32"
+		valueType, codec = "Float32", "LZ4"
 	default:
 		if distinct {
 			valueType = "String"

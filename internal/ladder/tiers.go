@@ -65,7 +65,7 @@ func whyNotBuckets(cover precompute.Cover) source.Reason {
 
 // scan reads the whole window from the source.
 func (r *read) scan(ctx context.Context, stack *pancake.Stack, skipped []source.Declined) (answer, error) {
-	request := source.Request{Query: stack.Query, Windows: calendar.Coalesce([]calendar.Window{stack.Query.Window}), Trace: r.trace}
+	request := source.Request{Query: stack.Query, Windows: calendar.Coalesce([]calendar.Window{stack.Query.Window}), AsksHeld: true, Trace: r.trace}
 	var plan source.Plan
 	var declined []source.Declined
 	var err error
