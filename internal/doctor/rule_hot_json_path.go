@@ -70,7 +70,11 @@ func hotJSONPath(e *exam) (faults []fault) {
 // hotKeyOf returns the extraction with its parameters filled in, or nil if n is none.
 func hotKeyOf(s *scope, n *node) (hotKey, *node) {
 	c := s.table.columnOf(n.Arg(0))
-	if !n.IsExtraction() || !(n.Is("arrayElement") && c.is("Map") || !n.Is("arrayElement") && c.isText()) {
+	hasKeys := c.isText()
+	if n.Is("arrayElement") {
+		hasKeys = c.is("Map")
+	}
+	if !n.IsExtraction() || !hasKeys {
 		return hotKey{}, nil
 	}
 	extraction := plain(n).Replace(func(part *node) *node {
