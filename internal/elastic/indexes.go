@@ -26,7 +26,7 @@ func (h *Handler) indexRoutes() []rest.Route {
 		{Methods: "GET", Paths: "/_settings /_settings/{name} /{index}/_settings /{index}/_settings/{name}", Needs: project.Read, Params: showParams + "flat_settings", Handle: h.getSettings},
 		{Methods: "PUT", Paths: "/_settings /{index}/_settings", Needs: project.Manage, Params: changeParams + rest.ResolveParams, Handle: h.putSettings},
 		{Methods: "GET POST", Paths: "/_refresh /{index}/_refresh /_flush /{index}/_flush", Params: rest.ResolveParams + " force wait_if_ongoing", Handle: h.refresh},
-		{Methods: "GET", Paths: "/_resolve/index/{name}", Needs: project.Read, Params: rest.ResolveParams, Handle: h.resolveNames},
+		{Methods: "GET POST", Paths: "/_resolve/index/{name}", Needs: project.Read, Params: rest.ResolveParams, Handle: h.resolveNames},
 	}
 }
 
