@@ -76,6 +76,10 @@ func (f *doctorFlags) check(args []string) error {
 		return errors.New("--clickhouse is empty")
 	case changed("apply") && (f.compare || len(f.schema) > 0 || f.dsn != ""):
 		return errors.New("--apply changes only a Griddle server's own tables")
+	case !changed("apply") && (changed("dry-run") || changed("budget")):
+		return errors.New("--dry-run and --budget go with --apply")
+	case changed("log-window") && (f.dsn == "" || f.compare):
+		return errors.New("--log-window goes with --clickhouse, and not with --compare")
 	case f.compare && len(args) < 2:
 		return errors.New("--compare needs two files or more")
 	case !f.compare && len(args) > 0:

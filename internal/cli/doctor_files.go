@@ -6,25 +6,31 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/collate"
+	"golang.org/x/text/language"
 
 	"github.com/griddlehq/griddle/internal/doctor"
 )
 
-// readScripts reads files, and the .sql files of folders in the order of their names.
+// undoing matches the names that golang-migrate and Flyway give to what takes a migration back.
+var undoing = regexp.MustCompile(`(?i:[._]down\.sql)$|^U\d[\d._]*__`)
+
+// readScripts reads files, and the .sql files of folders in the order of their names, 2 before 10.
 func readScripts(cmd *cobra.Command, paths []string) (files []doctor.File, err error) {
 	for _, path := range paths {
 		names := []string{path}
 		if entries, err := os.ReadDir(path); err == nil {
 			names = nil
 			for _, entry := range entries {
-				// A folder of migrations may hold their undoing too.
-				if name := strings.ToLower(entry.Name()); strings.HasSuffix(name, ".sql") && !strings.HasSuffix(name, ".down.sql") {
-					names = append(names, filepath.Join(path, entry.Name()))
+				if name := entry.Name(); strings.EqualFold(filepath.Ext(name), ".sql") && !undoing.MatchString(name) {
+					names = append(names, filepath.Join(path, name))
 				}
 			}
+			collate.New(language.Und, collate.Numeric).SortStrings(names)
 		}
 		if len(names) == 0 {
 			return nil, unexaminedError{&doctor.InputError{File: path, Message: "the folder has no .sql file"}}

@@ -27,9 +27,6 @@ func addDoctorServerFlags(cmd *cobra.Command, out *output, options *doctor.Optio
 		if *apply {
 			return applyTuning(cmd, c, out, tuning)
 		}
-		if tuning != (tune.Options{}) {
-			return usageError{errors.New("--dry-run and --budget go with --apply")}
-		}
 		report, err := c.Diagnose(cmd.Context(), server.project, *options)
 		if err != nil {
 			return err

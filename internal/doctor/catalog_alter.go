@@ -34,6 +34,15 @@ func (c *catalog) apply(statement *node, database string) error {
 			}
 			c.remove(c.find(nameOf(name, database)))
 		}
+	case verb.IsWord("DROP", "RENAME") && object.IsWord("DATABASE"):
+		old := subject(statement, "DATABASE").Name
+		for _, t := range filtered(c.tables, func(t *table) bool { return t.database == old }) {
+			if renamed := statement.After("TO"); renamed != nil {
+				c.rename(t, tableName{renamed.Name, t.name})
+			} else {
+				c.remove(t)
+			}
+		}
 	case verb.IsWord("RENAME") && object.IsWord("TABLE"):
 		for i := 2; statement.Arg(i + 1).IsWord("TO"); i += 3 {
 			c.rename(c.find(nameOf(statement.Arg(i), database)), nameOf(statement.Arg(i+2), database))

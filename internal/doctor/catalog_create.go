@@ -46,6 +46,7 @@ func (c *catalog) create(statement *node, database string) error {
 			}
 		}
 	}
+	t.ofView = statement.After("MATERIALIZED").IsWord("VIEW") || strings.HasPrefix(t.name, ".inner")
 	t.setKeys(statement)
 	t.setQuery(statement, database)
 	if old := c.find(t.tableName); old != nil && old.tableName == t.tableName {
@@ -85,6 +86,11 @@ func (t *table) setEngine(engine *node) {
 			}
 		}
 	}
+	// The old form is "(date, [sampling key,] sort key, granularity, the engine's own arguments)".
+	if at := slices.IndexFunc(t.engineArgs, func(arg *node) bool { return arg.Of(syntax.Literal) }); t.isMergeTree() && at >= 2 {
+		t.partitionKey, t.sortKey = []*node{syntax.Func("toYYYYMM", t.engineArgs[0])}, keyParts(t.engineArgs[at-1])
+		t.engineArgs = t.engineArgs[at+1:]
+	}
 	// These engines name another table, by two arguments from this position on.
 	if at, forwards := map[string]int{"Distributed": 1, "Buffer": 0}[t.engine]; forwards && len(engine.Args) >= at+2 {
 		t.target = &tableName{engine.Arg(at).Name, engine.Arg(at + 1).Name}
@@ -122,7 +128,7 @@ func (t *table) setQuery(statement *node, database string) {
 		name := nameOf(target, database)
 		t.target = &name
 	case statement.Has("VIEW") && !statement.Has("MATERIALIZED"):
-		t.view = query
+		t.view = withColumnNames(query, statement)
 	}
 	if len(t.columns) > 0 {
 		return
@@ -131,6 +137,20 @@ func (t *table) setQuery(statement *node, database string) {
 	for _, item := range query.Items("SELECT") {
 		t.columns = append(t.columns, &column{name: cmp.Or(item.Alias, item.Name)})
 	}
+}
+
+// withColumnNames gives a view's columns the names in "CREATE VIEW v (a, b) AS".
+func withColumnNames(query, statement *node) *node {
+	items := slices.Clone(query.Items("SELECT"))
+	for _, term := range statement.Args {
+		if term.Is("tuple") && !isDeclarationList(term) && len(term.Args) == len(items) {
+			for i, name := range term.Args {
+				items[i] = items[i].As(name.Name)
+			}
+			return query.With("SELECT", items...)
+		}
+	}
+	return query
 }
 
 // declare takes one entry of a table's definition.

@@ -108,15 +108,24 @@ func Compare(ctx context.Context, engine, db clickhouse.DB, files []File, runs i
 func (e *exam) readVariant(file File, masks syntax.Masks) (*contender, error) {
 	c := &contender{Variant: Variant{Name: file.Name}, sorted: true}
 	var shown []string
+	show := func(root *node) {
+		if !e.options.ShowLiterals {
+			masks.Hide(root)
+		}
+		shown = append(shown, e.parser.Display(e.ctx, root))
+	}
 	err := e.eachStatement(file, "", func(statement scripted) error {
 		root := statement.Root
 		switch {
 		case root.Arg(0).IsWord("SET"):
+			show(root)
 			return nil
 		case !root.IsQuery():
 			return errors.New("only SELECT and SET can be compared")
 		case statement.Output.Clause("INTO OUTFILE") != nil || slices.ContainsFunc(slices.Collect(root.All()), func(n *node) bool { return n.Is("file") }):
 			return errors.New("a statement that is compared may not read or write files")
+		case root.Clause("WITH TOTALS") != nil:
+			return errors.New("the row of WITH TOTALS cannot be compared: leave it out, or write WITH ROLLUP")
 		}
 		root = root.Replace(func(n *node) *node {
 			if n.Is("equals") && n.Arg(0).Of(syntax.Name) && cachesOff[n.Arg(0).Name] != "" {
@@ -129,13 +138,10 @@ func (e *exam) readVariant(file File, masks syntax.Masks) (*contender, error) {
 		maps.Copy(settings, cachesOff)
 		c.statements = append(c.statements, clickhouse.Statement{SQL: root.SQL(), Params: statement.params, Settings: settings, Tag: compareTag})
 		c.sorted = c.sorted && root.Clause("ORDER BY") != nil
-		if !e.options.ShowLiterals {
-			masks.Hide(root)
-		}
-		shown = append(shown, e.parser.Display(e.ctx, root))
+		show(root)
 		return nil
 	})
-	if err == nil && len(shown) == 0 {
+	if err == nil && len(c.statements) == 0 {
 		err = &InputError{File: file.Name, Message: "there is no SELECT in it"}
 	}
 	c.Query = strings.Join(shown, ";\n")

@@ -44,8 +44,8 @@ func dedupOf(s *scope) *dedup {
 		d.keys = s.terms("BY")
 		d.version = latest(s.Items("ORDER BY"))
 	case rank != nil:
-		d.rank, d.keys = rank, mapped(rank.Arg(1).Items("PARTITION BY"), s.resolve)
-		d.version = latest(rank.Arg(1).Items("ORDER BY"))
+		d.rank, d.keys = rank, mapped(s.frameOf(rank).Items("PARTITION BY"), s.resolve)
+		d.version = latest(s.frameOf(rank).Items("ORDER BY"))
 	}
 	bare := !slices.ContainsFunc(d.keys, func(key *node) bool { return !key.Of(syntax.Column) })
 	if d.version == nil || !bare || len(d.identity()) == 0 {
@@ -57,7 +57,9 @@ func dedupOf(s *scope) *dedup {
 // firstRank finds a row_number of which only the first is kept.
 func firstRank(s *scope) *node {
 	for _, condition := range laterConditions(s, "QUALIFY") {
-		if c := comparisonOf(condition); c.subject.Of(syntax.Window) && c.subject.Arg(0).Is("row_number") && c.boundsAbove() && c.value.IsValue("1") {
+		c := comparisonOf(condition)
+		first := c.boundsAbove() && c.value.IsValue("1") || c.operator == "<" && c.value.IsValue("2")
+		if first && c.subject.Of(syntax.Window) && c.subject.Arg(0).Is("row_number", "rank", "dense_rank") {
 			return c.subject
 		}
 	}
@@ -110,8 +112,7 @@ func (d *dedup) afterwards() (conditions []*node) {
 		return filtered(laterConditions(d.scope, "QUALIFY"), func(n *node) bool { return !n.Contains(syntax.Window, syntax.Name) })
 	}
 	for _, condition := range laterConditions(d.scope, "HAVING") {
-		// With NULLs, two argMax may come from two rows, so a condition on both need hold of no row.
-		if aggregates := aggregatesIn(condition); len(aggregates) == 1 && aggregates[0].Is("argMax") && !condition.Contains(syntax.Name) {
+		if holdsOfOneRow(condition) && !condition.Contains(syntax.Name) {
 			conditions = append(conditions, condition.Replace(func(n *node) *node {
 				if n.Is("argMax") {
 					return n.Arg(0)
@@ -121,6 +122,15 @@ func (d *dedup) afterwards() (conditions []*node) {
 		}
 	}
 	return conditions
+}
+
+// holdsOfOneRow refuses a test of two argMax together, as with NULLs they may come from two rows.
+func holdsOfOneRow(condition *node) bool {
+	if condition.Is("or") {
+		return !slices.ContainsFunc(condition.Args, func(either *node) bool { return !holdsOfOneRow(either) })
+	}
+	aggregates := aggregatesIn(condition)
+	return len(aggregates) == 1 && aggregates[0].Is("argMax")
 }
 
 // among is the condition that the expressions are in the result of selection.

@@ -18,11 +18,18 @@ var (
 	comparisons = map[string]string{
 		"equals": "=", "in": "IN", "like": "LIKE", "less": "<", "lessOrEquals": "<=", "greater": ">", "greaterOrEquals": ">=",
 	}
-	mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+	mirrored    = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+	memberships = []string{"in", "notIn", "globalIn", "globalNotIn"}
 )
 
 // comparisonOf is the zero comparison if n is none.
 func comparisonOf(n *node) comparison {
+	switch {
+	case n.Is("or"):
+		return oneOf(mapped(n.Args, comparisonOf))
+	case n.Is("has") && isConstant(n.Arg(0)) && n.Arg(1).Of(syntax.Column):
+		return comparison{n.Arg(1), n.Arg(0), "IN"}
+	}
 	if !n.Of(syntax.Call) || len(n.Args) != 2 || comparisons[n.Name] == "" {
 		return comparison{}
 	}
@@ -34,6 +41,15 @@ func comparisonOf(n *node) comparison {
 		return comparison{right, left, mirrored[operator]}
 	}
 	return comparison{}
+}
+
+// oneOf reads "x = a OR x = b" as "x IN (a, b)".
+func oneOf(alternatives []comparison) comparison {
+	subject := alternatives[0].subject
+	if slices.ContainsFunc(alternatives, func(c comparison) bool { return c.operator != "=" || c.subject.Key() != subject.Key() }) {
+		return comparison{}
+	}
+	return comparison{subject, syntax.Tuple(mapped(alternatives, func(c comparison) *node { return c.value })...), "IN"}
 }
 
 func (c comparison) isEquality() bool { return c.operator == "=" || c.operator == "IN" }

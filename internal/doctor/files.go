@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -83,7 +85,7 @@ func (e *exam) eachStatement(file File, database string, each func(scripted) err
 	if err != nil {
 		return &InputError{File: file.Name, Message: err.Error()}
 	}
-	pieces, err := e.parser.Split(e.ctx, lineEnds.Replace(string(text)))
+	pieces, err := e.parser.Split(e.ctx, withoutUndoing(lineEnds.Replace(string(text))))
 	if err != nil {
 		return inFile(err, file, 1)
 	}
@@ -130,7 +132,16 @@ func (e *exam) readSchema(file File) error {
 			e.note("The queries in %s were left out: give them with --queries.", file.Name)
 			return nil
 		}
-		return e.catalog.apply(statement.Root, statement.database)
+		err := e.catalog.apply(statement.Root, statement.database)
+		// In a server's metadata folder every table is called _, and its file has the name.
+		if unnamed := e.catalog.find(tableName{statement.database, "_"}); unnamed != nil && statement.Root.Has("ATTACH") {
+			name := strings.TrimSuffix(filepath.Base(file.Name), ".sql")
+			if unescaped, err := url.PathUnescape(name); err == nil {
+				name = unescaped
+			}
+			e.catalog.rename(unnamed, tableName{unnamed.database, name})
+		}
+		return err
 	})
 }
 
@@ -147,6 +158,9 @@ func (e *exam) readQueries(files []File, database string) error {
 			}
 			q := &query{written: root, database: statement.database, params: statement.params, origin: fmt.Sprintf("%s:%d", file.Name, statement.line)}
 			e.addQuery(q)
+			for _, source := range q.opaqueSources {
+				e.note("What %s reads from %s was not examined. Name the table itself.", q.origin, source)
+			}
 			return e.checkNames(q)
 		})
 		if err != nil {
@@ -185,7 +199,7 @@ func (e *exam) strayName(n *syntax.Node) *syntax.Node {
 		if len(n.Path) == 1 && !virtual && !n.IsWord("*", "ALL") && !e.parser.IsFunction(n.Name) {
 			return n
 		}
-	case n.Is("in", "notIn", "globalIn", "globalNotIn"):
+	case n.Is(memberships...):
 		return e.strayName(n.Arg(0))
 	case n.Of(syntax.Call) && !n.Is("lambda") && (n.IsPure() || n.IsAggregate()):
 		for _, arg := range n.Args {

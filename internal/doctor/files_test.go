@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -104,12 +105,27 @@ func TestADumpIsReadHoweverItWasSaved(t *testing.T) {
 		"the client's escapes":   escape(other) + "\n" + escape(faultySchema) + "\n",
 		"escapes and semicolons": escape(other) + ";\r\n" + escape(faultySchema) + ";\r\n",
 		"comments":               "# one;\n-- it's two\n/* three; /* four */ */ ;;" + clean + "-- the end",
+		"rows with no semicolon": other + ";\nINSERT INTO shop.other FORMAT CSV\n1\n2\n\n" + faultySchema,
+		"an older form":          clean + "CREATE TABLE old (d Date, id UInt8, v UInt8) ENGINE = ReplacingMergeTree(d, (id, d), 8192, v)",
+		"databases come and go":  strings.ReplaceAll(clean, "shop.", "a.") + strings.ReplaceAll(clean, "shop.", "b.") + "DROP DATABASE IF EXISTS a; RENAME DATABASE b TO shop",
+		"goose":                  "-- +goose Up\n" + clean + "-- +goose Down\nDROP TABLE shop.people;",
+		"dbmate, undoing first":  "-- migrate:down transaction:false\nDROP TABLE shop.people;\n-- migrate:up\n" + clean,
 		"rows":                   clean + "INSERT INTO shop.other VALUES " + strings.Repeat("(12345678901234567), ", 60_000) + "(1);",
 	} {
 		report, err := ExamineFiles(t.Context(), db, scripts(text), nil, Options{})
 		if err != nil || len(report.Findings) != 1 || report.Findings[0].Fix != "griddle rebuild shop.people --partition-by 'tuple()'" {
 			t.Errorf("%s: got %+v, %v", name, report, err)
 		}
+	}
+}
+
+func TestAMetadataFolderNamesTablesByTheirFiles(t *testing.T) {
+	t.Parallel()
+	const attach = "ATTACH TABLE _ UUID '3f1e2d4c-1111-4222-8333-444455556666' (id UInt8, x String) ENGINE = "
+	files := []File{{"shop/old%2Dpeople.sql", []byte(attach + "ReplacingMergeTree ORDER BY id")}, {"shop/log.sql", []byte(attach + "Log")}}
+	report, err := ExamineFiles(t.Context(), chtest.NewEmbedded(t), files, scripts("SELECT x FROM log"), Options{})
+	if err != nil || len(report.Findings) != 1 || report.Findings[0].Table != "`old-people`" {
+		t.Errorf("got %+v, %v", report, err)
 	}
 }
 
@@ -121,18 +137,64 @@ func TestUnreadableInputNamesItsLine(t *testing.T) {
 		{table + "\nCREATE TABLE u (\n  a UInt8,,\n) ORDER BY a", "", `test.sql:4: syntax error at ","`},
 		{table + "CREATE TABLE u (a UInt8) ORDER BY b", "", "test.sql:2: the table u has no column b"},
 		{table + "ALTER TABLE u DROP COLUMN a", "", "test.sql:2: the table u has not been created"},
+		{table + "INSERT INTO t FORMAT CSV\nit's\n\n" + table, "", "test.sql:3: a quote in the rows of this INSERT hides the statements after it: leave the rows out"},
 		{"-- Nothing.", "", "test.sql: there is no CREATE TABLE in it"},
 		{"┌─statement─┐\n│ CREATE", "", "test.sql:1: this is a table drawn by the ClickHouse client: save it again with --format TSVRaw"},
 		{strings.Repeat(" ", MaxFileBytes+1), "", "test.sql: it is larger than 8 MiB"},
 		{table, "SELECT 1;\nSELECT a\nFROM t WHERE a = 'open;\nSELECT 2", `test.sql:3: syntax error at "'open;"`},
 		{table, "SELECT 1;\nSELECT a FROM t WHERE a =", "test.sql:2: syntax error: the statement ends too early"},
-		{table, "SELECT a FROM t\nWHERE a = ?", `test.sql:2: syntax error at "?"`},
+		{table, "SELECT a FROM t\nWHERE a = ?", `test.sql:2: syntax error at "?"; in place of a driver's or a template's placeholder, write a value or {name:Type}`},
 		{table, "\nSELECT a FROM u", "test.sql:2: the schema has no table u"},
 		{table, "SELECT a AS b FROM t WHERE b = 1 AND c = 2", "test.sql:1: the table t has no column c"},
 	} {
 		_, err := ExamineFiles(t.Context(), db, scripts(c.schema), scripts(c.queries), Options{})
 		if failure, ok := errors.AsType[*InputError](err); !ok || failure.Error() != c.want {
 			t.Errorf("got %v, want %s", err, c.want)
+		}
+	}
+}
+
+func TestNoSourcePassesInSilence(t *testing.T) {
+	t.Parallel()
+	report, err := ExamineFiles(t.Context(), chtest.NewEmbedded(t),
+		scripts("CREATE TABLE {db:Identifier}.t (at DateTime, id UUID) PARTITION BY toYYYYMM(at) ORDER BY at"),
+		scripts("SELECT at FROM {db:Identifier}.t WHERE id = {id:UUID};\nSELECT 1 FROM {table:Identifier}, cluster('main', t)"), Options{})
+	if err != nil || len(report.Findings) != 1 || report.Findings[0].Rule != "unbounded-lookup" {
+		t.Fatalf("got %+v, %v", report, err)
+	}
+	if diff := cmp.Diff([]string{
+		"What test.sql:2 reads from {table:Identifier} was not examined. Name the table itself.",
+		"What test.sql:2 reads from cluster() was not examined. Name the table itself.",
+	}, report.Notes); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFlatteningKeepsTheRows(t *testing.T) {
+	t.Parallel()
+	db := chtest.NewEmbedded(t)
+	execute(t, db, "CREATE TABLE t (a UInt8, b UInt8) ORDER BY a; INSERT INTO t SELECT number % 3, number FROM numbers(6)")
+	e := newTestExam(t, db)
+	if err := e.readSchema(scripts("CREATE TABLE t (a UInt8, b UInt8) ORDER BY a")[0]); err != nil {
+		t.Fatal(err)
+	}
+	for sql, selects := range map[string]int{
+		"SELECT a + 1 AS b FROM (SELECT * FROM (SELECT * FROM t WHERE b > 2 OR b = 0)) AS s WHERE s.a < 2": 1,
+		"WITH p AS (SELECT a FROM t WHERE b < 2) SELECT count(*) FROM p WHERE a IN p AND a NOT IN (5, 6)":  2,
+		"WITH p AS (SELECT a FROM t WHERE b = 1) SELECT a FROM p UNION ALL SELECT q.a + 1 FROM p AS q":     2,
+		"SELECT * FROM (SELECT b FROM t)":                2,
+		"SELECT count() FROM (SELECT DISTINCT a FROM t)": 2,
+		"SELECT a FROM (SELECT b AS a FROM t)":           2,
+		"WITH t AS (SELECT number AS a FROM numbers(2)) SELECT a FROM (SELECT a FROM t WHERE a > 0) AS one": 3,
+	} {
+		parsed, err := e.parser.Parse(t.Context(), sql)
+		if err != nil {
+			t.Fatal(err)
+		}
+		flat := e.flatten(parsed.Root, "").SQL()
+		want, got := slices.Sorted(slices.Values(rowsOf(t, db, sql))), slices.Sorted(slices.Values(rowsOf(t, db, flat)))
+		if !slices.Equal(want, got) || strings.Count(flat, "SELECT") != selects {
+			t.Errorf("%s\nbecame %s\nwith the rows %q, want %q in %d SELECTs", sql, flat, got, want, selects)
 		}
 	}
 }
@@ -209,8 +271,8 @@ SELECT sum(n + 4242) FROM t WHERE at > '2026-03-04'; SELECT max(n + 31337) FROM 
 	fixes := mapped(masked.Findings, func(f Finding) string { return f.Fix[strings.Index(f.Fix, "SELECT"):] })
 	if diff := cmp.Diff([]string{
 		"SELECT n FROM t WHERE (email = ?1) AND (at >= {from:DateTime}) AND (at < {to:DateTime});",
-		"SELECT JSONExtractString(props, 'plan') AS plan, count() FROM (SELECT * FROM t WHERE n != ?3) AS v WHERE (n = ?1) OR ((email IN (?2, ?2)) AND " +
-			"(at > (now() - toIntervalDay(7)))) GROUP BY 1 ORDER BY 2 ASC, plan LIMIT 10 SETTINGS log_comment = ?2;",
+		"SELECT JSONExtractString(props, 'plan') AS plan, count() FROM t AS v WHERE (n != ?3) AND ((n = ?1) OR ((email IN (?2, ?2)) AND " +
+			"(at > (now() - toIntervalDay(7))))) GROUP BY 1 ORDER BY 2 ASC, plan LIMIT 10 SETTINGS log_comment = ?2;",
 		"SELECT sum(n + ?1), max(n + ?2) FROM t WHERE at > ?3;",
 	}, fixes); diff != "" {
 		t.Error(diff)

@@ -39,6 +39,9 @@ func (e *exam) describe(f fix) string {
 
 // rebuilt adds to f the copying of a table into a new partition key or engine. The other is nil.
 func (e *exam) rebuilt(f fix, t *table, partitionKey, engine *node) fix {
+	if t.ofView {
+		return givenItsOwnTable(t, partitionKey, engine)
+	}
 	if t.enginePrefix != "" {
 		return copiedByHand(f, t, partitionKey, engine)
 	}
@@ -55,11 +58,19 @@ func (e *exam) rebuilt(f fix, t *table, partitionKey, engine *node) fix {
 	return f
 }
 
+// givenItsOwnTable is for a materialized view's inner table, which can be neither altered nor rebuilt.
+func givenItsOwnTable(t *table, partitionKey, engine *node) fix {
+	return statements(`A materialized view's own table cannot be rebuilt. Create a table of its columns that ends as below, with a rising
+number in any new version column. Copy the rows to it, and create the view again with TO that table.`,
+		syntax.Build("ENGINE = %s PARTITION BY %s ORDER BY %s",
+			cmp.Or(engine, t.engineWith(t.engineArgs...)), cmp.Or(partitionKey, syntax.Tuple(t.partitionKey...)), syntax.Tuple(t.sortKey...)))
+}
+
 // copiedByHand is for a replicated table, which griddle rebuild refuses.
 func copiedByHand(f fix, t *table, partitionKey, engine *node) fix {
 	f.remark = strings.TrimSpace(f.remark + `
 griddle rebuild does not take a replicated table. Stop its writers, and copy it on each shard.
-Give the new table the old one's primary key, TTL and settings too.`)
+Give the new table the old one's primary key, sampling key, TTL and settings too.`)
 	next := syntax.Named(append(slices.Clone(t.label.Path[:len(t.label.Path)-1]), t.name+"_next")...)
 	f.statements = append(f.statements,
 		syntax.Build("CREATE TABLE %s AS %s ENGINE = %s PARTITION BY %s ORDER BY %s", t.onCluster(next), t.label,

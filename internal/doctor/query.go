@@ -18,7 +18,7 @@ const (
 // query is one statement of the workload.
 type query struct {
 	written *node
-	// root is written with its views put in. Rules read and rewrite this.
+	// root is written with its views put in, and flattened. Rules read and rewrite this.
 	root     *node
 	database string
 	params   clickhouse.Params
@@ -30,6 +30,8 @@ type query struct {
 
 	scopes        []*scope
 	unknownTables []*node
+	// opaqueSources name the parameters and functions that stand for a table.
+	opaqueSources []string
 }
 
 func (e *exam) addQuery(q *query) {
@@ -38,7 +40,7 @@ func (e *exam) addQuery(q *query) {
 	q.shape = q.database + "\n" + shape.String()
 
 	budget := maxInlinedViews
-	q.root = e.inlineViews(q.written, q.database, &budget)
+	q.root = e.flatten(e.inlineViews(q.written, q.database, &budget), q.database)
 	if !e.options.ShowLiterals {
 		masks := syntax.Masks{}
 		masks.Hide(q.written)
@@ -53,18 +55,37 @@ func (e *exam) inlineViews(root *node, database string, budget *int) *node {
 	common := commonTableNames(root)
 	for n := range root.All() {
 		for _, source := range sourcesOf(n) {
-			t := e.catalog.find(nameOf(source, database))
+			t := e.catalog.find(nameOf(viewCalled(source), database))
 			if t != nil && t.view != nil && !slices.Contains(common, source.Name) && *budget > 0 {
 				*budget--
 				alias := source.Alias
 				if alias == "" {
 					alias = t.name
 				}
-				views[source] = e.inlineViews(t.view, t.database, budget).Subquery(alias)
+				views[source] = withArguments(e.inlineViews(t.view, t.database, budget), source.Args).Subquery(alias)
 			}
 		}
 	}
 	return root.Replace(func(n *node) *node { return views[n] })
+}
+
+// viewCalled is the name in "db.view(a = 1)", which ClickHouse prints as one word. Any other source is itself.
+func viewCalled(source *node) *node {
+	if source.Of(syntax.Call) {
+		return syntax.Named(strings.SplitN(source.Name, ".", 2)...)
+	}
+	return source
+}
+
+func withArguments(view *node, arguments []*node) *node {
+	return view.Replace(func(n *node) *node {
+		for _, argument := range arguments {
+			if n.Of(syntax.Param) && argument.Is("equals") && argument.Arg(0).Name == n.Name {
+				return syntax.Func("CAST", argument.Arg(1).Copy(), syntax.Text(n.ParamType()))
+			}
+		}
+		return nil
+	})
 }
 
 func commonTableNames(root *node) (names []string) {
@@ -162,12 +183,20 @@ func (e *exam) addSource(s *scope, source *node, first bool) {
 	switch {
 	case source.IsQuery():
 		inner = e.addScopes(s.query, source, s.named)
+	case source.Of(syntax.Param):
+		s.query.opaqueSources = append(s.query.opaqueSources, source.SQL())
+		return
+	case source.Is("cluster", "clusterAllReplicas", "remote", "remoteSecure", "merge", "view"):
+		s.query.opaqueSources = append(s.query.opaqueSources, source.Name+"()")
+		return
 	case !source.Of(syntax.Name):
 		return
 	case !isCommon || len(source.Path) > 1:
 		name := nameOf(source, s.query.database)
 		t := e.catalog.find(name)
-		if t == nil && !strings.EqualFold(name.database, "information_schema") && name.database != "system" {
+		builtIn := strings.EqualFold(name.database, "information_schema") || name.database == "system"
+		// A common table may be named before its definition.
+		if t == nil && !builtIn && !slices.Contains(commonTableNames(s.query.root), source.Name) {
 			s.query.unknownTables = append(s.query.unknownTables, source)
 		}
 		if t, distributed := e.catalog.storage(t); first && t != nil && t.isMergeTree() {

@@ -13,14 +13,17 @@ func argmaxWideColumn(e *exam, s *scope) *fault {
 		return nil
 	}
 	for _, aggregate := range s.aggregates() {
-		blob := s.table.columnOf(aggregate.Arg(0))
-		if !aggregate.Is("argMax") || blob == nil || blob.wrappedIn("Nullable") {
+		if !aggregate.Is("argMax") {
 			continue
 		}
 		uses, extractions := usesOf(s, aggregate)
-		if uses == 0 || !e.isWide(s.table, blob) {
+		blobs := filtered(mapped(aggregate.Arg(0).Elements(), s.table.columnOf), func(c *column) bool {
+			return c != nil && !c.wrappedIn("Nullable") && uses > 0 && e.isWide(s.table, c)
+		})
+		if len(blobs) == 0 {
 			continue
 		}
+		blob := blobs[0]
 		found := &fault{saving: unmeasured, evidence: fmt.Sprintf("%s keeps all of %s in memory for every group.", plain(aggregate), blob)}
 		if bytes := e.width(s.table, blob); bytes > 0 {
 			found.evidence += fmt.Sprintf(" A value has %s on average.", size(uint64(bytes)))

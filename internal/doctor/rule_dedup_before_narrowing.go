@@ -67,6 +67,9 @@ func keepsASlice(d *dedup, condition *node) bool {
 	if flag || d.table.fixedBy(condition, d.identity()) {
 		return false
 	}
+	if condition.Is("or") {
+		return !slices.ContainsFunc(condition.Args, func(either *node) bool { return !keepsASlice(d, either) })
+	}
 	c := comparisonOf(condition)
 	return c.subject != nil && !c.value.IsValue("0", "", "false") || condition.Is("ilike", "has", "startsWith", "endsWith", "match")
 }

@@ -59,13 +59,7 @@ func sameTestInOneScan(s, inner *scope, keys, filters []*node) *node {
 		return nil
 	}
 	for _, window := range windowsIn(s) {
-		frame := window.Arg(1)
-		for _, named := range s.Items("WINDOW") {
-			if frame.Of(syntax.Name) && named.Arg(0).Name == frame.Name {
-				frame = named.Arg(2)
-			}
-		}
-		if !containsKeys(mapped(frame.Items("PARTITION BY"), s.resolve), keys) {
+		if !containsKeys(mapped(s.frameOf(window).Items("PARTITION BY"), s.resolve), keys) {
 			return nil
 		}
 	}

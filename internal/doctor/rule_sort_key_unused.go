@@ -61,7 +61,7 @@ func constrains(conditions []*node, subject *node) bool {
 // unwrapped gives what a comparison of a function of a column implies of the column.
 func unwrapped(s *scope, c comparison) []*node {
 	t, call := s.table, c.subject
-	if call.Is("dateDiff", "date_diff") {
+	if call.Is("dateDiff", "date_diff", "age") {
 		return withinAge(s, c)
 	}
 	wrapped := t.columnOf(call.Arg(0))

@@ -21,8 +21,12 @@ func timestampVersion(e *exam, t *table) []fault {
 	if version == nil || !countsSeconds(version) {
 		return nil
 	}
+	declared := version.fullType
+	if declared == nil || version.secondDigits() >= 3 {
+		declared = version.definition
+	}
 	found := fault{
-		evidence: fmt.Sprintf("The version %s (%s) is a coarse timestamp, so two writes close together tie, and the older may win.", version, version.fullType),
+		evidence: fmt.Sprintf("The version %s (%s) is a coarse timestamp, so two writes close together tie, and the older may win.", version, declared),
 		fix:      versionFix(e, t),
 	}
 	ties := syntax.Build("SELECT count() AS _rows FROM (%s) GROUP BY _key, _written", t.firstKeys(version.node().As("_written")))
@@ -33,10 +37,12 @@ func timestampVersion(e *exam, t *table) []fault {
 }
 
 func countsSeconds(version *column) bool {
-	if version.isTime() {
-		return version.secondDigits() < 3
+	// In 32 bits there is no room for a finer time.
+	narrowTime := version.is("UInt32", "Int32") && version.endsWith("at", "ts", "time", "timestamp", "epoch")
+	if narrowTime || version.isTime() && version.secondDigits() < 3 {
+		return true
 	}
-	return version.fullType != nil && version.definition.Is("now", "toUnixTimestamp", "toUInt32", "toUInt64") &&
+	return version.definition.Is("now", "toUnixTimestamp", "toUInt32", "toUInt64") &&
 		version.definition.Find(func(n *node) bool { return n.Is("now", "toUnixTimestamp") }) != nil &&
 		version.definition.Find(func(n *node) bool { return n.Is("plus", "multiply", "bitOr") }) == nil
 }

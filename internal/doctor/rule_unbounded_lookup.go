@@ -19,19 +19,21 @@ func unboundedLookup(e *exam, s *scope) *fault {
 	if t == nil {
 		return nil
 	}
-	times := filtered(t.columnsIn(t.partitionKey...), (*column).isTime)
-	if len(times) == 0 || isBoundedInTime(s) {
+	instant := partitionTime(t)
+	if instant == nil || isBoundedInTime(s, t.columnsIn(instant)[0]) {
 		return nil
 	}
-	for _, f := range s.filters {
-		lookup := comparisonOf(f.resolved)
+	conditions := pushedDown(s)
+	for _, condition := range conditions {
+		lookup := comparisonOf(condition)
 		id := t.columnOf(lookup.subject)
-		if !lookup.isEquality() || id == nil || id.hasFewValues() || isIndexed(t, id) || !picksOneThing(e, s, id, f.resolved) {
+		unset := lookup.value.IsValue("", "0")
+		if !lookup.isEquality() || id == nil || unset || id.hasFewValues() || isIndexed(t, id) || !picksOneThing(e, s, id, condition) {
 			continue
 		}
 		found := &fault{saving: unmeasured, evidence: fmt.Sprintf(
-			"The look-up by %s, which is outside the sort key, has no bound on %s, so it searches every partition.", id, times[0])}
-		before, measured := e.estimate(s, resolvedOf(s.filters))
+			"The look-up by %s, which is outside the sort key, has no bound on %s, so it searches every partition.", id, instant)}
+		before, measured := e.estimate(s, conditions)
 		if measured && before <= 2*float64(t.granularity) {
 			return nil
 		}
@@ -43,13 +45,13 @@ func unboundedLookup(e *exam, s *scope) *fault {
 			from, to = syntax.Text(first.Add(-day).Format(time.DateOnly)), syntax.Text(last.Add(2*day).Format(time.DateOnly))
 			remark = "The id is a UUIDv7, which says when it was made. This holds if its rows are within a day of that."
 		}
-		bounds := []*node{syntax.Infix(s.ref(times[0]), ">=", from), syntax.Infix(s.ref(times[0]), "<", to)}
+		bounds := []*node{syntax.Infix(s.local(instant), ">=", from), syntax.Infix(s.local(instant), "<", to)}
 		if measured {
 			found.evidence += fmt.Sprintf(" It reads %s.", counted(before, "row"))
 		}
 		if known {
 			found.evidence += fmt.Sprintf(" The id is a UUIDv7, which bounds it from %s to %s.", from.Name, to.Name)
-			if after, ok := e.estimate(s, append(resolvedOf(s.filters), bounds...)); ok && measured {
+			if after, ok := e.estimate(s, slices.Concat(conditions, bounds)); ok && measured {
 				found.saving = 1 - after/before
 				found.evidence += fmt.Sprintf(" That leaves %s.", counted(after, "row"))
 			}
@@ -60,13 +62,33 @@ func unboundedLookup(e *exam, s *scope) *fault {
 	return nil
 }
 
+// partitionTime is the time that the table is partitioned by: a column, or the conversion of a number. It is nil without one.
+func partitionTime(t *table) *node {
+	return syntax.List(t.partitionKey...).Find(func(n *node) bool {
+		converts := n.Is("toDate", "toDateTime", "toDateTime64", "fromUnixTimestamp", "fromUnixTimestamp64Milli", "fromUnixTimestamp64Micro", "fromUnixTimestamp64Nano")
+		columns := t.columnsIn(n)
+		return t.columnOf(n).isTime() || converts && len(columns) == 1 && columns[0].isInteger()
+	})
+}
+
+// pushedDown are the scope's filters, and those of its readers that ClickHouse applies as it reads the table.
+func pushedDown(s *scope) []*node {
+	conditions := resolvedOf(s.filters)
+	reader := s.soleReader()
+	cuts := slices.ContainsFunc([]string{"LIMIT", "OFFSET", "LIMIT BY"}, func(clause string) bool { return s.Clause(clause) != nil })
+	if reader == nil || cuts || s.joined || s.Contains(syntax.Window) {
+		return conditions
+	}
+	return append(conditions, filtered(mapped(pushedDown(reader), s.lift), func(n *node) bool { return len(aggregatesIn(n)) == 0 })...)
+}
+
 // isBoundedInTime looks at the scope's readers too, as ClickHouse pushes their filters down.
-func isBoundedInTime(s *scope) bool {
+func isBoundedInTime(s *scope, partitioning *column) bool {
 	t := s.table
 	keyed := t.columnsIn(mapped(slices.Concat(t.partitionKey, t.sortKey), t.expand)...)
 	bounds := func(condition *node) bool {
 		return condition.Find(func(n *node) bool { return n.IsWord("_partition_id", "_part") }) != nil ||
-			slices.ContainsFunc(t.columnsIn(t.expand(condition)), func(c *column) bool { return c.isTime() && slices.Contains(keyed, c) })
+			slices.ContainsFunc(t.columnsIn(t.expand(condition)), func(c *column) bool { return c == partitioning || c.isTime() && slices.Contains(keyed, c) })
 	}
 	var conditions func(*scope) []*node
 	conditions = func(inner *scope) []*node {

@@ -9,7 +9,9 @@ import (
 
 // unstableLimit finds a top-N whose last rows are whichever of the tied ones came first.
 func unstableLimit(_ *exam, s *scope) *fault {
-	if limit, _ := s.paging(); limit == nil || s.Clause("WITH TIES") != nil || s.Clause("ORDER BY") == nil {
+	limit, _ := s.paging()
+	ranksWithinGroups := s.Clause("LIMIT BY") != nil && s.isGrouped()
+	if limit == nil && !ranksWithinGroups || s.Clause("WITH TIES") != nil || s.Clause("ORDER BY") == nil {
 		return nil
 	}
 	missing := missingTieBreaks(s)
@@ -43,10 +45,20 @@ func withTieBreaks(s *scope, missing []*node) []*node {
 func missingTieBreaks(s *scope) []*node {
 	order := s.terms("ORDER BY")
 	var settled []*node
-	for _, term := range append(order, s.pinned()...) {
+	for _, term := range slices.Concat(order, s.pinned()) {
 		settled = append(settled, term.Elements()...)
 	}
-	unsettled := func(n *node) bool { return !computable(n, settled) }
+	if limit, _ := s.paging(); limit == nil {
+		settled = append(settled, s.terms("BY")...)
+	}
+	unsettled := func(n *node) bool {
+		// In a join, "u.name" and "name" are one column.
+		sameName := func(term *node) bool {
+			return n.Of(syntax.Name) && term.Of(syntax.Name) && n.Name == term.Name && min(len(n.Path), len(term.Path)) == 1
+		}
+		coarser := s.table != nil && n.Of(syntax.Call) && !n.Contains(syntax.Name) && len(aggregatesIn(n)) == 0 && s.table.fixedBy(n, settled)
+		return !computable(n, settled) && !slices.ContainsFunc(settled, sameName) && !coarser
+	}
 	if len(order) > 0 && order[0].IsWord("ALL") || !slices.ContainsFunc(s.outputs(), unsettled) {
 		return nil // Rows that tie look the same.
 	}

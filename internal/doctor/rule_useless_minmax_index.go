@@ -53,7 +53,9 @@ FROM (SELECT min(_value) AS _low, max(_value) AS _high, argMin(_value, cityHash6
 			return fmt.Sprintf("a typical value of %s lies in %s of the %s read", expression, percent(answer[1]), counted(answer[0], "range"))
 		}
 	}
-	if isRandom(t, expression) && !t.fixedBy(expression, t.sortKey) {
+	// To sort by a value's hash leaves the value in no order.
+	ordering := filtered(t.sortKey, func(key *node) bool { return !isHash(key) || key.Key() == expression.Key() })
+	if isRandom(t, expression) && !t.fixedBy(expression, ordering) {
 		return fmt.Sprintf("the values of %s are random, so every granule's range will span nearly all of them", expression)
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,9 @@ import (
 )
 
 var update = flag.Bool("update", false, "rewrite the golden reports")
+
+// testDatabase is in the definition of a view, and differs from run to run.
+var testDatabase = regexp.MustCompile(`test_\w+\.`)
 
 // TestRules runs testdata/rules/RULE.txtar, whose sections are:
 //
@@ -58,7 +62,7 @@ func TestRules(t *testing.T) {
 			if !kinds["fires"] || !kinds["quiet"] {
 				t.Error("a rule needs a case where it fires, and a near miss")
 			}
-			wantGolden(t, path+".golden", b.report.String())
+			wantGolden(t, path+".golden", testDatabase.ReplaceAllString(b.report.String(), ""))
 		})
 	}
 }

@@ -210,6 +210,17 @@ func (s *scope) isSimpleAggregate() bool {
 		!s.Clause("FROM").Arg(0).Has("SAMPLE")
 }
 
+// frameOf is what follows a window function's OVER, or what the WINDOW clause says of that name.
+func (s *scope) frameOf(window *node) *node {
+	frame := window.Arg(1)
+	for _, named := range s.Items("WINDOW") {
+		if frame.Of(syntax.Name) && named.Arg(0).Name == frame.Name {
+			return named.Arg(2)
+		}
+	}
+	return frame
+}
+
 // pinned are the expressions that the filters hold to one value.
 func (s *scope) pinned() (subjects []*node) {
 	for _, f := range s.filters {

@@ -63,11 +63,13 @@ func (e *exam) readTables(database string) error {
 	params := clickhouse.Params{"database": clickhouse.String(database)}
 	var names []tableName
 	var definitions []string
-	err := e.read(fmt.Sprint(`SELECT database, name, create_table_query FROM system.tables
+	innerNames := map[tableName][]string{}
+	err := e.read(fmt.Sprint(`SELECT database, name, toString(uuid), create_table_query FROM system.tables
 WHERE `, inDatabase(database), ` AND NOT is_temporary ORDER BY database, name LIMIT `, maxTables), params, func(row clickhouse.Row) error {
 		var name tableName
-		var definition string
-		err := row.Scan(&name.database, &name.name, &definition)
+		var id, definition string
+		err := row.Scan(&name.database, &name.name, &id, &definition)
+		innerNames[name] = []string{".inner_id." + id, ".inner." + name.name}
 		names, definitions = append(names, name), append(definitions, definition)
 		return err
 	})
@@ -84,6 +86,14 @@ WHERE `, inDatabase(database), ` AND NOT is_temporary ORDER BY database, name LI
 		}
 		if err != nil {
 			e.note("The definition of %s could not be read.", syntax.Named(name.database, name.name))
+		}
+	}
+	// A materialized view repeats the definition of the table that has its rows.
+	for _, t := range e.catalog.tables {
+		for _, name := range innerNames[t.tableName] {
+			if inner := e.catalog.find(tableName{t.database, name}); inner != nil {
+				t.engine, t.target = "", &inner.tableName
+			}
 		}
 	}
 	e.catalog.bind()

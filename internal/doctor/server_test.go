@@ -182,7 +182,7 @@ func TestCompareJudgesResults(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", variant.Name, variant.Result, want[variant.Name])
 		}
 	}
-	for _, sql := range []string{"CREATE TABLE t (a UInt8) ORDER BY a", "SELECT 1 INTO OUTFILE 'x'", "SELECT (SELECT file('x'))", "-- Nothing."} {
+	for _, sql := range []string{"CREATE TABLE t (a UInt8) ORDER BY a", "SELECT 1 INTO OUTFILE 'x'", "SELECT (SELECT file('x'))", "SELECT 1 GROUP BY 1 WITH TOTALS", "SET limit = 1"} {
 		if _, err := Compare(t.Context(), db, db, []File{files[0], {"b", []byte(sql)}}, 1, Options{}); !errors.As(err, new(*InputError)) {
 			t.Errorf("%s: got %v", sql, err)
 		}

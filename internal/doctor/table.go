@@ -38,6 +38,8 @@ type table struct {
 	view *node
 	// target holds the rows of a Distributed table or a materialized view.
 	target *tableName
+	// ofView means that it is a materialized view's own table.
+	ofView bool
 	// filled means that the schema's own statements have inserted into it.
 	filled bool
 	parts  []part
@@ -146,6 +148,7 @@ func (t *table) expand(n *node) *node {
 
 // fixedBy reports whether rows that agree on keys must agree on n.
 func (t *table) fixedBy(n *node, keys []*node) bool {
+	keys = mapped(keys, withoutRelabelling)
 	if !n.Contains(syntax.Column) || containsKey(keys, n) {
 		return true
 	}
@@ -164,6 +167,14 @@ func (t *table) fixedBy(n *node, keys []*node) bool {
 		return hashed || c.definition.Contains(syntax.Column) && acyclic && t.fixedBy(expanded, keys)
 	}
 	return !slices.ContainsFunc(n.Args, func(arg *node) bool { return !t.fixedBy(arg, keys) })
+}
+
+// withoutRelabelling takes off the functions that give each value a value of its own.
+func withoutRelabelling(key *node) *node {
+	for key.Is("negate", "toString", "toUnixTimestamp64Milli", "toUnixTimestamp64Micro", "toUnixTimestamp64Nano") && len(key.Args) == 1 {
+		key = key.Arg(0)
+	}
+	return key
 }
 
 // storedAs is the column that holds the value of n, if there is one.

@@ -10,12 +10,16 @@ import (
 type Masks map[string]string
 
 // Hide makes the String of every value in n a mask such as ?1. It spares what is
-// structure: limits, positions, intervals, types, and the keys of maps and JSON.
+// structure: limits, positions, intervals, types, settings that are numbers, and the keys of maps and JSON.
 func (m Masks) Hide(n *Node) {
+	sets := n.Kind == Clause && n.Name == "SETTINGS" || n.Kind == Phrase && n.Arg(0).IsWord("SET")
 	if n.Kind == Literal && !n.IsValue("NULL") {
 		m.hide(n)
 	}
 	for i, arg := range n.Args {
+		if sets && isNumericSetting(arg) {
+			continue
+		}
 		if arg.Kind != Literal || !isStructure(n, i) {
 			m.Hide(arg)
 		}
@@ -39,12 +43,17 @@ func (m Masks) hide(literal *Node) {
 	literal.mask = m[text]
 }
 
+func isNumericSetting(n *Node) bool {
+	value := n.Arg(1)
+	return n.Is("equals") && !strings.HasPrefix(n.Arg(0).Name, "param_") && value.Of(Literal) && !strings.Contains(value.glue[0], "'")
+}
+
 func isStructure(parent *Node, position int) bool {
 	literal := parent.Args[position]
 	switch {
 	case parent.Is("CAST", "_CAST", "accurateCast", "accurateCastOrNull", "tupleElement"), parent.IsExtraction():
 		return position > 0
-	case parent.Is("dateDiff", "date_diff", "dateTrunc", "date_trunc"):
+	case parent.Is("dateDiff", "date_diff", "age", "dateTrunc", "date_trunc"):
 		return position == 0
 	case literal.IsString():
 		return false

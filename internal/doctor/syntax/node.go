@@ -85,6 +85,12 @@ func (n *Node) IsValue(values ...string) bool {
 	return n.Of(Literal) && slices.Contains(values, n.Name)
 }
 
+// ParamType is the type in a Param.
+func (n *Node) ParamType() string {
+	_, declared, _ := strings.Cut(n.glue[0], ":")
+	return strings.TrimSuffix(declared, "}")
+}
+
 // Arg is nil if there is no such argument.
 func (n *Node) Arg(i int) *Node {
 	if n == nil || i < 0 || i >= len(n.Args) {

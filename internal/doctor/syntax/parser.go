@@ -98,7 +98,11 @@ func locate(failure *clickhouse.Error, sql string) *Error {
 	if rest = strings.TrimSpace(rest); rest == "" {
 		return &Error{line, "syntax error: the statement ends too early"}
 	}
-	return &Error{line, fmt.Sprintf("syntax error at %.40q", rest)}
+	message := fmt.Sprintf("syntax error at %.40q", rest)
+	if position > 0 && strings.ContainsAny(rest[:1], "?$%:@{}") {
+		message += "; in place of a driver's or a template's placeholder, write a value or {name:Type}"
+	}
+	return &Error{line, message}
 }
 
 // oneLine is the longest query that Display does not break.

@@ -46,7 +46,7 @@ func (n *Node) Key() string {
 		return ""
 	case n.Kind == Column:
 		return Identifier(n.Name)
-	case n.Is("count") && n.Arg(0).IsWord("*"):
+	case n.Is("count") && (n.Arg(0).IsWord("*") || n.Arg(0).IsValue("1")):
 		return "count()"
 	case n.Kind != Call:
 		return n.SQL()

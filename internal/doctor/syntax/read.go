@@ -253,7 +253,13 @@ func (r *reader) parameter(start int) *Node {
 	for r.next < len(r.tokens) && !r.take("}") {
 		r.next++
 	}
-	return r.finish(node, start)
+	if r.finish(node, start).ParamType() == "Identifier" && r.touching(".") && isIdentifier(r.peek(1)) {
+		// It could be any database, like a name that has none.
+		name := unquoted(r.peek(1))
+		r.next += 2
+		return r.finish(&Node{Kind: Name, Name: name, Path: []string{"", name}}, start)
+	}
+	return node
 }
 
 func (r *reader) function(name token) *Node {

@@ -65,10 +65,14 @@ func cut(script string, tokens []token) (pieces []Piece, err error) {
 			end(i - 1)
 			continue
 		}
-		if first >= 0 && startsDefinition(script, tokens[i:]) && slices.Contains(definitionVerbs, pieces[len(pieces)-1].Verb) {
+		if first >= 0 && startsDefinition(script, tokens[i:]) && slices.Contains(unterminatedVerbs, pieces[len(pieces)-1].Verb) {
 			end(i - 1)
 		}
 		if first >= 0 {
+			// To the lexer, a stray quote in a row of CSV starts a string.
+			if pieces[len(pieces)-1].Verb == "INSERT" && hidesDefinition(t) {
+				return nil, &Error{line, "a quote in the rows of this INSERT hides the statements after it: leave the rows out"}
+			}
 			continue
 		}
 		if strings.HasPrefix(t.text, "┌") || strings.EqualFold(t.text, "Row") {
@@ -80,7 +84,16 @@ func cut(script string, tokens []token) (pieces []Piece, err error) {
 	return pieces, nil
 }
 
-var definitionVerbs = []string{"CREATE", "ATTACH"}
+var (
+	definitionVerbs = []string{"CREATE", "ATTACH", "ALTER"}
+	// unterminatedVerbs may come without a semicolon: in a dump, or with rows that end at an empty line.
+	unterminatedVerbs = append([]string{"INSERT"}, definitionVerbs...)
+)
+
+func hidesDefinition(t token) bool {
+	text := strings.ToUpper(t.text)
+	return slices.ContainsFunc(definitionVerbs, func(verb string) bool { return strings.Contains(text, "\n"+verb+" TABLE ") })
+}
 
 func startsDefinition(script string, tokens []token) bool {
 	return len(tokens) > 1 && script[tokens[0].start-1] == '\n' && slices.Contains(definitionVerbs, strings.ToUpper(tokens[0].text)) &&

@@ -46,3 +46,4 @@ SELECT team_id, id, argMax(full_name, version) AS name, argMax(properties, versi
 CREATE FUNCTION twice AS x -> 2 * x;
 INSERT INTO daily (day, n) VALUES ('2026-01-01', 1);
 GRANT SELECT ON shop.* TO reader;
+CREATE VIEW renamed (answer, question) AS SELECT 42, dummy FROM system.one;

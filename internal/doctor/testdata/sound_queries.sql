@@ -7,4 +7,4 @@ SELECT tags.key, extra.a.b, arrayMap(x -> upper(x), tags.value), _part, CURRENT_
 WITH RECURSIVE r AS (SELECT 1 AS n UNION ALL SELECT n + 1 FROM r WHERE n < 3) SELECT * FROM r, own_mv, system.one;
 WITH daily AS (SELECT day, sum(n) AS n FROM daily_mv GROUP BY day) SELECT max(n) FROM daily;
 SELECT key FROM events ARRAY JOIN tags.key AS key, tags.value WHERE timestamp > now() - 60;
-SELECT count() FROM {table:Identifier};
+WITH early AS (SELECT * FROM late), late AS (SELECT answer + 1 FROM renamed) SELECT * FROM early;
