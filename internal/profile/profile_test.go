@@ -21,6 +21,7 @@ func TestScenarios(t *testing.T) {
 	for name, scenario := range map[string]func(*rig){
 		"updates":      updatesApplyInOrder,
 		"refusals":     badUpdatesAreRefusedAlone,
+		"odd-ids":      anyTextIsAnID,
 		"retries":      aRetryBringsBackNoOldValue,
 		"posthog":      postHogRoutesUpdateProfiles,
 		"merges":       mergesMakeNoChainOrRing,
@@ -90,6 +91,18 @@ func badUpdatesAreRefusedAlone(r *rig) {
 	r.call(http.MethodGet, "/profiles?property=plan", nil).Want(http.StatusUnprocessableEntity, "NAME:VALUE")
 	r.call(http.MethodGet, "/profiles?cursor=nonsense", nil).Want(http.StatusUnprocessableEntity, "next_cursor")
 	r.call(http.MethodGet, "/profiles?limit=1001", nil).Want(http.StatusUnprocessableEntity, "limit")
+}
+
+func anyTextIsAnID(r *rig) {
+	ids := []string{"..", ".", "a/events", "100% ?#", "o'\\N\t\x00"}
+	r.post("/profiles", each(ids, func(id string) object { return object{"id": id} }))
+	for _, id := range ids {
+		var got profile.Profile
+		r.get(pathOf(id)).Decode(&got)
+		r.same("the id", id, got.ID)
+	}
+	r.call(http.MethodDelete, pathOf(".."), nil).Want(http.StatusNoContent)
+	r.same("those who are left", len(ids)-1, len(r.listed(url.Values{}, nothing)))
 }
 
 func aRetryBringsBackNoOldValue(r *rig) {

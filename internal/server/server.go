@@ -106,7 +106,24 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		mux = s.v1
 	}
-	s.observe(mux, w, r)
+	s.observe(mux, w, withLiteralDots(r))
+}
+
+// withLiteralDots has "." and ".." in a path stand for ids. ServeMux would redirect, and
+// a client that erased the person ".." would follow it and delete the project.
+func withLiteralDots(r *http.Request) *http.Request {
+	if !strings.Contains(r.URL.Path, "/.") {
+		return r
+	}
+	segments := strings.Split(r.URL.EscapedPath(), "/")
+	for i, segment := range segments {
+		if segment == "." || segment == ".." {
+			segments[i] = strings.ReplaceAll(segment, ".", "%2E")
+		}
+	}
+	literal := r.Clone(r.Context())
+	literal.URL.RawPath = strings.Join(segments, "/")
+	return literal
 }
 
 // noRoute is ServeMux's own 404 or 405, as a problem document.
