@@ -46,7 +46,9 @@ func (c *catalog) create(statement *node, database string) error {
 			}
 		}
 	}
-	t.ofView = statement.After("MATERIALIZED").IsWord("VIEW") || strings.HasPrefix(t.name, ".inner")
+	if statement.After("MATERIALIZED").IsWord("VIEW") {
+		t.owner = syntax.Named(t.database, t.name)
+	}
 	t.setKeys(statement)
 	t.setQuery(statement, database)
 	if old := c.find(t.tableName); old != nil && old.tableName == t.tableName {

@@ -87,7 +87,7 @@ ORDER BY id`
 
 func TestADumpIsReadHoweverItWasSaved(t *testing.T) {
 	t.Parallel()
-	db := chtest.NewEmbedded(t)
+	db := &asksOnce{chtest.NewEmbedded(t), map[string][][]any{}}
 	const other = "CREATE TABLE shop.other\n(\n    `id` UInt64\n)\nENGINE = MergeTree\nORDER BY id"
 	escape := strings.NewReplacer(`\`, `\\`, "\n", `\n`, "'", `\'`).Replace
 	clean := other + ";\n" + faultySchema + ";\n"

@@ -39,7 +39,7 @@ func (e *exam) describe(f fix) string {
 
 // rebuilt adds to f the copying of a table into a new partition key or engine. The other is nil.
 func (e *exam) rebuilt(f fix, t *table, partitionKey, engine *node) fix {
-	if t.ofView {
+	if t.owner != nil {
 		return givenItsOwnTable(t, partitionKey, engine)
 	}
 	if t.enginePrefix != "" {

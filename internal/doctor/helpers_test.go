@@ -2,7 +2,10 @@ package doctor
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -77,33 +80,49 @@ func (db *recordingDB) Query(ctx context.Context, statement clickhouse.Statement
 
 func (*recordingDB) Exec(context.Context, clickhouse.Statement) error { panic("the doctor only reads") }
 
-// parsesOnce remembers what the engine made of a text. The cases of a rule parse
-// the same tables and statements many times, which was most of the tests' time.
-type parsesOnce struct {
+// asksOnce remembers the engine's answers to the parser and the prober, until a statement changes
+// a table. The cases of a rule ask the same many times, which would be most of the tests' time.
+type asksOnce struct {
 	clickhouse.DB
-	answers map[string][]any
+	answers map[string][][]any
 }
 
-func (db *parsesOnce) Query(ctx context.Context, statement clickhouse.Statement, each func(clickhouse.Row) error) (clickhouse.Stats, error) {
-	if statement.Tag != "doctor.parse" || statement.Params["sql"].Type == "" {
+func (db *asksOnce) Exec(ctx context.Context, statement clickhouse.Statement) error {
+	maps.DeleteFunc(db.answers, func(key string, _ [][]any) bool { return strings.HasPrefix(key, probeTag) })
+	return db.DB.Exec(ctx, statement)
+}
+
+func (db *asksOnce) Query(ctx context.Context, statement clickhouse.Statement, each func(clickhouse.Row) error) (clickhouse.Stats, error) {
+	if statement.Tag != "doctor.parse" && statement.Tag != probeTag {
 		return db.DB.Query(ctx, statement, each)
 	}
-	key := statement.SQL + statement.Params["sql"].Text
-	if answer, ok := db.answers[key]; ok {
-		return clickhouse.Stats{}, each(scanFunc(func(destinations ...any) error {
+	key := fmt.Sprint(statement.Tag, statement.SQL, statement.Params)
+	rows, known := db.answers[key]
+	if !known {
+		stats, err := db.DB.Query(ctx, statement, func(row clickhouse.Row) error {
+			return each(scanFunc(func(destinations ...any) error {
+				err := row.Scan(destinations...)
+				rows = append(rows, mapped(destinations, func(destination any) any { return reflect.ValueOf(destination).Elem().Interface() }))
+				return err
+			}))
+		})
+		if err == nil {
+			db.answers[key] = rows
+		}
+		return stats, err
+	}
+	for _, row := range rows {
+		err := each(scanFunc(func(destinations ...any) error {
 			for i, destination := range destinations {
-				reflect.ValueOf(destination).Elem().Set(reflect.ValueOf(answer[i]))
+				reflect.ValueOf(destination).Elem().Set(reflect.ValueOf(row[i]))
 			}
 			return nil
 		}))
+		if err != nil {
+			return clickhouse.Stats{}, err
+		}
 	}
-	return db.DB.Query(ctx, statement, func(row clickhouse.Row) error {
-		return each(scanFunc(func(destinations ...any) error {
-			err := row.Scan(destinations...)
-			db.answers[key] = mapped(destinations, func(destination any) any { return reflect.ValueOf(destination).Elem().Interface() })
-			return err
-		}))
-	})
+	return clickhouse.Stats{}, nil
 }
 
 type scanFunc func(destinations ...any) error

@@ -37,6 +37,9 @@ func argmaxWideColumn(e *exam, s *scope) *fault {
 			if !groupsByWholeKey(dedupOf(s)) {
 				found.fix.remark += " The rows are the same if no id occurs under two values of the rest of the sort key."
 			}
+			if s.Clause("GROUP BY") == nil {
+				found.fix.remark += " Where nothing matches it gives no row, not an empty one."
+			}
 			if len(s.table.engineArgs) > 1 {
 				found.fix.remark += " It also leaves out the rows that are marked deleted."
 			}

@@ -30,10 +30,14 @@ func sortKeyUnused(e *exam, s *scope) *fault {
 	}
 	cause := fmt.Sprintf("The index cannot see through %s", listed(hidden))
 	before, measured := e.estimate(s, conditions)
+	remark := ""
 	for position, key := range t.primary {
 		if bounds := bucketBounds(s, key, slices.Concat(conditions, added)); len(bounds) > 0 && (measured || hidesItsColumn(t, position, conditions)) {
 			if len(hidden) == 0 {
 				cause = fmt.Sprintf("The sort key has %s, and the index does not derive a bound on it from the one on %s", key, t.columnsIn(t.expand(key))[0])
+			}
+			if slices.ContainsFunc(t.columnsIn(key), func(c *column) bool { return c.origin == "DEFAULT" && c.definition.Contains(syntax.Column) }) {
+				remark = "The rows are the same if no insert gave the key's column another value than its DEFAULT."
 			}
 			added = append(added, bounds...)
 			break
@@ -42,7 +46,7 @@ func sortKeyUnused(e *exam, s *scope) *fault {
 	if len(added) == 0 {
 		return nil
 	}
-	found := &fault{evidence: cause + ".", saving: unmeasured, fix: statements("", s.rewritten(s.alsoFilteredBy(added...)))}
+	found := &fault{evidence: cause + ".", saving: unmeasured, fix: statements(remark, s.rewritten(s.alsoFilteredBy(added...)))}
 	if after, ok := e.estimate(s, slices.Concat(conditions, added)); ok && measured {
 		if before == 0 || after > before/2 {
 			return nil

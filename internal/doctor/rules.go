@@ -110,7 +110,7 @@ func (s *scope) baseTable() *table {
 func (e *exam) finding(r rule, f fault) Finding {
 	finding := Finding{Rule: r.name, Evidence: f.evidence, Fix: e.describe(f.fix)}
 	if f.table != nil {
-		finding.Table = f.table.label.String()
+		finding.Table = cmp.Or(f.table.owner, f.table.label).String()
 	}
 	affected := f.queries
 	if len(affected) == 0 {

@@ -34,6 +34,7 @@ var testDatabase = regexp.MustCompile(`test_\w+\.`)
 // The file's "proof:" line says how each fix of a query has to beat the query
 // itself, unless the case is marked ", by memory" or ", unproven". RULE.golden has what is reported.
 func TestRules(t *testing.T) {
+	t.Parallel()
 	for _, r := range rules {
 		t.Run(r.name, func(t *testing.T) {
 			t.Parallel()
@@ -88,7 +89,7 @@ func (b *ruleBench) run(t *testing.T, title, script, result string) {
 		schema, queries = script, ""
 	}
 	if b.db == nil || b.tables == "" {
-		b.db = &parsesOnce{chtest.NewEmbedded(b.t), map[string][]any{}}
+		b.db = &asksOnce{chtest.NewEmbedded(b.t), map[string][][]any{}}
 		execute(t, b.db, schema)
 	}
 	db := b.db

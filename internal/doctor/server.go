@@ -92,7 +92,7 @@ WHERE `, inDatabase(database), ` AND NOT is_temporary ORDER BY database, name LI
 	for _, t := range e.catalog.tables {
 		for _, name := range innerNames[t.tableName] {
 			if inner := e.catalog.find(tableName{t.database, name}); inner != nil {
-				t.engine, t.target = "", &inner.tableName
+				t.engine, t.target, inner.owner = "", &inner.tableName, t.owner
 			}
 		}
 	}

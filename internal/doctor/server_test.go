@@ -124,6 +124,16 @@ func openReadOnly(t *testing.T, dsn string) clickhouse.DB {
 	return db
 }
 
+func TestAMaterializedViewsTableIsFoundOnceAndByTheViewsName(t *testing.T) {
+	t.Parallel()
+	db := chtest.NewEmbedded(t)
+	execute(t, db, "CREATE MATERIALIZED VIEW latest ENGINE = ReplacingMergeTree ORDER BY id AS SELECT dummy AS id, 1 AS x FROM system.one")
+	report, err := Examine(t.Context(), db, nil, Options{})
+	if err != nil || len(report.Findings) != 1 || !strings.HasSuffix(report.Findings[0].Table, ".latest") || strings.Contains(report.Findings[0].Fix, "griddle rebuild") {
+		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
 func TestALargeTableIsOnlySampled(t *testing.T) {
 	t.Parallel()
 	db := &recordingDB{DB: chtest.NewEmbedded(t)}

@@ -38,8 +38,8 @@ type table struct {
 	view *node
 	// target holds the rows of a Distributed table or a materialized view.
 	target *tableName
-	// ofView means that it is a materialized view's own table.
-	ofView bool
+	// owner is the name of the materialized view whose own table it is, or nil.
+	owner *node
 	// filled means that the schema's own statements have inserted into it.
 	filled bool
 	parts  []part
