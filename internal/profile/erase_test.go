@@ -52,6 +52,7 @@ func (r *rig) tablesHoldingSecret() []string {
 }
 
 func TestNothingShowsAnErasedPersonOrProject(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.populate()
 	r.post("/web/breakdown", pages(`,"warm":true,"filters":[{"field":"page","op":"is_not","values":["/not-`+secret+`"]}]`))
@@ -97,6 +98,7 @@ func TestNothingShowsAnErasedPersonOrProject(t *testing.T) {
 }
 
 func TestAnErasureRacesNothing(t *testing.T) {
+	t.Parallel()
 	r := newRig(t)
 	r.populate()
 	var running sync.WaitGroup

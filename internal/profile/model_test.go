@@ -297,6 +297,7 @@ func (h *history) checkList() {
 }
 
 func TestRandomHistoriesAgreeWithAModel(t *testing.T) {
+	t.Parallel()
 	play := func(t *testing.T, db clickhouse.DB, stream uint64, steps int) {
 		h := &history{rig: newRigOn(t, db), random: rand.New(rand.NewPCG(*seed, stream))}
 		t.Logf("-seed %d", *seed)
@@ -316,8 +317,12 @@ func TestRandomHistoriesAgreeWithAModel(t *testing.T) {
 			t.Errorf("%d events are stored, want %d", got, len(h.events))
 		}
 	}
-	t.Run("embedded", func(t *testing.T) { play(t, chtest.NewEmbedded(t), 0, *steps) })
+	t.Run("embedded", func(t *testing.T) {
+		t.Parallel()
+		play(t, chtest.NewEmbedded(t), 0, *steps)
+	})
 	t.Run("server", func(t *testing.T) {
+		t.Parallel()
 		db, _ := chtest.NewServer(t).NewDatabase(t)
 		play(t, db, 1, *steps/2)
 	})

@@ -16,27 +16,32 @@ import (
 )
 
 // The scenarios share a server, which is slow to start. Each has a project of its own.
+// Projects share granules, so those that count few rows read come first, and the largest last.
 func TestScenarios(t *testing.T) {
+	t.Parallel()
 	shared := newRig(t)
-	for name, scenario := range map[string]func(*rig){
-		"updates":      updatesApplyInOrder,
-		"refusals":     badUpdatesAreRefusedAlone,
-		"odd-ids":      anyTextIsAnID,
-		"retries":      aRetryBringsBackNoOldValue,
-		"posthog":      postHogRoutesUpdateProfiles,
-		"merges":       mergesMakeNoChainOrRing,
-		"concurrency":  concurrentUpdatesLoseNothing,
-		"statements":   statementsFollowBatches,
-		"paging":       pagesHoldUnderWrites,
-		"lookups":      lookupsAgreeWithAModel,
-		"session-ids":  sessionsAreFoundWithinABound,
-		"long-history": aPageReadsOnlyItsOwnHours,
-		"bad-lookups":  badLookupsAreRefused,
+	for _, scenario := range []struct {
+		name string
+		play func(*rig)
+	}{
+		{"lookups", lookupsAgreeWithAModel},
+		{"session-ids", sessionsAreFoundWithinABound},
+		{"updates", updatesApplyInOrder},
+		{"refusals", badUpdatesAreRefusedAlone},
+		{"odd-ids", anyTextIsAnID},
+		{"retries", aRetryBringsBackNoOldValue},
+		{"posthog", postHogRoutesUpdateProfiles},
+		{"merges", mergesMakeNoChainOrRing},
+		{"concurrency", concurrentUpdatesLoseNothing},
+		{"statements", statementsFollowBatches},
+		{"paging", pagesHoldUnderWrites},
+		{"bad-lookups", badLookupsAreRefused},
+		{"long-history", aPageReadsOnlyItsOwnHours},
 	} {
-		t.Run(name, func(t *testing.T) {
+		t.Run(scenario.name, func(t *testing.T) {
 			r := &rig{t: t, spy: shared.spy, Server: shared.For(t)}
-			r.project = r.NewProject(name)
-			scenario(r)
+			r.project = r.NewProject(scenario.name)
+			scenario.play(r)
 		})
 	}
 }
