@@ -8,7 +8,9 @@ import (
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
+	"github.com/griddlehq/griddle/internal/elastic/hits"
 	"github.com/griddlehq/griddle/internal/elastic/rest"
+	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/project"
 )
@@ -17,7 +19,7 @@ import (
 const writeParams = changeParams + "refresh routing require_alias "
 
 func (h *Handler) documentRoutes() []rest.Route {
-	const conditional, reading = writeParams + "if_seq_no if_primary_term ", "routing preference realtime refresh "
+	const conditional, reading = writeParams + "if_seq_no if_primary_term ", "routing preference realtime refresh " + hits.SourceParams
 	writing := func(methods, paths, params string, action index.Action) rest.Route {
 		return rest.Route{Methods: methods, Paths: paths, Needs: project.Write, Params: params, MaxBody: maxDataBytes,
 			Handle: func(ctx context.Context, r *rest.Request) (rest.Reply, error) { return h.writeOne(ctx, r, action) }}
@@ -28,7 +30,7 @@ func (h *Handler) documentRoutes() []rest.Route {
 		writing("PUT POST", "/{index}/_create/{id}", writeParams, index.Add),
 		writing("POST", "/{index}/_update/{id}", conditional+"retry_on_conflict", index.Patch),
 		writing("DELETE", "/{index}/_doc/{id}", conditional, index.Remove),
-		{Methods: "GET HEAD", Paths: "/{index}/_doc/{id}", Needs: project.Read, Params: reading + "_source", Handle: h.getDocument},
+		{Methods: "GET HEAD", Paths: "/{index}/_doc/{id}", Needs: project.Read, Params: reading, Handle: h.getDocument},
 		{Methods: "GET HEAD", Paths: "/{index}/_source/{id}", Needs: project.Read, Params: reading, Handle: h.getSource},
 		{Methods: "GET POST", Paths: "/_mget /{index}/_mget", Needs: project.Read, Params: reading, Handle: h.getMany},
 	}
@@ -121,25 +123,35 @@ func statusOf(result index.Result) int {
 }
 
 // showDocument is written by hand, as an encoder would change the source's bytes.
-func showDocument(document index.Document, withSource bool) []byte {
+func showDocument(document index.Document, filter *hits.SourceFilter) []byte {
 	body := appendNames([]byte{'{'}, document.Index, document.ID)
 	if document.Source == nil {
 		return append(body, `,"found":false}`...)
 	}
 	body = append(appendVersion(body, document.Version, document.Seq), `,"found":true`...)
-	if withSource {
-		body = append(append(body, `,"_source":`...), document.Source...)
+	if filter != nil {
+		body = append(append(body, `,"_source":`...), wire.Marshal(filter.Apply(document.Source))...)
 	}
 	return append(body, '}')
 }
 
+// sourceFilter reads a document's own [_source], or else the URL's. It gives nil if no source is wanted.
+func sourceFilter(r *rest.Request, own json.RawMessage) (*hits.SourceFilter, error) {
+	given := hits.SourceOption(r)
+	if own != nil {
+		given = wire.One("_source", wire.Raw(own))
+	}
+	options := wire.From("the request", given).Options()
+	return hits.TakeSourceFilter(options, true), options.Close()
+}
+
 func (h *Handler) getDocument(ctx context.Context, r *rest.Request) (rest.Reply, error) {
-	withSource, err := r.Flag("_source", true)
+	filter, err := sourceFilter(r, nil)
 	if err != nil {
-		return rest.Reply{}, eserr.Unsupported("choosing fields with [_source] outside a search")
+		return rest.Reply{}, err
 	}
 	document, err := h.Indexes.Get(ctx, r.Caller.Project.ID, r.Path["index"], r.Path["id"])
-	reply := rest.Reply{Body: json.RawMessage(showDocument(document, withSource))}
+	reply := rest.Reply{Body: json.RawMessage(showDocument(document, filter))}
 	if document.Source == nil {
 		reply.Status = http.StatusNotFound
 	}
@@ -147,19 +159,24 @@ func (h *Handler) getDocument(ctx context.Context, r *rest.Request) (rest.Reply,
 }
 
 func (h *Handler) getSource(ctx context.Context, r *rest.Request) (rest.Reply, error) {
+	filter, err := sourceFilter(r, nil)
+	if err != nil || filter == nil {
+		return rest.Reply{}, cmp.Or(err, error(eserr.IllegalArgument("[_source] cannot be false where only the source is asked for")))
+	}
 	document, err := h.Indexes.Get(ctx, r.Caller.Project.ID, r.Path["index"], r.Path["id"])
 	if err == nil && document.Source == nil {
 		err = eserr.New(http.StatusNotFound, string(index.NoResource), "document not found [%s]/[%s]", document.Index, document.ID)
 	}
-	return rest.Reply{Body: json.RawMessage(document.Source)}, err
+	return rest.Reply{Body: wire.Marshal(filter.Apply(document.Source))}, err
 }
 
 const maxGets = 1000
 
 func (h *Handler) getMany(ctx context.Context, r *rest.Request) (rest.Reply, error) {
 	type wanted struct {
-		Index string `json:"_index"`
-		ID    string `json:"_id"`
+		Index  string          `json:"_index"`
+		ID     string          `json:"_id"`
+		Source json.RawMessage `json:"_source"`
 	}
 	var body struct {
 		Docs []wanted `json:"docs"`
@@ -179,10 +196,14 @@ func (h *Handler) getMany(ctx context.Context, r *rest.Request) (rest.Reply, err
 		if doc.Index = cmp.Or(doc.Index, r.Path["index"]); doc.Index == "" || doc.ID == "" {
 			return rest.Reply{}, eserr.IllegalArgument("each document needs an [_index] and an [_id]")
 		}
+		filter, err := sourceFilter(r, doc.Source)
+		if err != nil {
+			return rest.Reply{}, err
+		}
 		if document, err := h.Indexes.Get(ctx, r.Caller.Project.ID, doc.Index, doc.ID); err != nil {
 			reply = append(appendFailure(appendNames(append(reply, '{'), doc.Index, doc.ID), r.Explain(err)), '}', ',')
 		} else {
-			reply = append(append(reply, showDocument(document, true)...), ',')
+			reply = append(append(reply, showDocument(document, filter)...), ',')
 		}
 	}
 	return ok(json.RawMessage(append(reply[:len(reply)-1], "]}"...)))

@@ -169,6 +169,17 @@ func TestDynamicMappingAndFieldCaps(t *testing.T) {
 		`"year":{"keyword":{"indices":["b"]},"text":{"indices":["a"]}}`, `"o":{"object":{"type":"object"}}`, `"o.x":{"float":{"type":"float"}}`)
 }
 
+func TestWhatTheMappingLeavesOutOrRounds(t *testing.T) {
+	c := newCluster(t)
+	c.do("PUT /prices", `{"aliases":{"{index}-now":{}},"mappings":{"dynamic":false,"properties":{"p":{"type":"scaled_float","scaling_factor":100}}}}`).Want(200)
+	c.do("PUT /prices/_doc/1", `{"p":1.234,"extra":{"a":[1,null],"b":"x"}}`).Want(201)
+	c.do("POST /prices-now/_search", `{"query":{"bool":{"filter":[{"term":{"p":1.234}},{"term":{"_index":"prices-now"}}]}},"fields":[{"field":"*","include_unmapped":true}]}`).
+		Want(200, `"fields":{"p":[1.23],"extra.a":[1],"extra.b":["x"]}`)
+	c.do("GET /prices/_source/1?_source_includes=extra&_source_excludes=*.a", "").Want(200, `{"extra":{"b":"x"}}`)
+	c.do("POST /prices/_mget?_source=p", `{"docs":[{"_id":"1"},{"_id":"1","_source":"extra.b"}]}`).Want(200, `"_source":{"p":1.234}`, `"_source":{"extra":{"b":"x"}}`)
+	c.do("POST /counts/_doc", `{"_doc_count":5}`).Want(400, "_doc_count")
+}
+
 func TestTemplatesAliasesAndStreams(t *testing.T) {
 	c := newCluster(t)
 	c.do("PUT /_component_template/base", `{"template":{"mappings":{"properties":{"a":{"type":"ip"},"b":{"type":"long"}}}}}`).Want(200)

@@ -71,6 +71,7 @@ func TestAProjectsOwnDataAppearsAsIndexes(t *testing.T) {
 	c.do("POST /sessions/_search", `{"query":{"range":{"duration_ms":{"gte":30000}}},"aggs":{"p":{"terms":{"field":"entry_page"}}}}`).
 		Want(200, `"key":"/a","doc_count":1`, `"@timestamp":"2026-03-01T10:00:00.000Z"`, `"bounced":false`)
 	c.do("POST /usage/_search", `{"aggs":{"v":{"sum":{"field":"value"}}}}`).Want(200, `"v":{"value":3`, `"tenant":"acme"`)
+	c.do("POST /events/_search", `{"query":{"term":{"event":"none"}},"aggs":{"i":{"terms":{"field":"_index"}}}}`).Want(200, `"buckets":[]`)
 	c.do("GET /_count", "").Want(200, `"count":0`)
 	c.as(c.NewProject("other").Keys.Read, "GET /events/_count", "").Want(200, `"count":0`)
 }

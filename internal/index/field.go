@@ -27,6 +27,8 @@ type FieldInfo struct {
 	Terms query.Field
 	// Format is set for a date.
 	Format *datefmt.Format
+	// ScalingFactor is set for a scaled_float, if all the indexes give it the same.
+	ScalingFactor float64
 	// Variants is set if the indexes disagree about the class, other than between
 	// numbers. Each is missing from the rows of the others' indexes, and the rest
 	// of the FieldInfo is the first's. A filter can try each; an aggregation cannot.
@@ -108,8 +110,11 @@ func (s *indexSet) describe(name string) (FieldInfo, bool) {
 }
 
 func (s *indexSet) variant(name, group string, fields []*mapping.Field) FieldInfo {
-	info := FieldInfo{Name: name, Type: fields[0].Type, Class: fields[0].Class, Format: fields[0].Format}
+	info := FieldInfo{Name: name, Type: fields[0].Type, Class: fields[0].Class, Format: fields[0].Format, ScalingFactor: fields[0].ScalingFactor}
 	for _, field := range fields {
+		if field.ScalingFactor != info.ScalingFactor {
+			info.ScalingFactor = 0
+		}
 		switch {
 		case field.Class != info.Class:
 			info.Type, info.Class = "double", mapping.Double

@@ -59,7 +59,11 @@ func (e *edit) create(name string, own Blueprint) (*Index, error) {
 		return nil, err
 	}
 	index.ID, index.Name = e.tick(), name
-	index.Table = e.tableFor(name, index.ID)
+	aliases := map[string]Alias{}
+	for alias, options := range index.Aliases {
+		aliases[strings.ReplaceAll(alias, "{index}", name)] = options
+	}
+	index.Aliases, index.Table = aliases, e.tableFor(name, index.ID)
 	e.indexes[name] = index
 	if err := e.checkAliases(index); err != nil {
 		delete(e.indexes, name)

@@ -1,6 +1,7 @@
 package pancake
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -150,6 +151,12 @@ func (s *Stack) aggregate(scan Scan, states []int, only sqlast.Expr, slotStarts 
 			value = keyName(i)
 		}
 		group(value, keyName(i))
+		// The engine would drop a key that is a materialized constant, and then give a group for no rows.
+		if strings.Contains(sqlast.Identity(value), "materialize(") {
+			settings := clickhouse.Settings{"optimize_injective_functions_in_group_by": "0"}
+			maps.Copy(settings, part.Settings)
+			part.Settings = settings
+		}
 	}
 	for _, at := range states {
 		state := s.states[at]

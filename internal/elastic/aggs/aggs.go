@@ -13,6 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/elastic/dsl"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
+	"github.com/griddlehq/griddle/internal/elastic/pipeline"
 	"github.com/griddlehq/griddle/internal/elastic/result"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/query"
@@ -29,8 +30,9 @@ const (
 
 // aggregation is one parsed bucket or metric aggregation.
 type aggregation struct {
-	name string
-	meta wire.Raw
+	name   string
+	meta   wire.Raw
+	inside pipeline.Names
 	// asks is what it needs to know of its parent bucket's rows.
 	asks   query.Node
 	answer func(*reader, rows) (*result.Aggregation, error)
@@ -42,6 +44,8 @@ type aggregation struct {
 type definition struct {
 	*wire.Options
 	children wire.Value
+	// inside names the children, once they are parsed.
+	inside pipeline.Names
 }
 
 // parserOf finds how a type is parsed. A parser notes failures in the definition.

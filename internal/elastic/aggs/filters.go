@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/elastic/dsl"
+	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/pipeline"
 	"github.com/griddlehq/griddle/internal/elastic/result"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
@@ -95,7 +96,10 @@ func (p *parser) namedFilters(d *definition, given wire.Value, keyed bool) (buck
 }
 
 func filters(p *parser, d *definition) aggregation {
-	given := d.Need("filters")
+	given := d.Take("filters")
+	if members, _ := given.Members(); len(members) == 0 && (!given.IsArray() || len(given.Items()) == 0) {
+		d.Check(eserr.IllegalArgument("[filters] needs at least one filter in [filters]"))
+	}
 	f, anonymous := fixed{answerType: "filters", keyed: d.Bool("keyed", true)}, given.IsArray()
 	if anonymous {
 		for i, keep := range wire.Each(d.Options, given, p.unmarkedQuery) {

@@ -3,6 +3,7 @@ package aggs
 import (
 	"math"
 
+	"github.com/griddlehq/griddle/internal/elastic/dsl"
 	"github.com/griddlehq/griddle/internal/elastic/result"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/query"
@@ -15,6 +16,9 @@ type numberAxis struct {
 }
 
 func takeNumberAxis(options *wire.Options, v values) numberAxis {
+	if !options.Has("interval") {
+		options.Check(dsl.Illegal("[histogram] needs an [interval]"))
+	}
 	axis := numberAxis{interval: options.Float("interval", 0), offset: options.Float("offset", 0)}
 	if axis.interval <= 0 {
 		options.Malformed("needs an [interval] above 0")

@@ -22,6 +22,7 @@ const topLevel = pipeline.Single
 type level struct {
 	aggregations []aggregation
 	pipelines    pipeline.Chain
+	names        pipeline.Names
 }
 
 // below parses a definition's children. If that fails, it notes why and gives none.
@@ -36,6 +37,7 @@ func (p *parser) below(d *definition, parent pipeline.Parent) *level {
 	if !d.Check(err) {
 		return &level{}
 	}
+	d.inside = below.names
 	return below
 }
 
@@ -44,9 +46,8 @@ func (p *parser) level(body wire.Value, parent pipeline.Parent) (*level, error) 
 	if err != nil {
 		return nil, err
 	}
-	l := &level{}
+	l := &level{names: pipeline.Names{}}
 	var pipelines []*pipeline.Pipeline
-	var names []string
 	for _, member := range members {
 		typed, children, meta, err := p.open(member)
 		switch {
@@ -57,17 +58,17 @@ func (p *parser) level(body wire.Value, parent pipeline.Parent) (*level, error) 
 			if err != nil {
 				return nil, err
 			}
-			pipelines = append(pipelines, parsed)
+			pipelines, l.names[member.Name] = append(pipelines, parsed), nil
 		default:
 			parsed, err := p.aggregation(member.Name, typed, children)
 			if err != nil {
 				return nil, err
 			}
 			parsed.name, parsed.meta = member.Name, meta
-			l.aggregations, names = append(l.aggregations, parsed), append(names, member.Name)
+			l.aggregations, l.names[member.Name] = append(l.aggregations, parsed), parsed.inside
 		}
 	}
-	l.pipelines, err = pipeline.Link(pipelines, parent, names)
+	l.pipelines, err = pipeline.Link(pipelines, parent, l.names)
 	return l, err
 }
 
@@ -105,6 +106,7 @@ func (p *parser) aggregation(name string, typed, children wire.Value) (aggregati
 	var parsed aggregation
 	if parse != nil {
 		parsed = parse(p, d)
+		parsed.inside = d.inside
 	}
 	if left, _ := d.children.Members(); len(left) > 0 {
 		d.Check(eserr.New(400, "aggregation_initialization_exception", "Aggregator [%s] of type [%s] cannot accept sub-aggregations", name, typed.Name))

@@ -31,7 +31,7 @@ func (p *parser) ranges(d *definition, answerType string, classes []mapping.Clas
 		// A number is read by the format, if that can.
 		read = func(given wire.Value) (query.Value, error) { return v.typed.Read(given, v.clock, false) }
 	}
-	spans := wire.Each(d.Options, d.Need("ranges"), func(item wire.Value) (span, error) {
+	spans := wire.Each(d.Options, d.Take("ranges"), func(item wire.Value) (span, error) {
 		options := item.Settings()
 		s := span{label: options.Text("key", ""), shown: [2]float64{math.Inf(-1), math.Inf(1)}}
 		for i, name := range boundNames {
@@ -59,7 +59,7 @@ func (p *parser) ranges(d *definition, answerType string, classes []mapping.Clas
 
 func ipRange(p *parser, d *definition) aggregation {
 	v := p.takeValues(d.Options, []mapping.Class{mapping.IP})
-	spans := wire.Each(d.Options, d.Need("ranges"), func(item wire.Value) (span, error) {
+	spans := wire.Each(d.Options, d.Take("ranges"), func(item wire.Value) (span, error) {
 		options := item.Settings()
 		mask := options.Text("mask", "")
 		s := span{label: options.Text("key", mask)}

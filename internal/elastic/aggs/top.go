@@ -22,7 +22,10 @@ const (
 // topHits ranks each bucket's documents in the scan. Those of all the buckets are then read together.
 func topHits(p *parser, d *definition) aggregation {
 	p.Named = maps.Clone(p.named)
-	fetch, from, size := hits.TakeFetch(p.Parser, d.Options), d.Int("from", 0, 0), d.Int("size", 3, 1)
+	fetch, from, size := hits.TakeFetch(p.Parser, d.Options), d.Int("from", 0, 0), d.Int("size", 3, 0)
+	if size == 0 {
+		d.Check(dsl.Illegal("the [size] of [top_hits] must be above 0"))
+	}
 	if from+size > maxTopRows {
 		d.Check(dsl.Illegal("Top hits result window is too large: from + size must be at most [%d] but was [%d]", maxTopRows, from+size))
 	}

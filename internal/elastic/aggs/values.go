@@ -2,6 +2,7 @@ package aggs
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strconv"
 
@@ -55,13 +56,18 @@ func (p *parser) takeValues(options *wire.Options, classes []mapping.Class) valu
 	if whole {
 		v.Operand, v.typed.Class = v.Computed(query.Apply(query.ToInt, query.Current(query.Float))), mapping.Long
 	}
-	if classes[0] == mapping.Date && v.typed.Class != mapping.Date {
+	// Ranges of a field of integers are of numbers, unless a format makes them dates.
+	if classes[0] == mapping.Date && v.typed.Class != mapping.Date && (options.Name() != "date_range" || options.Has("format")) {
 		v.typed.Class, v.typed.Format = mapping.Date, datefmt.Default
 	}
 	p.takeFormat(&v, options)
 
 	if fallback := options.Take("missing"); fallback.Present() {
 		value, err := v.read(fallback)
+		if v.typed.Class == mapping.Float {
+			// It is not stored, so it is not rounded to 32 bits.
+			value, err = readFloat(fallback)
+		}
 		if v.Operand = v.OrElse(value); options.Check(err) && v.typed.Class == mapping.Long && v.Field.Kind == query.Float {
 			v.typed.Class = mapping.Double
 		}
@@ -106,7 +112,7 @@ func (p *parser) takeFormat(v *values, options *wire.Options) {
 	case v.typed.Class == mapping.Date:
 		v.clock = p.TakeClock(options, pattern)
 		typed, clock := v.typed, v.clock
-		v.format = func(millis float64) string { return typed.Print(query.IntValue(int64(millis)), clock) }
+		v.format = func(millis float64) string { return typed.Print(query.IntValue(saturated(millis)), clock) }
 	case v.typed.Class.Numeric():
 		var err error
 		v.format, err = result.Decimal(pattern)
@@ -115,6 +121,18 @@ func (p *parser) takeFormat(v *values, options *wire.Options) {
 		options.Check(dsl.Illegal("Field [%s] of type [%s] does not take a format", v.typed.Name, v.typed.Class))
 	case v.typed.Class == mapping.Boolean:
 		v.format = func(number float64) string { return strconv.FormatBool(number != 0) }
+	}
+}
+
+// saturated is Java's cast, which stops at the ends of the range.
+func saturated(number float64) int64 {
+	switch {
+	case math.IsNaN(number):
+		return 0
+	case number >= math.MaxInt64:
+		return math.MaxInt64
+	default:
+		return int64(max(number, math.MinInt64))
 	}
 }
 

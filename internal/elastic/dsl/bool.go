@@ -1,23 +1,36 @@
 package dsl
 
 import (
+	"errors"
 	"regexp"
 	"strconv"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
 func boolQuery(p *Parser, options *wire.Options) query.Filter {
-	must := append(wire.Each(options, options.Take("must"), p.Query), wire.Each(options, options.Take("filter"), p.Query)...)
-	should := wire.Each(options, options.Take("should"), p.Query)
+	must := append(wire.Each(options, options.Take("must"), p.clause), wire.Each(options, options.Take("filter"), p.clause)...)
+	should := wire.Each(options, options.Take("should"), p.clause)
 	var mustNot []query.Filter
-	p.Unmarked(func() { mustNot = wire.Each(options, options.Take("must_not"), p.Query) })
+	p.Unmarked(func() { mustNot = wire.Each(options, options.Take("must_not"), p.clause) })
 	if !options.Bool("adjust_pure_negative", true) && len(must)+len(should) == 0 && len(mustNot) > 0 {
 		must = append(must, nothing)
 	}
 	return combine(must, should, mustNot, takeMinimum(options))
+}
+
+// clause is Query inside a bool, where Elasticsearch gives a fault of form as the cause of another.
+func (p *Parser) clause(value wire.Value) (query.Filter, error) {
+	filter, err := p.Query(value)
+	if cause, is := errors.AsType[*eserr.Error](err); is && cause.Type == "parsing_exception" {
+		failure := eserr.New(cause.Status, "x_content_parse_exception", "[bool] failed to parse field [%s]: %s", value.Name, cause.Reason)
+		failure.Cause = cause
+		return nil, failure
+	}
+	return filter, err
 }
 
 // combine is a boolean query. Beside a required clause, optional ones count only if a minimum is set.

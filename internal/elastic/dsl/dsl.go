@@ -29,6 +29,8 @@ type Parser struct {
 	Marks []Mark
 	// Named has the queries so far that have a _name. Those of one name are taken together.
 	Named map[string]query.Any
+	// Refusal is set once any part of the search has named a field that cannot be read.
+	Refusal error
 
 	clauses, depth int
 	listed         []index.FieldInfo

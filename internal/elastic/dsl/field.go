@@ -26,10 +26,16 @@ func (f Field) variants() []Field {
 	return variants
 }
 
+// unkeptMetadata have values in Elasticsearch, so to take them for unmapped would give a wrong answer.
+var unkeptMetadata = []string{"_seq_no", "_version", "_ignored", "_routing", "_field_names"}
+
 func (p *Parser) lookUp(name string) Field {
 	info, found := p.Target.Field(name)
 	if !found {
 		info = index.FieldInfo{Name: name}
+	}
+	if !found && slices.Contains(unkeptMetadata, name) {
+		p.Refusal = eserr.Unsupported("the field [%s]", name)
 	}
 	return Field{info}
 }

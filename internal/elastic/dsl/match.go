@@ -33,20 +33,25 @@ type matcher struct {
 	slop      int
 	lenient   bool
 	allFields bool
-	clock     datemath.Clock
+	// analyzed cuts the text into words for keyword fields too.
+	analyzed bool
+	clock    datemath.Clock
 }
 
 func (p *Parser) takeMatcher(options *wire.Options, style style) matcher {
-	options.Choice("analyzer", "standard", "default")
 	options.Bool("auto_generate_synonyms_phrase_query", true)
 	takeRewrite(options, "fuzzy_rewrite")
 	return matcher{
-		Parser: p, style: style, clock: p.Clock(),
+		Parser: p, style: style, clock: p.Clock(), analyzed: takeAnalyzer(options),
 		allWords: options.Choice("operator", "or", "and") == "and",
 		minimum:  takeMinimum(options),
 		near:     takeFuzziness(options, "0", "prefix_length", "max_expansions", "fuzzy_transpositions"),
 		slop:     options.Int("slop", 0, 0),
 	}
+}
+
+func takeAnalyzer(options *wire.Options) (given bool) {
+	return options.Choice("analyzer", "", "standard", "default") != ""
 }
 
 // takeZeroTerms gives what a text without words matches.
@@ -171,10 +176,17 @@ func (m matcher) needed(words int) int {
 func (m matcher) matches(asked string) func(Field) (query.Filter, error) {
 	words := text.Terms(asked)
 	return func(field Field) (query.Filter, error) {
+		asked, inWords := asked, field.Class == mapping.Text
+		if m.analyzed && field.Class == mapping.Keyword {
+			asked, inWords = strings.Join(words, " "), m.style == anyWords || m.style == wordsPrefix
+			if !inWords && len(words) > 1 {
+				return nil, field.mismatch("a phrase of several words needs a text field")
+			}
+		}
 		switch {
-		case field.Class != mapping.Text && (m.style == wordsPrefix || m.style == phrasePrefix):
+		case !inWords && (m.style == wordsPrefix || m.style == phrasePrefix):
 			return m.fitting(field, query.QuoteWildcard(asked)+"*", false)
-		case field.Class != mapping.Text:
+		case !inWords:
 			return m.word(field, asked)
 		case len(words) == 0:
 			return nil, nil
@@ -197,7 +209,7 @@ func (m matcher) word(field Field, word string) (query.Filter, error) {
 
 func (m matcher) words(field Field, words []string) (query.Filter, error) {
 	needed := m.needed(len(words))
-	if m.style == anyWords && m.near.exact() && (needed == 1 || needed == len(words)) {
+	if field.Class == mapping.Text && m.style == anyWords && m.near.exact() && (needed == 1 || needed == len(words)) {
 		m.mark(field, func(term string) bool { return slices.Contains(words, term) })
 		return text.Has{Field: field.Field, Terms: words, All: needed > 1}, nil
 	}

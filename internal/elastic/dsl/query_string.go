@@ -25,10 +25,9 @@ type stringQuery struct {
 }
 
 func (p *Parser) takeStringQuery(options *wire.Options, defaultField string) (stringQuery, string) {
-	options.Choice("analyzer", "standard", "default")
 	options.Bool("auto_generate_synonyms_phrase_query", true)
 	q := stringQuery{analyzeWildcards: options.Bool("analyze_wildcard", false), leadingWildcards: true, matcher: matcher{
-		Parser: p, clock: p.Clock(),
+		Parser: p, clock: p.Clock(), analyzed: takeAnalyzer(options),
 		allWords: options.Choice("default_operator", "or", "and") == "and",
 		minimum:  takeMinimum(options),
 		near:     takeFuzziness(options, "AUTO", "fuzzy_prefix_length", "fuzzy_max_expansions", "fuzzy_transpositions"),
@@ -221,5 +220,5 @@ func (q stringQuery) between(field Field, span lucene.Range) (filter query.Filte
 		return value
 	}
 	low, high := read(span.Low, span.AboveLow), read(span.High, !span.BelowHigh)
-	return field.within(query.Between{Low: low, High: high, AboveLow: span.AboveLow, BelowHigh: span.BelowHigh}), err
+	return q.within(field, query.Between{Low: low, High: high, AboveLow: span.AboveLow, BelowHigh: span.BelowHigh}), err
 }

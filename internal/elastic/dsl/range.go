@@ -29,13 +29,17 @@ func rangeQuery(p *Parser, field Field, options *wire.Options) query.Filter {
 		return wire.Read(options, bound, query.Value{}, func(bound wire.Value) (query.Value, error) { return field.Read(bound, clock, roundUp) })
 	}
 	between.Low, between.High = read(low, between.AboveLow), read(high, !between.BelowHigh)
-	return field.within(between)
+	return p.within(field, between)
 }
 
-func (f Field) within(between query.Between) query.Filter {
+func (p *Parser) within(f Field, between query.Between) query.Filter {
 	if !f.Mapped() || between.Low.IsNull() && between.High.IsNull() {
 		return f.Exists()
 	}
+	p.mark(f, func(term string) bool {
+		low, high := between.Low.String(), between.High.String()
+		return (between.Low.IsNull() || term > low || term == low && !between.AboveLow) && (between.High.IsNull() || term < high || term == high && !between.BelowHigh)
+	})
 	between.Field = f.terms()
 	return between
 }

@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/elastic/datemath"
@@ -13,6 +14,9 @@ import (
 )
 
 func term(p *Parser, field Field, options *wire.Options) query.Filter {
+	if !options.Has("value") {
+		options.Check(eserr.IllegalArgument("[term] needs a [value] that is not null"))
+	}
 	value := options.NeedText("value")
 	if field.Field == index.Name && strings.Contains(value, "*") {
 		return checked(options)(p.fitting(field, value, false))
@@ -60,6 +64,8 @@ func (p *Parser) oneOf(field Field, texts []string, clock datemath.Clock) (query
 		return nothing, nil
 	case field.Field == index.ID:
 		return p.Target.WithIDs(texts...), nil
+	case field.Field == index.Name:
+		return query.Is(index.Name, p.withAliased(texts)...), nil
 	case field.Class == mapping.Text:
 		return text.Has{Field: field.Field, Terms: texts}, nil
 	}
@@ -83,11 +89,25 @@ func (p *Parser) oneOf(field Field, texts []string, clock datemath.Clock) (query
 	return append(spans, exact), p.countClauses(len(spans) - 1)
 }
 
+// withAliased adds the indexes that have one of the names as an alias.
+func (p *Parser) withAliased(names []string) []string {
+	all := slices.Clone(names)
+	for _, own := range p.Target.Indexes {
+		if slices.ContainsFunc(names, func(name string) bool { _, has := own.Aliases[name]; return has }) {
+			all = append(all, own.Name)
+		}
+	}
+	return all
+}
+
 func (f Field) span(text string, clock datemath.Clock) (low, high query.Value, err error) {
 	if first, last, ok := Network(text); ok && f.Class == mapping.IP {
 		return query.StringValue(mapping.EncodeIP(first)), query.StringValue(mapping.EncodeIP(last)), nil
 	}
-	if low, err = f.Value(text, clock, false); err != nil || f.Class != mapping.Date {
+	if low, err = f.Value(text, clock, false); f.ScalingFactor != 0 {
+		low = query.FloatValue(mapping.Scaled(low.Float(), f.ScalingFactor))
+	}
+	if err != nil || f.Class != mapping.Date {
 		return low, low, err
 	}
 	high, err = f.Value(text, clock, true)

@@ -168,15 +168,23 @@ func (p *Parser) Clock() datemath.Clock { return datemath.Clock{Now: p.Now, Zone
 // TakeClock is Clock with the options' time_zone, and with format unless that is empty.
 func (p *Parser) TakeClock(options *wire.Options, format string) datemath.Clock {
 	clock := p.Clock()
-	if zone, err := datemath.Zone(options.Text("time_zone", "UTC")); err != nil {
-		options.Malformed("[time_zone]: %v", err)
-	} else {
+	// A range query is checked as it is read, and an aggregation only later.
+	illegal := Illegal
+	if options.Name() == "range" && options.InQuery() {
+		illegal = eserr.IllegalArgument
+	}
+	switch zone, err := datemath.Zone(options.Text("time_zone", "UTC")); {
+	case err == nil:
 		clock.Zone = zone
+	case options.InQuery():
+		options.Check(eserr.IllegalArgument("[%s] [time_zone]: %v", options.Name(), err))
+	default:
+		options.Malformed("[time_zone]: %v", err)
 	}
 	if format != "" {
 		var err error
 		if clock.Format, err = datefmt.Compile(format); err != nil {
-			options.Check(Illegal("%v", err))
+			options.Check(illegal("%v", err))
 		}
 	}
 	return clock

@@ -17,7 +17,7 @@ import (
 type Fetch struct {
 	Order Order
 
-	source    *sourceFilter
+	source    *SourceFilter
 	fields    *fields
 	highlight *highlighter
 	// named are the queries that each hit is tested against.
@@ -38,7 +38,7 @@ func TakeFetch(p *dsl.Parser, options *wire.Options) *Fetch {
 	storedFields := options.Take("stored_fields")
 	stored := wire.Each(options, storedFields, wire.Value.Text)
 	f.anonymous = slices.Contains(stored, "_none_")
-	f.source = takeSourceFilter(options, !storedFields.Present() || slices.Contains(stored, "_source"))
+	f.source = TakeSourceFilter(options, !storedFields.Present() || slices.Contains(stored, "_source"))
 	if scripted := wire.Read(options, options.Take("script_fields"), nil, wire.Value.Members); len(scripted) > 0 {
 		options.Check(eserr.Unsupported("[script_fields]"))
 	}
@@ -50,7 +50,7 @@ func TakeFetch(p *dsl.Parser, options *wire.Options) *Fetch {
 
 // Listing asks for what Output needs. The caller says of which documents.
 func (f *Fetch) Listing() index.Listing {
-	needsSource := f.source != nil || f.highlight != nil || len(f.fields.fromSource) > 0 || f.version
+	needsSource := f.source != nil || f.highlight != nil || len(f.fields.fromSource)+len(f.fields.unmapped) > 0 || f.version
 	columns := f.fields.columns()
 	for _, name := range f.names() {
 		columns = append(columns, query.Passing(f.named[name]))
@@ -115,7 +115,7 @@ func (f *Fetch) hit(hit index.Hit) wire.Object {
 	}
 	output = output.With("_score", f.Score())
 	if f.source != nil {
-		output = output.With("_source", f.source.apply(hit.Source))
+		output = output.With("_source", f.source.Apply(hit.Source))
 	}
 	document := &document{hit: hit, target: f.fields.target}
 	if values := f.fields.output(document); len(values) > 0 {

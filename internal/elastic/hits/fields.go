@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/griddlehq/griddle/internal/elastic/datemath"
 	"github.com/griddlehq/griddle/internal/elastic/dsl"
 	"github.com/griddlehq/griddle/internal/elastic/result"
@@ -20,6 +22,8 @@ import (
 type fields struct {
 	target                  *index.Target
 	fromSource, fromColumns []wanted
+	// unmapped are the patterns that also take what the mapping lacks.
+	unmapped mapping.Names
 }
 
 type wanted struct {
@@ -29,7 +33,8 @@ type wanted struct {
 }
 
 func takeFields(p *dsl.Parser, options *wire.Options) *fields {
-	f := &fields{target: p.Target, fromSource: takeWanted(p, options, "fields"), fromColumns: takeWanted(p, options, "docvalue_fields")}
+	f := &fields{target: p.Target}
+	f.fromSource, f.fromColumns = f.takeWanted(p, options, "fields"), f.takeWanted(p, options, "docvalue_fields")
 	f.fromColumns = slices.DeleteFunc(f.fromColumns, func(column wanted) bool {
 		return column.Class == mapping.Text || slices.ContainsFunc(f.fromSource, func(field wanted) bool { return field.Name == column.Name })
 	})
@@ -45,7 +50,7 @@ func takeFields(p *dsl.Parser, options *wire.Options) *fields {
 }
 
 // takeWanted lists each field once. The last pattern that names it gives its format.
-func takeWanted(p *dsl.Parser, options *wire.Options, key string) (list []wanted) {
+func (f *fields) takeWanted(p *dsl.Parser, options *wire.Options, key string) (list []wanted) {
 	items := options.Take(key).Items()
 	if len(items) > maxPatterns {
 		options.Malformed("[%s] may have at most %d patterns", key, maxPatterns)
@@ -55,8 +60,8 @@ func takeWanted(p *dsl.Parser, options *wire.Options, key string) (list []wanted
 	for _, item := range items {
 		settings := item.OptionsOr("field")
 		pattern, format := settings.NeedText("field"), strings.TrimPrefix(settings.Text("format", ""), "use_field_mapping")
-		if settings.Bool("include_unmapped", false) {
-			settings.Malformed("does not support [include_unmapped]")
+		if key == "fields" && settings.Bool("include_unmapped", false) {
+			f.unmapped = append(f.unmapped, pattern)
 		}
 		if key == "docvalue_fields" && !strings.Contains(pattern, "*") {
 			_, err := p.Column(pattern)
@@ -108,6 +113,21 @@ func (f *fields) output(document *document) (output wire.Object) {
 		}
 		add(column.Name, values)
 	}
+	if len(f.unmapped) == 0 {
+		return output
+	}
+	for _, path := range slices.Sorted(maps.Keys(document.all())) {
+		if _, mapped := f.target.Field(path); mapped || !f.unmapped.Match(path) {
+			continue
+		}
+		var values wire.Array
+		for _, leaf := range document.all()[path] {
+			if leaf.Type != gjson.Null {
+				values = append(values, wire.Raw(leaf.Raw))
+			}
+		}
+		add(path, values)
+	}
 	return output
 }
 
@@ -129,6 +149,8 @@ func (w wanted) inSource(document *document) (values wire.Array) {
 			continue
 		case w.Class == mapping.Long && value.Kind() == query.Float:
 			value = query.IntValue(int64(value.Float()))
+		case own.ScalingFactor != 0:
+			value = query.FloatValue(mapping.Scaled(value.Float(), own.ScalingFactor))
 		case w.Class == mapping.Float:
 			value = shortest(value)
 		}

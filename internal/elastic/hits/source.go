@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/griddlehq/griddle/internal/elastic/rest"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
@@ -13,13 +14,13 @@ import (
 
 const maxPatterns = 1024
 
-// sourceFilter picks the parts of a source. A pattern that names an object takes in all that it holds.
-type sourceFilter struct{ includes, excludes mapping.Names }
+// SourceFilter picks the parts of a source. A pattern that names an object takes in all that it holds.
+type SourceFilter struct{ includes, excludes mapping.Names }
 
-// takeSourceFilter gives nil if no source is wanted.
-func takeSourceFilter(options *wire.Options, byDefault bool) *sourceFilter {
+// TakeSourceFilter gives nil if no source is wanted.
+func TakeSourceFilter(options *wire.Options, byDefault bool) *SourceFilter {
 	given := options.Take("_source")
-	filter := &sourceFilter{}
+	filter := &SourceFilter{}
 	switch {
 	case !given.Present() || given.IsBool():
 		if !wire.Read(options, given, byDefault, wire.Value.Bool) {
@@ -39,7 +40,25 @@ func takeSourceFilter(options *wire.Options, byDefault bool) *sourceFilter {
 	return filter
 }
 
-func (f *sourceFilter) apply(source []byte) wire.Output {
+// SourceParams are the parameters that SourceOption reads.
+const SourceParams = "_source _source_includes _source_excludes"
+
+// SourceOption gives what a URL says of the source as a body would say it. It is empty if the URL says nothing.
+func SourceOption(r *rest.Request) wire.Object {
+	includes := r.List("_source_includes")
+	switch source := r.Params.Get("_source"); {
+	case !slices.ContainsFunc(strings.Fields(SourceParams), r.Params.Has):
+		return nil
+	case source == "false":
+		return wire.One("_source", wire.Bool(false))
+	case source != "true" && len(includes) == 0:
+		includes = r.List("_source")
+	}
+	return wire.One("_source", wire.One("includes", wire.Strings(includes)).With("excludes", wire.Strings(r.List("_source_excludes"))))
+}
+
+// Apply gives the parts of a source that are wanted.
+func (f *SourceFilter) Apply(source []byte) wire.Output {
 	if len(f.includes)+len(f.excludes) == 0 {
 		return wire.Raw(source)
 	}
@@ -48,7 +67,7 @@ func (f *sourceFilter) apply(source []byte) wire.Output {
 }
 
 // keep filters the value at a path, and reports whether it is to be there at all.
-func (f *sourceFilter) keep(value gjson.Result, path string, included bool) (wire.Output, bool) {
+func (f *SourceFilter) keep(value gjson.Result, path string, included bool) (wire.Output, bool) {
 	switch {
 	case value.IsObject():
 		object := wire.Object{}
@@ -108,16 +127,12 @@ func (d *document) values(name string) (*mapping.Field, []string) {
 	if field == nil {
 		return nil, nil
 	}
-	if d.leaves == nil {
-		d.leaves = map[string][]gjson.Result{}
-		d.gather(gjson.ParseBytes(d.hit.Source), "")
-	}
 	path := field.Path
 	if field.Parent != "" {
 		path = field.Parent
 	}
 	var texts []string
-	for _, leaf := range d.leaves[path] {
+	for _, leaf := range d.all()[path] {
 		if leaf.Type == gjson.Null {
 			leaf = gjson.ParseBytes(field.NullValue)
 		}
@@ -130,6 +145,15 @@ func (d *document) values(name string) (*mapping.Field, []string) {
 		}
 	}
 	return field, texts
+}
+
+// all gives the source's plain values by their paths.
+func (d *document) all() map[string][]gjson.Result {
+	if d.leaves == nil {
+		d.leaves = map[string][]gjson.Result{}
+		d.gather(gjson.ParseBytes(d.hit.Source), "")
+	}
+	return d.leaves
 }
 
 func (d *document) gather(value gjson.Result, path string) {

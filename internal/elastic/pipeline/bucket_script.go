@@ -99,7 +99,7 @@ func (in inputs) load(bucket *result.Bucket) (complete bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		in.program.Set(in.names[i], points[0].value)
+		in.program.Set(in.names[i], points[0].value, points[0].absent)
 		complete = complete && points[0].usable()
 	}
 	return complete, nil

@@ -37,7 +37,7 @@ func (g gapPolicy) read(buckets []*result.Bucket, path result.Path) ([]point, er
 		if err != nil {
 			return nil, err
 		}
-		gap := wire.Finite(value) == nil || bucket.Count == 0 && g != keepValues && !path.Is(result.CountName)
+		gap := wire.Finite(value) == nil || bucket.Count == 0 && g != keepValues && !path.Is(result.CountName) && !path.Is(result.KeyName)
 		switch {
 		case !found, gap && g != insertZeros:
 			value = math.NaN()

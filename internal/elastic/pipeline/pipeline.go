@@ -35,7 +35,11 @@ func Known(kind string) bool { return parsers[kind] != nil }
 
 // Parse reads a pipeline, whose body stands under its Known type.
 func Parse(name string, meta wire.Raw, body wire.Value) (*Pipeline, error) {
-	p, options := &Pipeline{name: name, kind: body.Name, meta: meta}, body.Settings()
+	p, options := &Pipeline{name: name, kind: body.Name, meta: meta}, body.Options()
+	// Clients know the faults of these under another type.
+	if slices.Contains([]string{"bucket_script", "bucket_sort", "moving_fn"}, body.Name) {
+		options = body.Settings()
+	}
 	parsers[body.Name](p, options)
 	return p, options.Close()
 }
@@ -56,14 +60,35 @@ const (
 // Chain is the pipelines of one parent, each after those that it reads.
 type Chain []*Pipeline
 
-// Link checks the pipelines against their parent and the other aggregations in it, and orders them.
-func Link(pipelines []*Pipeline, parent Parent, siblings []string) (Chain, error) {
+// Names are the aggregations of one parent, each with those inside it. One without buckets has nil.
+type Names map[string]Names
+
+func (n Names) has(name string) bool {
+	_, found := n[name]
+	return found || slices.Contains([]string{result.CountName, result.KeyName, "_bucket_count", "doc_count"}, name)
+}
+
+// check refuses a path that names an aggregation which is not there.
+func (n Names) check(path result.Path) error {
+	if n == nil || len(path) == 0 {
+		return nil
+	}
+	step, found := path[0].Among(n.has)
+	switch {
+	case !found:
+		return invalid("No aggregation found for path [%s]", step.Name)
+	case len(path) == 1 && step != path[0]:
+		return n[step.Name].check(result.Path{{Name: step.Key}})
+	default:
+		return n[step.Name].check(path[1:])
+	}
+}
+
+// Link checks the pipelines against their parent and all the aggregations in it, and orders them.
+func Link(pipelines []*Pipeline, parent Parent, names Names) (Chain, error) {
 	named := map[string]*Pipeline{}
 	for _, p := range pipelines {
 		named[p.name] = p
-	}
-	exists := func(name string) bool {
-		return named[name] != nil || name == result.CountName || name == result.KeyName || slices.Contains(siblings, name)
 	}
 	var chain Chain
 	entered := map[*Pipeline]bool{}
@@ -77,10 +102,10 @@ func Link(pipelines []*Pipeline, parent Parent, siblings []string) (Chain, error
 		}
 		entered[p] = true
 		for _, path := range p.paths {
-			step, found := path[0].Among(exists)
-			if !found {
-				return invalid("No aggregation found for path [%s]", step.Name)
+			if err := names.check(path); err != nil {
+				return err
 			}
+			step, _ := path[0].Among(names.has)
 			if read := named[step.Name]; read != nil {
 				if err := visit(read); err != nil {
 					return err

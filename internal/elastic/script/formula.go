@@ -2,6 +2,7 @@ package script
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/expr-lang/expr/ast"
@@ -31,8 +32,18 @@ var rowFunctions = map[signature]query.Function{
 	{"Cast.double", 1}: query.ToFloat, {"Cast.long", 1}: query.ToInt,
 }
 
-// choices evaluate a part only if it decides the result, so a test can guard against a missing value.
-var choices = map[signature]func(parts ...query.Formula) query.Formula{
+// compounds are made of other functions. A choice evaluates a part only if it decides the result, so a test can guard against a missing value.
+var compounds = map[signature]func(parts ...query.Formula) query.Formula{
+	// The engine's own log and exp are only estimates.
+	{"Math.log", 1}: func(parts ...query.Formula) query.Formula {
+		return query.Apply(query.Multiply, query.Apply(query.Log10, parts[0]), constant(math.Ln10))
+	},
+	{"Math.exp", 1}: func(parts ...query.Formula) query.Formula {
+		return query.Apply(query.Power, constant(math.E), parts[0])
+	},
+	{"Math.round", 1}: func(parts ...query.Formula) query.Formula {
+		return query.Apply(query.ToInt, query.Apply(query.RoundDown, query.Apply(query.Add, parts[0], constant(0.5))))
+	},
 	{"?", 3}:  func(parts ...query.Formula) query.Formula { return query.If(parts[0], parts[1], parts[2]) },
 	{"&&", 2}: func(parts ...query.Formula) query.Formula { return query.If(parts[0], parts[1], constant(0)) },
 	{"||", 2}: func(parts ...query.Formula) query.Formula { return query.If(parts[0], constant(1), parts[1]) },
@@ -90,8 +101,8 @@ func (s *Script) translate(node ast.Node, scope Scope, depth int) (query.Formula
 	}
 
 	function, known := rowFunctions[signature{name, len(arguments)}]
-	choose := choices[signature{name, len(arguments)}]
-	if !known && choose == nil || depth > maxFormulaDepth {
+	compound := compounds[signature{name, len(arguments)}]
+	if !known && compound == nil || depth > maxFormulaDepth {
 		return query.Formula{}, s.failure(fmt.Errorf("[%.50s] is not supported in a script over documents", node))
 	}
 	formulas := make([]query.Formula, len(arguments))
@@ -101,8 +112,11 @@ func (s *Script) translate(node ast.Node, scope Scope, depth int) (query.Formula
 			return query.Formula{}, err
 		}
 	}
-	if choose != nil {
-		return choose(formulas...), nil
+	if s.lucene && name == "/" {
+		formulas[0] = query.Apply(query.ToFloat, formulas[0])
+	}
+	if compound != nil {
+		return compound(formulas...), nil
 	}
 	return query.Apply(function, formulas...), nil
 }

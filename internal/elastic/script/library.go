@@ -15,11 +15,16 @@ var library = map[string]any{
 	"Math": map[string]any{
 		"abs": unary(math.Abs), "ceil": unary(math.Ceil), "floor": unary(math.Floor), "rint": unary(math.RoundToEven),
 		"sqrt": unary(math.Sqrt), "cbrt": unary(math.Cbrt), "exp": unary(math.Exp), "log": unary(math.Log), "log10": unary(math.Log10),
-		"sin": unary(math.Sin), "cos": unary(math.Cos), "tan": unary(math.Tan),
+		"sin": unary(math.Sin), "cos": unary(math.Cos), "tan": unary(math.Tan), "asin": unary(math.Asin), "acos": unary(math.Acos), "atan": unary(math.Atan),
+		"log1p": unary(math.Log1p), "expm1": unary(math.Expm1), "signum": unary(signum), "hypot": binary(math.Hypot), "atan2": binary(math.Atan2),
 		"max": binary(math.Max), "min": binary(math.Min), "pow": binary(math.Pow), "PI": math.Pi, "E": math.E,
 		"round": round,
 	},
-	"Cast": map[string]any{"double": asFloat, "long": func(number any) int { return round(math.Trunc(asFloat(number))) }},
+	"Cast": map[string]any{
+		"double": asFloat,
+		"float":  func(number any) float64 { return float64(float32(asFloat(number))) },
+		"long":   func(number any) int { return round(math.Trunc(asFloat(number))) },
+	},
 	"Double": map[string]any{
 		"NaN": math.NaN(), "POSITIVE_INFINITY": math.Inf(1), "NEGATIVE_INFINITY": math.Inf(-1),
 		"isNaN":      func(number any) bool { return math.IsNaN(asFloat(number)) },
@@ -53,6 +58,13 @@ func round(number any) int {
 		return 0
 	}
 	return int(max(min(math.Floor(asFloat(number)+0.5), 1<<62), -1<<62))
+}
+
+func signum(number float64) float64 {
+	if number == 0 || math.IsNaN(number) {
+		return number
+	}
+	return math.Copysign(1, number)
 }
 
 func unary(function func(float64) float64) func(any) float64 {

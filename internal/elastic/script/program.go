@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/expr-lang/expr"
 	"github.com/expr-lang/expr/ast"
@@ -18,17 +19,22 @@ type Program struct {
 	compiled  *vm.Program
 	variables map[string]any
 	params    map[string]any
+	absent    map[string]bool
 }
 
 // Compile readies a script that may use those variables, bare or under params, and a window as "values".
 func (s *Script) Compile(variables []string) (*Program, error) {
-	p := &Program{script: s, params: maps.Clone(s.params)}
+	p := &Program{script: s, params: maps.Clone(s.params), absent: map[string]bool{}}
 	for _, name := range variables {
 		p.params[name] = 0.0
 	}
 	p.variables = map[string]any{"params": p.params, "null": nil, "values": []float64(nil)}
+	p.variables["?"] = func(name string) bool { return p.absent[name] }
 	maps.Copy(p.variables, library)
 	maps.Copy(p.variables, p.params)
+	if s.lucene {
+		p.variables["/"] = binary(func(a, b float64) float64 { return a / b })
+	}
 
 	tree, err := s.parse()
 	if err != nil {
@@ -91,22 +97,29 @@ func (p *Program) check(node ast.Node) error {
 	return nil
 }
 
-// asJava rewrites division and length to mean what they do in Java.
+// asJava rewrites division, length and tests for null to mean what they do in Java.
 type asJava struct{}
 
 func (asJava) Visit(node *ast.Node) {
 	call := func(function string, arguments ...ast.Node) {
 		ast.Patch(node, &ast.CallNode{Callee: &ast.IdentifierNode{Value: function}, Arguments: arguments})
 	}
-	if binary, ok := (*node).(*ast.BinaryNode); ok && (binary.Operator == "/" || binary.Operator == "%") {
-		call(binary.Operator, binary.Left, binary.Right)
-	} else if dotted(*node) == "values.length" {
+	switch binary, isBinary := (*node).(*ast.BinaryNode); {
+	case dotted(*node) == "values.length":
 		call("#", &ast.IdentifierNode{Value: "values"})
+	case !isBinary:
+	case binary.Operator == "/" || binary.Operator == "%":
+		call(binary.Operator, binary.Left, binary.Right)
+	case dotted(binary.Right) == "null" && strings.HasPrefix(dotted(binary.Left), "params."):
+		isNull := &ast.CallNode{Callee: &ast.IdentifierNode{Value: "?"}, Arguments: []ast.Node{&ast.StringNode{Value: strings.TrimPrefix(dotted(binary.Left), "params.")}}}
+		binary.Left, binary.Right = isNull, &ast.BoolNode{Value: true}
 	}
 }
 
-// Set gives a variable its value for the next runs.
-func (p *Program) Set(name string, value float64) { p.params[name], p.variables[name] = value, value }
+// Set gives a variable its value for the next runs. One that is absent equals null.
+func (p *Program) Set(name string, value float64, absent bool) {
+	p.params[name], p.variables[name], p.absent[name] = value, value, absent
+}
 
 // SetWindow gives "values" its value for the next runs.
 func (p *Program) SetWindow(values []float64) { p.variables["values"] = values }

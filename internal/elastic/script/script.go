@@ -4,7 +4,6 @@
 package script
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -23,6 +22,8 @@ type Script struct {
 	// source is in expr's syntax.
 	source string
 	params map[string]any
+	// lucene means the language "expression", in which every number is a float.
+	lucene bool
 }
 
 // Read takes a script in either of its forms, a string or an object.
@@ -31,7 +32,7 @@ func Read(value wire.Value) (*Script, error) {
 	options := wire.Value{}.Settings()
 	if value.IsObject() {
 		options = value.Settings()
-		options.Choice("lang", "painless", "expression")
+		script.lucene = options.Choice("lang", "painless", "expression") == "expression"
 		params, err := options.Take("params").Members()
 		options.Check(err)
 		for _, param := range params {
@@ -49,33 +50,11 @@ func Read(value wire.Value) (*Script, error) {
 	if len(script.written) > maxSourceBytes {
 		return nil, eserr.IllegalArgument("a script may have at most %d bytes", maxSourceBytes)
 	}
-	script.source = respell(script.written)
-	return script, options.Close()
-}
-
-// respellings turn what Painless writes into what expr reads, in this order.
-var respellings = []struct {
-	pattern     *regexp.Regexp
-	replacement string
-}{
-	{regexp.MustCompile(`;\s*}`), "}"},
-	{regexp.MustCompile(`(?s)(\breturn\b[^{}]*})\s*(return\b.*)$`), "$1 else {$2}"},
-	{regexp.MustCompile(`\breturn\b|;\s*(}?)\s*$`), "$1"},
-	{regexp.MustCompile(`(^|[^\w.])([0-9]+(?:\.[0-9]+)?)[dDfF]\b`), "${1}(${2}*1.0)"},
-	{regexp.MustCompile(`(^|[^\w.])([0-9]+)[lL]\b`), "${1}${2}"},
-	{regexp.MustCompile(`\(int\)`), "(long)"},
-	{regexp.MustCompile(`\((double|long)\)\s*\(`), "Cast.$1("},
-	{regexp.MustCompile(`\((double|long)\)\s*((?:[\w.]|\[[^\]]*\]|\([^()]*\))+)`), "Cast.$1($2)"},
-	{regexp.MustCompile(`\bdouble\s+(\w+)\s*=([^;]*);`), "let $1 = Cast.double($2);"},
-	{regexp.MustCompile(`\b(?:def|int|long|boolean)\s+(\w+)\s*=`), "let $1 ="},
-	{regexp.MustCompile(`^\s*(if\b[^{}]*{[^{}]*})\s*$`), "$1 else {null}"},
-}
-
-func respell(source string) string {
-	for _, step := range respellings {
-		source = step.pattern.ReplaceAllString(source, step.replacement)
+	var err error
+	if script.source, err = respell(script.written, script.lucene); err != nil {
+		options.Check(script.failure(err))
 	}
-	return source
+	return script, options.Close()
 }
 
 func (s *Script) parse() (ast.Node, error) {

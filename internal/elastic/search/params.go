@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/elastic/hits"
 	"github.com/griddlehq/griddle/internal/elastic/rest"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 )
@@ -20,7 +21,7 @@ const (
 	// uriQueryParams make a query_string, and bodyParams stand for keys of the body.
 	uriQueryParams = "q df default_operator analyze_wildcard analyzer lenient "
 	bodyParams     = "from size sort timeout track_total_hits track_scores version seq_no_primary_term explain stats " +
-		"stored_fields docvalue_fields _source _source_includes _source_excludes"
+		"stored_fields docvalue_fields " + hits.SourceParams
 )
 
 // callOf reads what a URL says of a search, but for its body.
@@ -111,15 +112,5 @@ func bodyFromParams(r *rest.Request) (body wire.Object) {
 		body = body.With("sort", order)
 	}
 
-	includes := r.List("_source_includes")
-	switch source := r.Params.Get("_source"); {
-	case source == "false":
-		return body.With("_source", wire.Bool(false))
-	case source != "true" && len(includes) == 0:
-		includes = r.List("_source")
-	}
-	if r.Params.Has("_source") || r.Params.Has("_source_includes") || r.Params.Has("_source_excludes") {
-		body = body.With("_source", wire.One("includes", wire.Strings(includes)).With("excludes", wire.Strings(r.List("_source_excludes"))))
-	}
-	return body
+	return append(body, hits.SourceOption(r)...)
 }

@@ -68,6 +68,7 @@ func parse(target *index.Target, body wire.Value) (*request, error) {
 			options.Check(dsl.Illegal("[from] must be 0 with [search_after]"))
 		}
 	}
+	options.Check(queries.Refusal)
 	return r, options.Close()
 }
 

@@ -35,6 +35,9 @@ func (v Value) open(malformed string) *Options {
 // Name is the key that the object stands under.
 func (o *Options) Name() string { return o.name }
 
+// InQuery reports whether the object was opened by Options, and not by Settings.
+func (o *Options) InQuery() bool { return o.malformed == "parsing_exception" }
+
 // Check notes a failure, if it is the first, and reports whether there has been none.
 func (o *Options) Check(err error) bool {
 	if o.err == nil {

@@ -22,10 +22,10 @@ type layout interface {
 	print(instant time.Time) string
 }
 
-// Compile reads a format.
+// Compile reads a format. An 8 before it is how Elasticsearch 6 asked for these patterns.
 func Compile(source string) (*Format, error) {
 	format := &Format{source: source}
-	for name := range strings.SplitSeq(source, "||") {
+	for name := range strings.SplitSeq(strings.TrimPrefix(source, "8"), "||") {
 		compiled, err := compileLayout(name)
 		if err != nil {
 			return nil, fmt.Errorf("invalid format [%s]: %w", source, err)

@@ -147,6 +147,9 @@ func (e element) year(year int) string {
 	if e.width == 2 {
 		year %= 100
 	}
+	if e.width >= 4 && year > 9999 {
+		return "+" + e.padded(year)
+	}
 	return e.padded(year)
 }
 

@@ -142,7 +142,7 @@ func (c compiler) register(n *node) error {
 	return n.property.check(n.path)
 }
 
-var metadataFields = []string{"_id", "_index", "_source", "_doc", "_routing", "_version", "_seq_no", "_field_names", "_ignored", "_score"}
+var metadataFields = []string{"_id", "_index", "_source", "_doc", "_routing", "_version", "_seq_no", "_field_names", "_ignored", "_score", "_doc_count"}
 
 func (c compiler) leafFields(n *node) error {
 	if err := c.addField(n, ""); err != nil {

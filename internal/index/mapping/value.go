@@ -131,11 +131,16 @@ func (f *Field) readInteger(text string) (int64, error) {
 
 func (f *Field) readFloat(text string) (float64, error) {
 	number, err := parseFinite(text, f.Class.floatBits())
-	if f.ScalingFactor != 0 {
-		number = max(math.MinInt64, min(math.Floor(number*f.ScalingFactor+0.5), math.MaxInt64)) / f.ScalingFactor
-	}
 	// Adding zero turns -0 into 0, which a column would not keep apart anyway.
-	return number + 0, err
+	return Scaled(number, f.ScalingFactor) + 0, err
+}
+
+// Scaled is a number as a scaled_float holds it. A factor of 0 leaves it as it is.
+func Scaled(number, factor float64) float64 {
+	if factor == 0 {
+		return number
+	}
+	return max(math.MinInt64, min(math.Floor(number*factor+0.5), math.MaxInt64)) / factor
 }
 
 func (c Class) floatBits() int {
