@@ -37,18 +37,25 @@ type reading struct {
 	// shape has no name.
 	shape   query.Field
 	convert func(sqlast.Expr) sqlast.Expr
+	// units gives shape.Units, if shape has a Scale.
+	units func(sqlast.Expr) sqlast.Expr
+	// digits marks an integer that is too wide for a field, and is held as text.
+	digits bool
 }
 
 const (
 	dayMillis  = 86_400_000
 	hourMillis = 3_600_000
-	// maxExactDigits is the most that a Decimal may have for its units to fit an Int128.
-	maxExactDigits = 38
+	// The most digits that a Float64, an Int64 and an Int128 always hold.
+	floatDigits, int64Digits, int128Digits = 15, 18, 38
+	// fewPlaces leaves a float's digits room for any likely whole part.
+	fewPlaces = 6
 )
 
 var (
 	narrowInteger = regexp.MustCompile(`^(U?Int(8|16|32)|Int64)$`)
-	printedAsText = regexp.MustCompile(`^(Enum(8|16)|UUID|IPv[46]|FixedString|U?Int(128|256))$`)
+	printedAsText = regexp.MustCompile(`^(Enum(8|16)|UUID|IPv[46]|FixedString)$`)
+	wideInteger   = regexp.MustCompile(`^U?Int(128|256)$`)
 )
 
 func apply(function string) func(sqlast.Expr) sqlast.Expr {
@@ -58,23 +65,32 @@ func apply(function string) func(sqlast.Expr) sqlast.Expr {
 func asItIs(value sqlast.Expr) sqlast.Expr { return value }
 
 // finite makes NaN and the infinities missing values. JSON cannot spell them,
-// and a minimum over a NaN depends on the order of the rows.
+// and a minimum over a NaN depends on the order of the rows. Adding 0 makes -0 the same group as 0.
 func finite(value sqlast.Expr) sqlast.Expr {
-	return sqlast.Call("if", sqlast.Call("isFinite", value), sqlast.Call("toFloat64", value), sqlast.Null)
+	return sqlast.Call("if", sqlast.Call("isFinite", value), sqlast.Op(sqlast.Call("toFloat64", value), sqlast.Plus, sqlast.Int(0)), sqlast.Null)
 }
 
 // readingOf is false for a type that no field can hold. zone is the one in which a Date begins.
 func readingOf(declared, zone string) (reading, bool) {
 	name, arguments, nullable := bare(declared)
 	as := func(meaning catalog.Type, kind query.Kind, convert func(sqlast.Expr) sqlast.Expr) reading {
-		return reading{meaning, query.Field{Kind: kind, Nullable: nullable}, convert}
+		return reading{meaning: meaning, shape: query.Field{Kind: kind, Nullable: nullable}, convert: convert}
+	}
+	var digits, places int
+	if name == "Decimal" {
+		digits, _ = strconv.Atoi(arguments[0])
+		places, _ = strconv.Atoi(arguments[1])
 	}
 	switch {
 	case name == "String":
 		return as(catalog.String, query.String, asItIs), true
 	case printedAsText.MatchString(name):
 		return as(catalog.String, query.String, apply("toString")), true
-	case narrowInteger.MatchString(name):
+	case wideInteger.MatchString(name), digits > int64Digits && places == 0:
+		wide := as(catalog.String, query.String, apply("toString"))
+		wide.digits = true
+		return wide, true
+	case narrowInteger.MatchString(name), digits > 0 && places == 0:
 		return as(catalog.Integer, query.Int, apply("toInt64")), true
 	case name == "UInt64":
 		unsigned := as(catalog.Integer, query.Int, asItIs)
@@ -87,9 +103,15 @@ func readingOf(declared, zone string) (reading, bool) {
 		return as(catalog.Float, query.Float, finite), true
 	case name == "Decimal":
 		decimal := as(catalog.Float, query.Float, apply("toFloat64"))
-		if digits, _ := strconv.Atoi(arguments[0]); digits <= maxExactDigits {
-			scale, _ := strconv.ParseUint(arguments[1], 10, 8)
-			decimal.shape.Scale = uint8(scale)
+		if digits > floatDigits && places > fewPlaces {
+			// The engine's own conversion rounds twice, and then 186667.2 does not equal 186667.2.
+			decimal.convert = func(value sqlast.Expr) sqlast.Expr { return sqlast.Call("toFloat64", sqlast.Call("toString", value)) }
+		}
+		if digits <= int128Digits {
+			decimal.shape.Scale = uint8(places)
+			decimal.units = func(value sqlast.Expr) sqlast.Expr {
+				return sqlast.Call("reinterpretAsInt128", sqlast.Call("toDecimal128", value, sqlast.Int(places)))
+			}
 		}
 		return decimal, true
 	case isTime(name):
@@ -128,11 +150,16 @@ func arrayReading(elementType, zone string) (reading, bool) {
 	}
 	array := element
 	array.shape.Multi, array.shape.Nullable = true, false
-	array.convert = func(values sqlast.Expr) sqlast.Expr {
-		if values = each("arrayMap", element.convert, values); element.shape.Nullable {
-			values = each("arrayMap", apply("assumeNotNull"), each("arrayFilter", apply("isNotNull"), values))
+	ofEach := func(convert func(sqlast.Expr) sqlast.Expr) func(sqlast.Expr) sqlast.Expr {
+		return func(values sqlast.Expr) sqlast.Expr {
+			if values = each("arrayMap", convert, values); element.shape.Nullable {
+				values = each("arrayMap", apply("assumeNotNull"), each("arrayFilter", apply("isNotNull"), values))
+			}
+			return values
 		}
-		return values
+	}
+	if array.convert = ofEach(element.convert); element.units != nil {
+		array.units = ofEach(element.units)
 	}
 	return array, true
 }

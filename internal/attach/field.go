@@ -1,6 +1,7 @@
 package attach
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,6 +18,10 @@ type field struct {
 	catalog.Field
 	column column
 	value  sqlast.Expr
+	// units is the value of a decimal's query.Field.Units.
+	units sqlast.Expr
+	// unchecked, unless nil, is value without a check that can fail a statement.
+	unchecked sqlast.Expr
 }
 
 // A suffix overrides the type of a map's value or a JSON path.
@@ -25,9 +30,13 @@ const (
 	asText   = ":text"
 )
 
-func newField(name string, from column, how reading, value sqlast.Expr) field {
+func newField(name string, from column, how reading, stored sqlast.Expr) field {
 	how.shape.Name = name
-	return field{catalog.Field{Name: name, Type: how.meaning, Field: how.shape}, from, value}
+	made := field{Field: catalog.Field{Name: name, Type: how.meaning, Field: how.shape, Untyped: how.digits}, column: from, value: how.convert(stored)}
+	if how.units != nil {
+		made.units = how.units(stored)
+	}
+	return made
 }
 
 // find looks a field up by its name: a column's, or "COLUMN.KEY".
@@ -78,7 +87,7 @@ func (t *table) member(name string, container column, key string) (field, bool) 
 	if !ok {
 		return field{}, false
 	}
-	return newField(name, container, how, how.convert(value)), true
+	return newField(name, container, how, value), true
 }
 
 // entry is a map's value at a key, and its type. A key that is absent gives a null or an empty array.
@@ -105,7 +114,7 @@ func (t *table) addFields(columns []column) {
 			t.unusable[c.name] = fmt.Sprintf("column %q of %s has changed from %s to %s since it was attached; attach the table again to accept that",
 				c.name, t, was, c.declared)
 		case ok:
-			t.fields[c.name] = newField(c.name, c, how, how.convert(sqlast.Name(c.name)))
+			t.fields[c.name] = newField(c.name, c, how, sqlast.Name(c.name))
 			t.listed = append(t.listed, c.name)
 		case t.meaning(c.declared) != "":
 			t.containers = append(t.containers, c)
@@ -168,6 +177,9 @@ func (t *table) fieldOf(of query.Field) field {
 		// A build can outlast the column that it reads. The engine then says that it is gone.
 		return field{value: sqlast.Name(of.Name)}
 	}
+	if found.units != nil && of == found.Field.Field.Units() {
+		found.Field.Field, found.value = of, found.units
+	}
 	return found
 }
 
@@ -177,7 +189,9 @@ func (t *table) row(of query.Field) sqlast.Expr { return t.fieldOf(of).value }
 // fieldsOf lists what a query reads, query.Time first and the rest by name.
 func fieldsOf(q *query.Query) []query.Field {
 	fields := slices.DeleteFunc(append(q.Fields(""), query.FieldsOf(q.Filter)...), func(f query.Field) bool { return f == query.Time })
-	slices.SortFunc(fields, func(a, b query.Field) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(fields, func(a, b query.Field) int {
+		return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
+	})
 	return append([]query.Field{query.Time}, slices.Compact(fields)...)
 }
 

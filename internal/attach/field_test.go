@@ -71,6 +71,28 @@ func TestFields(t *testing.T) {
 	r.post("t", `"range":"all"`).Want(http.StatusOK, `{"count":2}`)
 }
 
+func TestNumbersKeepTheirDigitsOnEveryTier(t *testing.T) {
+	r := newRig(t, reader)
+	r.exec(`CREATE TABLE t (ts DateTime, fine Decimal(38, 18), cents Nullable(Decimal(9, 2)), id Decimal(20, 0), zero Float64,
+			PROJECTION p (SELECT toStartOfHour(ts), fine, id, zero, count(), sum(fine), sum(cents) GROUP BY toStartOfHour(ts), fine, id, zero))
+		ENGINE = MergeTree ORDER BY ts`,
+		`INSERT INTO t VALUES (START, '186667.2', 0.1, '12345678901234567890', -0.0), (START + 86400, '1.1', 0.2, '12345678901234567891', 0),
+			(START + 86400, '0.3', NULL, '12345678901234567891', 0)`)
+	r.attach("t")
+	f := func(question string, want ...string) {
+		t.Helper()
+		for _, way := range []string{`"tier":"raw"`, `"tier":"rollup"`, `"tier":"precompute","warm":true`} {
+			r.post("t", question, way).Want(http.StatusOK, want...)
+		}
+	}
+	f(`"measures":[{"op":"sum","field":"fine"},{"op":"sum","field":"cents"}],"group_by":[{"field":"fine","limit":1}]`,
+		`{"measures":{"sum_cents":0.3,"sum_fine":186668.6},"groups":[{"key":186667.2,`,
+		`"total":{"sum_cents":0.3,"sum_fine":186668.6},"others":{"sum_cents":0.2,"sum_fine":1.4}`)
+	f(`"filters":[{"field":"fine","op":"is","values":[186667.2,1.1]}],"group_by":[{"field":"zero"},{"field":"id"}]`,
+		`{"key":0,"measures":{"count":2},"groups":[{"key":"12345678901234567890","measures":{"count":1}},{"key":"12345678901234567891",`)
+	r.post("t", `"measures":[{"op":"mean","field":"id"}]`).Want(http.StatusOK, `{"mean_id":1234567890123456`)
+}
+
 func TestTimeColumns(t *testing.T) {
 	r := newRig(t, reader)
 	r.project.Call(http.MethodPatch, "/settings", `{"timezone":"America/Lima"}`).Want(http.StatusOK)
@@ -102,6 +124,7 @@ func TestTenants(t *testing.T) {
 	for tenant, want := range map[string]string{"7": "2", "18446744073709551615": "1", "-1": "0", "acme": "0"} {
 		r.postAs(r.project.Token(tenant), "t", count).Want(http.StatusOK, `{"count":`+want+`}`)
 	}
+	r.Call(r.project.Token("7"), http.MethodPost, "/es/t/_search", "{}").Want(http.StatusForbidden)
 }
 
 func TestProblemsAreNamed(t *testing.T) {

@@ -80,7 +80,8 @@ func (t *table) viewField(name string) (index.ViewField, bool) {
 
 // recast gives a field of the suffix's type, for each of another's values.
 func recast(from field, suffix string) field {
-	how := reading{catalog.String, query.Field{Kind: query.String, Multi: from.Field.Field.Multi, Nullable: from.Field.Field.Nullable}, apply("toString")}
+	shape := query.Field{Kind: query.String, Multi: from.Field.Field.Multi, Nullable: from.Field.Field.Nullable}
+	how := reading{meaning: catalog.String, shape: shape, convert: apply("toString")}
 	if suffix == asLong {
 		how.meaning, how.shape.Kind = catalog.Integer, query.Int
 		how.convert = func(value sqlast.Expr) sqlast.Expr {
@@ -89,10 +90,12 @@ func recast(from field, suffix string) field {
 			return sqlast.Op(sqlast.Call("toInt64", value), sqlast.Plus, sqlast.Call("throwIf", tooLarge, sqlast.Bind(clickhouse.String(message))))
 		}
 	}
-	if how.shape.Multi {
-		return newField(from.Name+suffix, from.column, how, each("arrayMap", how.convert, from.value))
+	if ofOne := how.convert; shape.Multi {
+		how.convert = func(values sqlast.Expr) sqlast.Expr { return each("arrayMap", ofOne, values) }
 	}
-	return newField(from.Name+suffix, from.column, how, how.convert(from.value))
+	made := newField(from.Name+suffix, from.column, how, from.value)
+	made.unchecked = from.value
+	return made
 }
 
 // documentField spells what every document of an index has. A row has no id, so a hash of its content stands for one.

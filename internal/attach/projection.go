@@ -160,6 +160,7 @@ func (p *projection) refolds(measure query.Measure) ([]refold, bool) {
 	if of.Multi || of != (query.Field{}) && !p.table.isColumn(of.Name) {
 		return nil, false
 	}
+	how, _ := readingOf(p.table.fields[of.Name].column.declared, p.table.zone.String())
 	switch function {
 	case "count":
 		if !nullable {
@@ -172,7 +173,7 @@ func (p *projection) refolds(measure query.Measure) ([]refold, bool) {
 		}
 		r.risky, r.fold = isFloat || strings.HasSuffix(typeName, "Int64"), func(value sqlast.Expr) sqlast.Aggregate {
 			if of.Scale > 0 {
-				value = sqlast.Op(value, sqlast.Times, sqlast.Call("toInt128", sqlast.TypeName("1"+strings.Repeat("0", int(of.Scale)))))
+				value = how.units(value)
 			}
 			return sqlast.Fold("sum", sqlast.Cast(sqlast.Call("ifNull", value, sqlast.Int(0)), state.Type))
 		}
@@ -181,7 +182,6 @@ func (p *projection) refolds(measure query.Measure) ([]refold, bool) {
 			// An Enum or an address has another order as text.
 			return nil, false
 		}
-		how, _ := readingOf(p.table.fields[of.Name].column.declared, p.table.zone.String())
 		r.risky, r.fold = isFloat, func(value sqlast.Expr) sqlast.Aggregate {
 			return sqlast.Fold(function, sqlast.Cast(how.convert(value), state.Type))
 		}

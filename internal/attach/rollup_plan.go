@@ -108,9 +108,10 @@ func (p *projection) scan(hours []calendar.Window, q *query.Query, refolds []ref
 	inner.Settings["preferred_optimize_projection_name"] = p.name
 	// It would rewrite isNotNull and count into what no projection holds.
 	inner.Settings["optimize_functions_to_subcolumns"] = "0"
-	for _, of := range q.Fields("") {
-		if p.HasKey(of) {
-			inner.Columns, inner.GroupBy = append(inner.Columns, sqlast.Name(of.Name)), append(inner.GroupBy, sqlast.Name(of.Name))
+	read := q.Fields("")
+	for _, key := range p.keys {
+		if slices.ContainsFunc(read, func(of query.Field) bool { return of.Name == key }) {
+			inner.Columns, inner.GroupBy = append(inner.Columns, sqlast.Name(key)), append(inner.GroupBy, sqlast.Name(key))
 		}
 	}
 

@@ -37,7 +37,12 @@ func (t *table) content(q *query.Query) tally {
 func (t *table) hash(fields []query.Field) sqlast.Expr {
 	var values []sqlast.Expr
 	for _, of := range fields {
-		value := t.row(of)
+		found := t.fieldOf(of)
+		value := found.value
+		if found.unchecked != nil {
+			// A survey reads whole parts, and must not fail on a row that the query leaves out.
+			value = found.unchecked
+		}
 		if of.Nullable {
 			// What lies under a null is arbitrary.
 			values = append(values, sqlast.Call("isNull", value))

@@ -52,7 +52,7 @@ type Field struct {
 	Name  string
 	Type  Type
 	Field query.Field
-	// Untyped marks a member of a Family, whose text may be read as a number.
+	// Untyped marks text that may be read as a number, as that of a Family's members may.
 	Untyped bool
 }
 

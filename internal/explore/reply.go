@@ -70,17 +70,21 @@ func (m measure) others(groups *query.Groups) Value {
 		// Taking floats from their own sum would leave a crumb.
 		return m.ofNoRows
 	}
-	if total.Kind() == query.Float {
-		rest := total.Float()
-		for _, row := range groups.Rows {
-			rest -= row.Metrics[m.Name].Float()
-		}
-		return m.print(query.FloatValue(rest))
-	}
-	// With values of both signs, a part can be larger than the whole.
-	rest := big.NewInt(total.Int())
+	// It goes by the printed digits: in floats 0.3 - 0.1 is not 0.2, and the rest of an Int64 need not fit one.
+	rest, isFinite := new(big.Rat).SetString(string(m.printed(total)))
 	for _, row := range groups.Rows {
-		rest.Sub(rest, big.NewInt(row.Metrics[m.Name].Int()))
+		listed, ok := new(big.Rat).SetString(string(m.printed(row.Metrics[m.Name])))
+		if isFinite = isFinite && ok; isFinite {
+			rest.Sub(rest, listed)
+		}
 	}
-	return Value(rest.String())
+	switch {
+	case !isFinite:
+		return null
+	case total.Kind() == query.Float:
+		nearest, _ := rest.Float64()
+		return m.print(query.FloatValue(nearest))
+	default:
+		return Value(rest.RatString())
+	}
 }

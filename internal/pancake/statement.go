@@ -88,9 +88,18 @@ func (s *Stack) gather(rows sqlast.Query, depth int, names stateNames) sqlast.Qu
 		sqlast.As(s.rank(groups, depth), groupsName(depth)),
 		sqlast.As(sqlast.Fold("count").Where(kept), countName(depth)))
 	for i, metric := range level.Totals {
-		parents.Columns = append(parents.Columns, sqlast.As(sqlast.Fold("sum", level.final(metric, names)).Where(kept), totalName(depth, i)))
+		parents.Columns = append(parents.Columns, sqlast.As(level.total(metric, names, kept), totalName(depth, i)))
 	}
 	return parents
+}
+
+// total adds a metric up over the kept groups. A sum's own state is added, so that decimals stay exact.
+func (l level) total(metric string, names stateNames, kept sqlast.Expr) sqlast.Expr {
+	at := l.metricAt(metric)
+	if sum, isSum := l.Metrics[at].Measure.(query.Sum); isSum {
+		return sum.Final([]sqlast.Expr{sqlast.Fold("sum", names(l.states[at][0])).Where(kept)})
+	}
+	return sqlast.Fold("sum", l.final(metric, names)).Where(kept)
 }
 
 // kept is the condition that a group is listed, if its rank allows.

@@ -33,8 +33,14 @@ type Field struct {
 	Multi bool
 	// Unsigned marks an Int field that is a UInt64. A value past an Int64's range is a StringValue of its digits.
 	Unsigned bool
-	// Scale, unless 0, is the decimal places of a Float field, which is then summed exactly.
+	// Scale, unless 0, is the decimal places of a Float field, which is then summed exactly, by its Units.
 	Scale uint8
+}
+
+// Units is a field that has a Scale, counted in its last decimal place as an Int128.
+func (f Field) Units() Field {
+	f.Kind = Int
+	return f
 }
 
 // Type is the ClickHouse type that holds any one of the field's values.

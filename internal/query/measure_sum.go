@@ -1,7 +1,7 @@
 package query
 
 import (
-	"math"
+	"strconv"
 
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
@@ -19,10 +19,7 @@ func (m Sum) States(row Row) []State {
 		return []State{{Partial: row.foldAs(m.Field, "sum", "Int128"), Merge: "sum", Type: "Int128"}}
 	}
 	if m.Field.Scale > 0 {
-		units := func(value sqlast.Expr) sqlast.Expr {
-			return sqlast.Call("toInt128", sqlast.Call("round", sqlast.Op(value, sqlast.Times, m.unitsInOne())))
-		}
-		return []State{{Partial: row.Fold(m.Field, "sum", units), Merge: "sum", Type: "Int128"}}
+		return Sum{m.Field.Units()}.States(row)
 	}
 	return []State{{Partial: row.foldAs(m.Field, "sum", "Float64"), Merge: "sum", Type: "Float64"}}
 }
@@ -30,9 +27,9 @@ func (m Sum) States(row Row) []State {
 // Final implements Measure.
 func (m Sum) Final(states []sqlast.Expr) sqlast.Expr {
 	if m.Field.Scale > 0 {
-		return sqlast.Op(sqlast.Call("toFloat64", states[0]), sqlast.Over, m.unitsInOne())
+		// Reading the digits rounds once, where a division would round twice.
+		exponent := sqlast.TypeName("e-" + strconv.Itoa(int(m.Field.Scale)))
+		return sqlast.Call("toFloat64", sqlast.Call("concat", sqlast.Call("toString", states[0]), exponent))
 	}
 	return states[0]
 }
-
-func (m Sum) unitsInOne() sqlast.Expr { return sqlast.Float(math.Pow10(int(m.Field.Scale))) }

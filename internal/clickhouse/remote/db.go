@@ -41,6 +41,7 @@ var baseSettings = clickhouse.Settings{
 	"prefer_column_name_to_alias":      "0",
 	"use_query_cache":                  "0",
 	"async_insert":                     "0",
+	"precise_float_parsing":            "1",
 	"mutations_sync":                   "2",
 	// A limit of the profile must fail a query, not cut its answer short.
 	"timeout_overflow_mode":  "throw",
