@@ -20,6 +20,7 @@ func TestSearch(t *testing.T) {
 	es(http.MethodPost, "/_search", `{"query":{"term":{"m.k":"v"}}}`).Want(http.StatusOK, `"id":18446744073709551615`, `"tags":["x","y"]`, `"value":1,`)
 	es(http.MethodPost, "/_search", `{"size":0,"aggs":{"ids":{"terms":{"field":"id.keyword"}}}}`).Want(http.StatusOK, `"key":"18446744073709551615"`)
 	es(http.MethodPost, "/_search", `{"size":0,"aggs":{"ids":{"terms":{"field":"id"}}}}`).Want(http.StatusBadRequest, "id.keyword")
+	es(http.MethodPost, "/_search", `{"size":0,"query":{"range":{"ts":{"gte":"DAY1"}}},"aggs":{"id":{"max":{"field":"id"}}}}`).Want(http.StatusOK, `"id":{"value":5`)
 	es(http.MethodPost, "/_doc", `{"kind":"c"}`).Want(http.StatusForbidden, "read-only")
 
 	const totals = `{"size":0,"query":{"range":{"ts":{"gte":"DAY0","lt":"DAY6"}}},"aggs":{"n":{"sum":{"field":"n"}},"kinds":{"terms":{"field":"kind"}}}}`

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/query"
@@ -41,7 +42,9 @@ func (s *Stack) stoppingEarly(scan Scan) clickhouse.Settings {
 
 // Failure says what an error of the statement means for the query.
 func (s *Stack) Failure(err error) error {
-	if s.Query.MaxGroups > 0 && (clickhouse.HasCode(err, clickhouse.ThrownByQuery) || clickhouse.HasCode(err, clickhouse.TooManyRows)) {
+	// A source's own checks have messages of their own.
+	tooMany := clickhouse.HasCode(err, clickhouse.ThrownByQuery) && strings.Contains(err.Error(), "Value passed to 'throwIf'")
+	if s.Query.MaxGroups > 0 && (tooMany || clickhouse.HasCode(err, clickhouse.TooManyRows)) {
 		return query.ErrTooManyGroups
 	}
 	return err
