@@ -2,14 +2,18 @@ package attach_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/source"
 )
+
+var full = flag.Bool("full", false, "make every change to every kind of table")
 
 const (
 	columns  = `ts DateTime, id UInt32, kind LowCardinality(String), n UInt64, note Nullable(String)`
@@ -83,7 +87,8 @@ func (r *rig) changes(random *rand.Rand) map[string]func() {
 
 func TestEveryTierEqualsRawAfterEachChange(t *testing.T) {
 	t.Parallel()
-	f := func(name, user, definition, final string, seed uint64, wanted ...source.Tier) {
+	// Without -full, a table that has a sample gets only those changes and a few others.
+	f := func(name, user, definition, final string, seed uint64, sample []string, wanted ...source.Tier) {
 		t.Run(name, func(t *testing.T) {
 			r, random := newRig(t, user), rand.New(rand.NewPCG(seed, 6))
 			r.exec("CREATE TABLE t "+definition, "CREATE TABLE staged "+definition, insert("t", 0, 6, 1))
@@ -91,6 +96,10 @@ func TestEveryTierEqualsRawAfterEachChange(t *testing.T) {
 			changes, served := r.changes(random), map[source.Tier]int{}
 			order := sortedKeys(changes)
 			random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+			if sample != nil && !*full {
+				sample = append(sample, order[:2]...)
+				order = slices.DeleteFunc(order, func(change string) bool { return !slices.Contains(sample, change) })
+			}
 
 			for step, change := range order {
 				question := []string{sums, sums, sketches}[random.IntN(3)]
@@ -133,7 +142,7 @@ func TestEveryTierEqualsRawAfterEachChange(t *testing.T) {
 			}
 		})
 	}
-	f("with SELECT alone", reader, plain, "", 1, source.Cache, source.Precompute, source.Rollup)
-	f("with system.parts", watcher, plain, "", 2, source.Cache, source.Precompute, source.Rollup)
-	f("replacing", reader, replacing, " FINAL", 3, source.Cache)
+	f("with SELECT alone", reader, plain, "", 1, nil, source.Cache, source.Precompute, source.Rollup)
+	f("with system.parts", watcher, plain, "", 2, []string{"update", "lightweight update"}, source.Cache, source.Precompute, source.Rollup)
+	f("replacing", reader, replacing, " FINAL", 3, []string{"backfill", "insert, then merge"}, source.Cache)
 }

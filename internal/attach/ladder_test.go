@@ -63,15 +63,21 @@ func TestWhatAScanSawOfALaterStateIsNotKept(t *testing.T) {
 	})
 	r.askOf(source.Precompute, "t", question, warm)
 
-	// A row comes just before the scan, and goes after it.
+	// A row comes just before the scan, and goes before the parts are listed again.
+	deleted := make(chan struct{})
 	r.spy.Once("query/raw", func(context.Context, *clickhouse.Statement) error {
 		r.exec("INSERT INTO t (ts, id) VALUES (START, 99)")
+		r.spy.Once("attach/parts", func(context.Context, *clickhouse.Statement) error {
+			defer close(deleted)
+			r.exec("ALTER TABLE t DELETE WHERE id = 99")
+			return nil
+		})
 		return nil
 	})
 	if got := r.ask("t", question, `"precompute":false`); !strings.Contains(string(got.Data), "99") {
 		t.Fatalf("the scan missed the row: %s", got.Data)
 	}
-	r.exec("ALTER TABLE t DELETE WHERE id = 99")
+	<-deleted
 	r.askOf(source.Raw, "t", question, `"precompute":false`)
 }
 
@@ -210,7 +216,7 @@ func TestRollupAddAltersOnlyWithApply(t *testing.T) {
 			r.exec("CREATE TABLE t (ts DateTime('Asia/Kolkata'), kind String, n UInt32) ENGINE = MergeTree ORDER BY ts",
 				"INSERT INTO t SELECT START + number * 20, toString(number % 2), number FROM numbers(20000)")
 			r.attach("t")
-			request := map[string]any{"project": "shop", "source": "t", "field": "kind"}
+			request := map[string]any{"project": r.project.Name, "source": "t", "field": "kind"}
 			r.Call(r.AdminKey, http.MethodPost, "/v1/rollups", request).Want(http.StatusAccepted, "ADD PROJECTION IF NOT EXISTS griddle_rollup_kind", "MATERIALIZE")
 			r.post("t", sums, `"tier":"rollup"`).Want(http.StatusConflict, string(source.NoRollup))
 

@@ -35,6 +35,19 @@ var server = sync.OnceValues(func() (*testserver.Server, error) {
 		testserver.User{Name: owner, Grants: []string{own, "SELECT, ALTER ADD PROJECTION, ALTER MATERIALIZE PROJECTION ON shop*.*"}})
 })
 
+// migrated holds the names of Griddle's databases that no test is using. A new one takes longer to make than most tests.
+var migrated = make(chan string, 100)
+
+func borrowDatabase(t *testing.T) (name string) {
+	select {
+	case name = <-migrated:
+	default:
+		name = "griddle_" + chtest.UniqueName()
+	}
+	t.Cleanup(func() { migrated <- name })
+	return name
+}
+
 // rig is a Griddle that runs as one user, and a shop whose tables someone else changes.
 type rig struct {
 	*apptest.Server
@@ -55,12 +68,13 @@ func newRig(t *testing.T, user string) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{t: t, database: "shop_" + chtest.UniqueName(), own: "griddle_" + chtest.UniqueName()}
+	r := &rig{t: t, database: "shop_" + chtest.UniqueName(), own: borrowDatabase(t)}
 	r.start = time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, -10)
-	r.shop = chtest.Open(t, running.DSN(), r.database)
-	r.spy = laddertest.NewSpy(chtest.Open(t, running.DSNOf(user), r.own))
-	r.Server = apptest.On(t, r.spy, func(config *app.Config) { config.Manual = true })
-	r.project = r.NewProject("shop")
+	const unlogged = "?log_queries=0"
+	r.shop = chtest.Open(t, running.DSN()+unlogged, r.database)
+	r.spy = laddertest.NewSpy(chtest.Open(t, running.DSNOf(user)+unlogged, r.own))
+	r.Server = apptest.On(t, r.spy, func(config *app.Config) { config.Manual, config.AdminKey = true, "the-admin-key-of-this-test" })
+	r.project = r.NewProject(strings.ReplaceAll(r.database, "_", "-"))
 	return r
 }
 
