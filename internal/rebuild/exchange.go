@@ -68,6 +68,10 @@ func (j *job) verifyAndExchange(ctx context.Context, c *copier) error {
 		if _, err := round(); err != nil {
 			return err
 		}
+		// A queued insert is bound to the old table, and would fail once that has another name.
+		if err := j.flushAsyncInserts(ctx); err != nil {
+			return err
+		}
 		// Once sent, an exchange is seen through, so that writers are not let go in its midst.
 		ctx := context.WithoutCancel(ctx)
 		if err := j.exec(ctx, "exchange", "EXCHANGE TABLES "+quoteName(j.table)+" AND "+quoteName(j.name(newRole))); err != nil {

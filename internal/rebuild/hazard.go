@@ -49,6 +49,15 @@ func (s session) checkTable(ctx context.Context, t *table) error {
 	return nil
 }
 
+// checkGrants tries the tables that a rebuild reads only once it has begun, and without which it could not even be cancelled.
+func (s session) checkGrants(ctx context.Context) error {
+	if s.db.Exclusive() {
+		return nil
+	}
+	_, err := s.texts(ctx, statement("check", insertsSQL+" AND false UNION ALL "+mergesSQL, ofTable("")))
+	return err
+}
+
 const neighboursSQL = `
 WITH currentDatabase() AS here, {table:String} AS subject
 SELECT concat(database, '.', name), engine,
@@ -92,7 +101,27 @@ func (s session) writerHazard(ctx context.Context, source, target *table) (strin
 	if reason := target.orderMatters(); reason != "" {
 		return reason + ", and rows in flight at the exchange are copied after newer ones", nil
 	}
-	return "", nil
+	return s.unawaitedInserts(ctx, source.name)
+}
+
+const unawaitedSQL = `SELECT user FROM system.query_log
+WHERE event_date >= yesterday() AND event_time > now() - INTERVAL 10 MINUTE AND query_kind IN ('Insert', 'AsyncInsertFlush')
+    AND Settings['wait_for_async_insert'] = '0' AND Settings['async_insert'] != '0' AND ` + loggedOnTable + `
+LIMIT 1`
+
+// unawaitedInserts looks for a writer who would not learn that the exchange had failed its insert.
+func (s session) unawaitedInserts(ctx context.Context, table string) (hazard string, err error) {
+	if s.db.Exclusive() {
+		return "", nil
+	}
+	users, err := s.texts(ctx, statement("check", unawaitedSQL, ofTable(table)))
+	if len(users) > 0 {
+		return "the user " + users[0] + " has lately inserted with wait_for_async_insert = 0, and would not learn of an insert that the exchange fails", nil
+	}
+	if hasNoQueryLog(err) {
+		return "", nil
+	}
+	return "", err
 }
 
 // surveyParts refuses a table of which this user sees only some rows. It reports

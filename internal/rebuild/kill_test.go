@@ -123,31 +123,35 @@ func (w *writer) runUntil(request rebuild.Request, dies func(phase rebuild.Phase
 // riskiest are the points, as "phase before>after", at which a kill could lose or double rows.
 var riskiest = []string{
 	"preparing set>save", "copying stage>save", "copying save>move", "copying move>move", "copying move>save", "verifying move>move",
-	"verifying save>exchange", "verifying exchange>keep", "finishing stage>save", "finishing move>move", "finishing set>set",
+	"verifying flush>exchange", "verifying exchange>keep", "finishing stage>save", "finishing move>move", "finishing set>set",
 }
 
 func TestKilledAtEachStepUnderALiveWriter(t *testing.T) {
 	for _, engine := range []string{"ReplacingMergeTree(version)", "MergeTree"} {
 		t.Run(engine, func(t *testing.T) {
-			// One rebuild is killed between every two steps that it takes, in every phase.
-			// Without -full, the plain table gets the riskiest alone.
-			tried := map[string]bool{}
+			// With -full, one rebuild is killed between every two steps that it takes, in every phase. Otherwise the
+			// replacing table's is killed before each kind of step and at the riskiest, and the plain one's where it could double rows.
+			tried, killedBefore, wanted := map[string]bool{}, map[string]bool{}, riskiest
+			if engine == "MergeTree" && !*full {
+				wanted = slices.DeleteFunc(slices.Clone(wanted), func(point string) bool { return !strings.Contains(point, "move") && !strings.Contains(point, "stage") })
+			}
 			underWriter(t, engine, func(w *writer, request rebuild.Request) rebuild.Status {
 				for {
 					status, killed := w.runUntil(request, func(phase rebuild.Phase, previous, step string) bool {
 						point := fmt.Sprint(phase, " ", previous, ">", step)
-						if engine == "MergeTree" && !*full && !slices.Contains(riskiest, point) {
+						due := *full || slices.Contains(wanted, point) || engine != "MergeTree" && !killedBefore[step]
+						if !due || tried[point] {
 							return false
 						}
-						defer func() { tried[point] = true }()
-						return !tried[point]
+						tried[point], killedBefore[step] = true, true
+						return true
 					})
 					if !killed {
 						return status
 					}
 				}
 			})
-			for _, point := range riskiest {
+			for _, point := range wanted {
 				if !tried[point] {
 					t.Errorf("never killed at %q", point)
 				}
@@ -162,6 +166,7 @@ const numbers = "CREATE TABLE t ENGINE = MergeTree PARTITION BY n % 2 ORDER BY n
 var byThree = rebuild.Request{Table: "t", PartitionBy: "n % 3"}
 
 func TestSecondRebuildIsRefusedWhileTheFirstLives(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, numbers)
 	first := rebuild.Rebuilder{DB: at(r.db, "move", func() {
 		if _, err := (rebuild.Rebuilder{DB: r.db}).Run(t.Context(), byThree); !errors.Is(err, rebuild.ErrBusy) {
@@ -207,6 +212,7 @@ func (r rig) slowInsert(table string, rows int, running *sync.WaitGroup) {
 }
 
 func TestInsertsInFlightAtTheExchange(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, numbers, "CREATE TABLE feed (n UInt64) ENGINE = MergeTree ORDER BY n", "CREATE MATERIALIZED VIEW v TO t AS SELECT n FROM feed")
 	var running sync.WaitGroup
 	status := r.run(at(r.db, "exchange", func() {

@@ -44,6 +44,7 @@ func (s *stepping) Exec(ctx context.Context, statement clickhouse.Statement) err
 const adminKey = "the-admin-key-of-this-test"
 
 func TestGriddlesOwnEventsWhileItServes(t *testing.T) {
+	t.Parallel()
 	db := &stepping{DB: chtest.NewEmbedded(t), reached: make(chan string), proceed: make(chan struct{})}
 	configure := func(config *app.Config) { config.Manual, config.AdminKey = true, adminKey }
 	r, s := rig{T: t, db: db.DB}, apptest.On(t, db, configure)
@@ -149,4 +150,17 @@ func TestGriddlesOwnUsageKeepsItsRollups(t *testing.T) {
 		p.Call(http.MethodPost, "/usage/query", `{"metric":"bytes","group_by":["country"],"from":"2026-01-01","to":"2026-02-01",`+way+`}`).
 			Want(http.StatusOK, `"data":[{"group":{"country":"DE"},"value":3}]`)
 	}
+}
+
+func TestAMissingGrantIsNamedBeforeAnythingIsMade(t *testing.T) {
+	onlyInFull(t)
+	server := chtest.NewServer(t, chtest.User{Name: "griddle", Grants: []string{
+		"SELECT, INSERT, ALTER, CREATE, DROP, TRUNCATE ON griddle.*",
+		"SELECT ON system.parts, SELECT ON system.mutations, SELECT ON system.merges, SELECT ON system.disks, SELECT ON system.storage_policies",
+	}})
+	r := rig{T: t, db: chtest.Open(t, server.DSNOf("griddle"), "griddle")}
+	s := apptest.On(t, r.db, func(config *app.Config) { config.Manual = true })
+	s.Call(s.AdminKey, http.MethodPost, "/v1/rebuilds", `{"table":"events","partition_by":"toDate(hour)"}`).
+		Want(http.StatusUnprocessableEntity, "lacks a grant", "system.processes")
+	r.want(tablesSQL + " AND name LIKE 'rebuild%'")
 }

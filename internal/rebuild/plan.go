@@ -91,7 +91,7 @@ func (r Rebuilder) plan(ctx context.Context, request Request) (*Plan, error) {
 		return nil, err
 	}
 	p.annotate(regroups)
-	return p, nil
+	return p, s.checkGrants(ctx)
 }
 
 func (t *table) shape() Shape {

@@ -27,6 +27,8 @@ func TestRefusals(t *testing.T) {
 		table("refreshed", "MergeTree ORDER BY id"), "CREATE MATERIALIZED VIEW refresher REFRESH EVERY 1 YEAR TO refreshed EMPTY AS SELECT * FROM plain",
 		table("stuck", "MergeTree ORDER BY id"), "INSERT INTO stuck (id) SELECT 1", "SYSTEM STOP MERGES stuck",
 		"ALTER TABLE stuck DELETE WHERE 1 SETTINGS mutations_sync = 0",
+		table("queued", "MergeTree ORDER BY id"), "INSERT INTO queued (id) SETTINGS async_insert = 1, wait_for_async_insert = 0 VALUES (1)",
+		"SYSTEM FLUSH LOGS",
 	)
 	tables := r.rows(tablesSQL)
 	refused := func(request rebuild.Request, reason string) {
@@ -38,7 +40,7 @@ func TestRefusals(t *testing.T) {
 		"unversioned": "without a version", "signs": "order of inserts", "lasts": "the aggregate in last", "sums": "would be merged into one",
 		"memory": "not an engine of the MergeTree family", "watcher": "not an engine of the MergeTree family", "thinned": "TTL with GROUP BY",
 		"retried": "repeated across the exchange", "watched": "watcher reads", "buffered": "buffer writes", "refreshed": "refresher writes",
-		"stuck": "1 unfinished mutations",
+		"stuck": "1 unfinished mutations", "queued": "wait_for_async_insert = 0",
 	} {
 		refused(rebuild.Request{Table: name, PartitionBy: "id % 2"}, reason)
 	}

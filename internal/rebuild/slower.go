@@ -21,12 +21,18 @@ type SlowerQuery struct {
 
 func (q *SlowerQuery) fields() []any { return []any{&q.Query, &q.Runs, &q.RowsRead} }
 
+const loggedOnTable = `arrayExists(name -> replaceAll(name, '\x60', '') = concat(currentDatabase(), '.', {table:String}), tables)`
+
+func hasNoQueryLog(err error) bool {
+	return clickhouse.HasCode(err, clickhouse.UnknownTable) || clickhouse.HasCode(err, clickhouse.AccessDenied)
+}
+
 // queryLogSQL finds last week's commonest queries on the table that skipped some of it.
 const queryLogSQL = `
 SELECT normalizeQuery(any(query)), count() AS runs, toUInt64(avg(read_rows))
 FROM system.query_log
 WHERE event_date >= today() - 7 AND type = 'QueryFinish' AND query_kind = 'Select' AND NOT startsWith(log_comment, 'rebuild/')
-    AND arrayExists(name -> replaceAll(name, '\x60', '') = concat(currentDatabase(), '.', {table:String}), tables)
+    AND ` + loggedOnTable + `
     AND (ProfileEvents['SelectedParts'] < ProfileEvents['SelectedPartsTotal'] OR ProfileEvents['SelectedMarks'] < ProfileEvents['SelectedMarksTotal'])
 GROUP BY normalized_query_hash
 ORDER BY runs DESC, 1
@@ -34,7 +40,7 @@ LIMIT 1000`
 
 func (p *Plan) readQueryLog(ctx context.Context, s session) error {
 	logged, err := collect(ctx, s, statement("log", queryLogSQL, ofTable(p.Table)), (*SlowerQuery).fields)
-	if clickhouse.HasCode(err, clickhouse.UnknownTable) || clickhouse.HasCode(err, clickhouse.AccessDenied) {
+	if hasNoQueryLog(err) {
 		return nil
 	}
 	p.Log = "system.query_log"

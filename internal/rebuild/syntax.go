@@ -31,10 +31,12 @@ func unquoteName(name string) string {
 // cutOutside is strings.Cut at the first separator that is not in quotes or brackets.
 func cutOutside(text, separator string) (before, after string, found bool) {
 	depth := 0
-	for _, span := range token.FindAllStringIndex(text, -1) {
-		switch at := span[0]; {
+	for at := 0; at < len(text); at++ {
+		switch {
 		case depth == 0 && strings.HasPrefix(text[at:], separator):
 			return text[:at], text[at+len(separator):], true
+		case text[at] == '\'' || text[at] == '`':
+			at += len(token.FindString(text[at:])) - 1
 		case text[at] == '(' || text[at] == '[':
 			depth++
 		case text[at] == ')' || text[at] == ']':

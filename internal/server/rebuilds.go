@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rebuild"
 )
@@ -67,6 +68,8 @@ func rebuildProblem(err error) error {
 	switch {
 	case errors.As(err, new(*rebuild.Refusal)):
 		return huma.Error422UnprocessableEntity(err.Error())
+	case clickhouse.HasCode(err, clickhouse.AccessDenied):
+		return huma.Error422UnprocessableEntity("Griddle's ClickHouse user lacks a grant that a rebuild needs: " + err.Error())
 	case errors.Is(err, rebuild.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, rebuild.ErrBusy):
