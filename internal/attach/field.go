@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -104,12 +105,17 @@ func entry(container column, types []string, key string) (value sqlast.Expr, dec
 	return sqlast.Call("if", sqlast.Call("mapContains", entries, bound), value, sqlast.Null), "Nullable(" + types[1] + ")"
 }
 
+// statementAlias matches the names that Griddle's statements give their own values, which would hide a column's.
+var statementAlias = regexp.MustCompile(`^_(slot|surveyed_hour|rolled_start|(key|copy|state|stored)\d+)$`)
+
 // addFields sorts the columns into fields, containers, and those that cannot be used.
 func (t *table) addFields(columns []column) {
 	t.fields, t.unusable = map[string]field{}, map[string]string{}
 	for _, c := range columns {
 		was, known := t.attachment.Columns[c.name]
 		switch how, ok := readingOf(c.declared, t.zone.String()); {
+		case statementAlias.MatchString(c.name):
+			t.unusable[c.name] = fmt.Sprintf("column %q of %s has a name that Griddle's own statements use; rename it, or attach a view that does", c.name, t)
 		case known && t.meaning(was) != "" && t.meaning(was) != t.meaning(c.declared):
 			t.unusable[c.name] = fmt.Sprintf("column %q of %s has changed from %s to %s since it was attached; attach the table again to accept that",
 				c.name, t, was, c.declared)

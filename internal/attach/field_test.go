@@ -129,7 +129,7 @@ func TestTenants(t *testing.T) {
 
 func TestProblemsAreNamed(t *testing.T) {
 	r := newRig(t, reader)
-	r.exec("CREATE TABLE t (ts DateTime, a String, b UInt8, c UInt8, d UInt8, state AggregateFunction(uniq, UInt8), tags Array(String)) ENGINE = MergeTree ORDER BY ()",
+	r.exec("CREATE TABLE t (ts DateTime, a String, b UInt8, c UInt8, d UInt8, state AggregateFunction(uniq, UInt8), tags Array(String), _slot UInt8, _part String) ENGINE = MergeTree ORDER BY ()",
 		"CREATE DATABASE IF NOT EXISTS vault",
 		"CREATE OR REPLACE TABLE vault.closed (ts DateTime) ENGINE = MergeTree ORDER BY ts",
 		"CREATE OR REPLACE TABLE vault.partly (ts DateTime, a String, salary UInt32) ENGINE = MergeTree ORDER BY ts",
@@ -157,13 +157,14 @@ func TestProblemsAreNamed(t *testing.T) {
 
 	r.tryAttach(map[string]string{"table": "vault.partly", "time": "ts"}).Want(http.StatusCreated)
 	r.post("vault.partly", `"group_by":[{"field":"a"}]`).Want(http.StatusOK)
-	r.attach("t").Want(http.StatusCreated, `"unsupported":[{"name":"state"`)
+	r.attach("t").Want(http.StatusCreated, `"unsupported":[{"name":"state"`, `"declines":"opaque_engine"`)
 	by := func(field string, status int, fragments ...string) {
 		t.Helper()
 		r.post("t", `"group_by":[{"field":"`+field+`"}]`).Want(status, fragments...)
 	}
 	by("state", http.StatusUnprocessableEntity, "unsupported type AggregateFunction")
-	r.exec("ALTER TABLE t DROP COLUMN b, MODIFY COLUMN c String, MODIFY COLUMN d Nullable(UInt32), ADD COLUMN added String")
+	by("_slot", http.StatusUnprocessableEntity, "a name that Griddle's own statements use")
+	r.exec("ALTER TABLE t DROP COLUMN b, DROP COLUMN _part, MODIFY COLUMN c String, MODIFY COLUMN d Nullable(UInt32), ADD COLUMN added String")
 	by("b", http.StatusUnprocessableEntity, `column \"b\" (UInt8)`, "dropped or renamed")
 	by("c", http.StatusUnprocessableEntity, `column \"c\"`, "from UInt8 to String")
 	by("d", http.StatusOK)

@@ -157,6 +157,14 @@ func TestReplacedRowsStayReplaced(t *testing.T) {
 		Want(http.StatusOK, `{"measures":{"count":1},"groups":[{"key":4,`)
 }
 
+func TestSumsStayInTheirPartitions(t *testing.T) {
+	r := newRig(t, reader)
+	r.exec("CREATE TABLE t (ts Date, page String, n UInt64) ENGINE = SummingMergeTree PARTITION BY ts ORDER BY page",
+		"INSERT INTO t VALUES ('DAY0', 'a', 1), ('DAY1', 'a', 10)", "INSERT INTO t VALUES ('DAY1', 'a', 100)")
+	r.attach("t")
+	r.post("t", `"from":"DAY1","to":"DAY2","measures":[{"op":"count"},{"op":"sum","field":"n"}]`).Want(http.StatusOK, `{"count":1,"sum_n":110}`)
+}
+
 func TestEdgesPrune(t *testing.T) {
 	r := newRig(t, reader)
 	f := func(table, timeType, engine string) {

@@ -47,7 +47,7 @@ import (
 // another version of its rows. A merge that step 4 does not cover dirties its hours.
 //
 // What it takes on trust: that hashes do not collide; that a change is not made
-// and undone within one statement, as by dropping the part just inserted; and, in
+// and undone between two listings, as by dropping the part just inserted; and, in
 // step 4, that no part commits out of order while as many rows are dropped.
 type ledger struct {
 	db clickhouse.DB

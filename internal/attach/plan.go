@@ -3,6 +3,7 @@ package attach
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -81,7 +82,11 @@ func (t *table) finalScan(windows []calendar.Window, filter query.Filter) pancak
 
 	from, settings := t.name(), t.settings()
 	from.Final = true
+	// A row's versions can lie in any partition, but sums are kept apart by theirs: each day has its own.
 	settings["do_not_merge_across_partitions_select_final"] = "0"
+	if strings.HasSuffix(t.engine, "SummingMergeTree") || strings.HasSuffix(t.engine, "AggregatingMergeTree") {
+		settings["do_not_merge_across_partitions_select_final"] = "1"
+	}
 	settings["optimize_move_to_prewhere_if_final"] = "0"
 	settings["use_skip_indexes_if_final"] = "0"
 	return pancake.Scan{From: from, Where: sqlast.And(append(before, after...)...), Row: t.row, Settings: settings}

@@ -95,7 +95,7 @@ func (s *Source) isSafe(ctx context.Context, refolds []refold, window calendar.W
 // scan reads whole hours. Its inner query is in the projection's own words,
 // which is what makes the engine use it, and the pancake folds those rows again.
 func (p *projection) scan(hours []calendar.Window, q *query.Query, refolds []refold) pancake.Scan {
-	const start = sqlast.Name("_start")
+	const start = sqlast.Name("_rolled_start")
 	within := anyOf(hours, func(window calendar.Window) sqlast.Expr {
 		return sqlast.And(
 			sqlast.Op(p.start, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Seconds(window.From))),

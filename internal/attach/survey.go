@@ -202,7 +202,7 @@ type hourlySums struct {
 // sumByHour gives, for each group, the cells of the rows' count and then those of each tally.
 func (t *table) sumByHour(ctx context.Context, db clickhouse.DB, asked hourlySums) (map[string][]map[int64]cell, error) {
 	// intDiv rounds towards zero, so the time is first lifted above it.
-	const liftHours, hour = 1 << 20, sqlast.Name("_hour")
+	const liftHours, hour = 1 << 20, sqlast.Name("_surveyed_hour")
 	lifted := sqlast.Op(t.row(query.Time), sqlast.Plus, sqlast.Int(liftHours*hourMillis))
 	sums := []sqlast.Expr{sqlast.Fold("count")}
 	for _, of := range asked.tallies {

@@ -100,8 +100,10 @@ func describe(ctx context.Context, db clickhouse.DB, attachment Attachment, zone
 	}
 
 	t.merging = family != nil && family[1] != ""
+	_, definitions, _, _ := enclosed(created)
+	hidesParts := slices.ContainsFunc(items(definitions), func(definition string) bool { return names(splitOutside(definition, " ")[0], string(partColumn)) })
 	switch {
-	case family == nil || t.merging && family[1] != "Replacing":
+	case family == nil || t.merging && family[1] != "Replacing" || hidesParts:
 		t.opaque = source.OpaqueEngine
 	case t.fields[attachment.Time].column.alias:
 		t.opaque = source.ComputedOnRead
@@ -109,7 +111,6 @@ func describe(ctx context.Context, db clickhouse.DB, attachment Attachment, zone
 	if t.merging {
 		t.versioning = splitOutside(engineFull, " ")[0] + " by " + sortKey
 	}
-	_, definitions, _, _ := enclosed(created)
 	t.rewrites = strings.Contains(engineFull, " GROUP BY ") || len(splitOutside(definitions, " TTL ")) > 1
 	if t.opaque != "" {
 		return t, nil
