@@ -1,6 +1,7 @@
 package elastic_test
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/griddlehq/griddle/internal/app/apptest"
 )
+
+var full = flag.Bool("full", false, "search a whole year of daily indexes")
 
 func wantCost(t *testing.T, reply apptest.Reply, tier string, maxRows int) {
 	t.Helper()
@@ -23,7 +26,11 @@ var march = time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
 
 func TestAPatternOverDailyIndexesIsOneStatement(t *testing.T) {
 	c := newCluster(t)
-	const days = 365
+	// More than the 100 partitions that the engine takes in one insert by default.
+	days := 101
+	if *full {
+		days = 365
+	}
 	var body strings.Builder
 	for day := range days {
 		at := march.AddDate(0, 0, day).Format(time.DateOnly)
@@ -31,9 +38,9 @@ func TestAPatternOverDailyIndexesIsOneStatement(t *testing.T) {
 	}
 	c.do("POST /_bulk", body.String()).Want(200, `"errors":false`)
 	const sum = `{"size":0,"aggs":{"n":{"sum":{"field":"n"}}}}`
-	wantCost(t, c.do("POST /logs-*/_search", sum).Want(200, `"n":{"value":730`), "raw", days)
+	wantCost(t, c.do("POST /logs-*/_search", sum).Want(200, fmt.Sprintf(`"n":{"value":%d.0`, 2*days)), "raw", days)
 	c.do("DELETE /logs-2026-03-01", "").Want(200)
-	c.do("POST /logs-*,-logs-2026-04-*/_search", sum).Want(200, `"n":{"value":668`)
+	c.do("POST /logs-*,-logs-2026-04-*/_search", sum).Want(200, fmt.Sprintf(`"n":{"value":%d.0`, 2*(days-31)))
 }
 
 func TestARollupServesADateHistogramWithTerms(t *testing.T) {

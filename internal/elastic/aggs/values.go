@@ -41,6 +41,13 @@ func (p *parser) takeValues(options *wire.Options, classes []mapping.Class) valu
 	}
 	// The mapping gives the type. Only for a field that has none does this one count.
 	hinted := mapping.Class(options.Text("value_type", ""))
+	onlyLeast := false
+	if name == "" && source != nil {
+		read, found := source.OnlyField()
+		if field, _ := p.Column(read); found && field.Class == mapping.Keyword {
+			name, source, onlyLeast = read, nil, true
+		}
+	}
 	if name == "" && source != nil && options.Name() == "terms" && !hinted.Numeric() {
 		options.Check(eserr.Unsupported("a [script] in [terms] without a [field], or a [value_type] of long or double,"))
 	}
@@ -52,6 +59,9 @@ func (p *parser) takeValues(options *wire.Options, classes []mapping.Class) valu
 	options.Check(err)
 	if source != nil {
 		v = p.scripted(v, source, options)
+	}
+	if onlyLeast {
+		v.Operand = v.Reduced(query.Least)
 	}
 	if whole {
 		v.Operand, v.typed.Class = v.Computed(query.Apply(query.ToInt, query.Current(query.Float))), mapping.Long
@@ -89,10 +99,13 @@ func (p *parser) column(name, kind string, classes []mapping.Class, unmapped map
 
 func (p *parser) scripted(v values, source *script.Script, options *wire.Options) values {
 	hasField := v.typed.Name != ""
-	formula, err := source.Formula(script.Scope{HasValue: hasField, Field: func(name string) (query.Operand, error) {
-		read, err := p.column(name, options.Name(), numbers, mapping.Double)
-		return read.Operand, err
-	}})
+	among := func(classes ...mapping.Class) func(string) (query.Operand, error) {
+		return func(name string) (query.Operand, error) {
+			read, err := p.column(name, options.Name(), classes, classes[0])
+			return read.Operand, err
+		}
+	}
+	formula, err := source.Formula(script.Scope{HasValue: hasField, Field: among(numbers...), Keyword: among(mapping.Keyword)})
 	if hasField && v.Field.Kind == query.String || v.typed.Class == mapping.Date {
 		err = cmp.Or(err, error(eserr.Unsupported("a script on the [%s] values of [%s]", v.typed.Class, options.Name())))
 	}

@@ -16,6 +16,8 @@ type Scope struct {
 	HasValue bool
 	// Field finds the numbers behind doc['name'].value.
 	Field func(name string) (query.Operand, error)
+	// Keyword finds the texts behind it, where it is compared with one.
+	Keyword func(name string) (query.Operand, error)
 }
 
 type signature struct {
@@ -73,6 +75,11 @@ func (s *Script) translate(node ast.Node, scope Scope, depth int) (query.Formula
 	case *ast.UnaryNode:
 		name, arguments = node.Operator, []ast.Node{node.Node}
 	case *ast.BinaryNode:
+		text, isText := node.Right.(*ast.StringNode)
+		if field, found := inDoc(dotted(node.Left), ".value"); found && isText && (node.Operator == "==" || node.Operator == "!=") {
+			operand, err := scope.Keyword(field)
+			return query.Apply(rowFunctions[signature{node.Operator, 2}], isKeyword(operand, text.Value), constant(1)), err
+		}
 		name, arguments = node.Operator, []ast.Node{node.Left, node.Right}
 	case *ast.ConditionalNode:
 		name, arguments = "?", []ast.Node{node.Cond, node.Exp1, node.Exp2}
@@ -119,6 +126,23 @@ func (s *Script) translate(node ast.Node, scope Scope, depth int) (query.Formula
 		return compound(formulas...), nil
 	}
 	return query.Apply(function, formulas...), nil
+}
+
+// isKeyword is 1 where the least value is the text, else 0, and missing without a value.
+func isKeyword(operand query.Operand, text string) query.Formula {
+	least := operand.Reduced(query.Least)
+	passes := func(filter query.Filter) query.Formula { return query.ValueOf(query.Passing(least.Filter(filter))) }
+	// To divide an integer by 0 gives a missing value.
+	return query.Apply(query.Divide, passes(query.Is(least.Field, text)), passes(query.Exists{Field: least.Field}))
+}
+
+// OnlyField names the field of a script that is doc['name'].value and no more.
+func (s *Script) OnlyField() (name string, found bool) {
+	tree, err := s.parse()
+	if err != nil {
+		return "", false
+	}
+	return inDoc(dotted(tree), ".value")
 }
 
 // inDoc finds the field in a name such as doc.price.value.

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -37,8 +36,8 @@ func respell(source string, lucene bool) (string, error) {
 	return w.String(), err
 }
 
-// maxRespelledBytes stops branches that each repeat what follows them.
-const maxRespelledBytes = 4 * maxSourceBytes
+// maxStatements counts a statement once for each branch that leads to it.
+const maxStatements = 128
 
 var (
 	ifWord      = regexp.MustCompile(`^if\s*\(`)
@@ -47,12 +46,15 @@ var (
 	declaration = regexp.MustCompile(`^(double|float|def|int|long|boolean)\s+(\w+)\s*=`)
 )
 
-type statementWriter struct{ strings.Builder }
+type statementWriter struct {
+	strings.Builder
+	written int
+}
 
 // write adds the value that running some statements gives, which is null if they give none.
 func (w *statementWriter) write(statements string) error {
-	if w.Len() > maxRespelledBytes {
-		return errors.New("it has too many branches")
+	if w.written++; w.written > maxStatements {
+		return fmt.Errorf("its branches have more than %d statements", maxStatements)
 	}
 	first, rest := cutStatement(statements)
 	switch declared := declaration.FindStringSubmatch(first); {
