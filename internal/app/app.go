@@ -11,10 +11,11 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/griddlehq/griddle/internal/admission"
+	"github.com/griddlehq/griddle/internal/backup"
 	"github.com/griddlehq/griddle/internal/capture"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
-	"github.com/griddlehq/griddle/internal/clickhouse/remote"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rebuild"
@@ -38,6 +39,11 @@ type Config struct {
 	Manual bool
 	// AdminKey replaces the stored admin key, unless it is empty.
 	AdminKey string
+	// MetricsKey reads /metrics, unless it is empty.
+	MetricsKey string
+	Limits     admission.Limits
+	// BodyMemory bounds the bytes of the request bodies in memory, unless it is zero for the default.
+	BodyMemory int64
 	// GeoIP is the path of an .mmdb file, or empty to locate no address.
 	GeoIP   string
 	Proxies capture.Proxies
@@ -64,20 +70,11 @@ func Open(ctx context.Context, dir string, progress io.Writer, config Config) (*
 	if err != nil {
 		return nil, err
 	}
-	return owning(ctx, db, config)
+	return Owning(ctx, db, config)
 }
 
-// Connect starts Griddle on a ClickHouse server, in the DSN's database.
-func Connect(ctx context.Context, dsn string, config Config) (*App, error) {
-	db, err := remote.Open(ctx, remote.Options{DSN: dsn})
-	if err != nil {
-		return nil, err
-	}
-	return owning(ctx, db, config)
-}
-
-// owning is New with a database that closes with the App.
-func owning(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
+// Owning is New with a database that closes with the App.
+func Owning(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
 	a, err := New(ctx, db, config)
 	if err != nil {
 		return nil, errors.Join(err, db.Close())
@@ -89,6 +86,10 @@ func owning(ctx context.Context, db clickhouse.DB, config Config) (*App, error) 
 // New starts Griddle on a database that the caller closes after the App.
 func New(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	config.Limits = config.Limits.OrDefault()
+	if err := backup.CheckRestored(ctx, db); err != nil {
+		return nil, err
+	}
 	if err := schema.Migrate(ctx, db); err != nil {
 		return nil, err
 	}
@@ -99,7 +100,7 @@ func New(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
 	if err := rebuilds.Resume(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("resume rebuilds: %w", err), a.Close())
 	}
-	db = gate
+	db = admission.Limited{DB: gate}
 	projects, err := project.Open(ctx, db)
 	if err != nil {
 		return nil, errors.Join(err, a.Close())

@@ -18,7 +18,7 @@ func (a *App) wireCapture(config Config) {
 	a.every(saltPeriod, config.Log, "destroy visitor salts", func(ctx context.Context) error {
 		return salts.DestroyEnded(ctx, time.Now())
 	})
-	intake := &capture.Intake{Projects: a.Projects, Events: a.Events, Salts: salts, Proxies: config.Proxies, Log: config.Log}
+	intake := &capture.Intake{Projects: a.Projects, Admission: a.Admission, Events: a.Events, Salts: salts, Proxies: config.Proxies, Log: config.Log}
 	library := posthog.NewLibrary(config.Log)
 	a.inBackground(library.Run)
 	posthog.Mount(a, intake, library)

@@ -34,6 +34,7 @@ func (a *App) newLadder(db clickhouse.DB, config Config) *ladder.Ladder {
 		Queue:        precompute.NewQueue(config.Log, config.clock()),
 		Requests:     requestlog.New(db, config.clock()),
 		Logger:       config.Log,
+		Limits:       config.Limits.Settings(),
 		Off:          config.DisabledTiers,
 		VerifySample: config.VerifySample,
 		Shadows:      precompute.NewQueue(config.Log, config.clock()),

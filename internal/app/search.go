@@ -22,7 +22,7 @@ func (a *App) wireSearch(config Config) {
 	a.every(expiryPeriod, config.Log, "expire documents", a.Indexes.Expire)
 
 	searches := &search.Service{Indexes: a.Indexes, Ladder: a.Ladder}
-	handler := elastic.New(elastic.Services{Log: config.Log, Projects: a.Projects, Indexes: a.Indexes}, searches.Routes()...)
+	handler := elastic.New(elastic.Services{Log: config.Log, Projects: a.Projects, Indexes: a.Indexes, Admission: a.Admission}, searches.Routes()...)
 	a.Mount(elastic.Prefix, handler)
 	a.Mount(elastic.Prefix+"/", handler)
 }

@@ -1,16 +1,24 @@
 package app
 
 import (
+	"cmp"
+
+	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/dashboard"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/httpbody"
 	"github.com/griddlehq/griddle/internal/materialized"
+	"github.com/griddlehq/griddle/internal/metrics"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/server"
 	"github.com/griddlehq/griddle/internal/tracker"
 	"github.com/griddlehq/griddle/internal/visit"
 )
+
+// defaultBodyMemory is four of the largest bodies. Decoding one takes several times its size.
+const defaultBodyMemory = 128 << 20
 
 // wire makes each service, after those that it uses. One that runs in the
 // background registers with onClose; one that holds a project's data is an eraser.
@@ -25,19 +33,26 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 
 	reads, columns := a.newLadder(db, config), materialized.NewManager(db)
 
+	counts := metrics.New(config.Version)
+	reads.Requests.Observe = counts.Logged
 	a.Server = server.New(server.Services{
-		Version:  config.Version,
-		Log:      config.Log,
-		DB:       db,
-		Projects: projects,
-		Events:   events,
-		Visits:   visit.NewSources(events, projects, columns),
-		Ladder:   reads,
-		Requests: reads.Requests,
-		Rollups:  rollup.NewManager(db),
-		Columns:  columns,
-		Erasers:  []project.Eraser{events.EraseProject, reads.EraseProject},
+		Version:    config.Version,
+		Log:        config.Log,
+		DB:         db,
+		Projects:   projects,
+		Metrics:    counts,
+		MetricsKey: config.MetricsKey,
+		Admission:  admission.New(config.Limits, projects, config.Proxies.Address, counts.Refused),
+		Bodies:     &httpbody.Budget{Limit: cmp.Or(config.BodyMemory, defaultBodyMemory), Refused: func() { counts.Refused("body-memory") }},
+		Events:     events,
+		Visits:     visit.NewSources(events, projects, columns),
+		Ladder:     reads,
+		Requests:   reads.Requests,
+		Rollups:    rollup.NewManager(db),
+		Columns:    columns,
+		Erasers:    []project.Eraser{events.EraseProject, reads.EraseProject},
 	})
+	a.wireUpkeep(config)
 	a.wireProfiles(config)
 	a.wireUsage(config)
 	a.wireAttached()
@@ -47,5 +62,6 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 	a.wireCapture(config)
 	a.wireSearch(config)
 	a.wireTuner(config)
+	a.wireMetrics()
 	return nil
 }

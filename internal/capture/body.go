@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"context"
 	"io"
 	"net/http"
 
@@ -13,8 +14,8 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) (string, erro
 }
 
 // Decompress is httpbody.Decompress, with a *Refusal for its error.
-func Decompress(compressed io.Reader, encoding string, limit int64) (string, error) {
-	return textOrRefusal(httpbody.Decompress(compressed, encoding, limit))
+func Decompress(ctx context.Context, compressed io.Reader, encoding string, limit int64) (string, error) {
+	return textOrRefusal(httpbody.Decompress(ctx, compressed, encoding, limit))
 }
 
 func textOrRefusal(content []byte, refusal *httpbody.Error) (string, error) {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/project"
@@ -16,21 +17,22 @@ import (
 
 // Intake is what a capture route works with.
 type Intake struct {
-	Projects *project.Store
-	Events   *event.Store
-	Salts    *Salts
-	Proxies  Proxies
-	Log      *slog.Logger
+	Projects  *project.Store
+	Admission *admission.Control
+	Events    *event.Store
+	Salts     *Salts
+	Proxies   Proxies
+	Log       *slog.Logger
 }
 
 // Authorize finds the project that a token may send events to.
-func (in *Intake) Authorize(token string) (project.Caller, error) {
+func (in *Intake) Authorize(r *http.Request, token string) (project.Caller, error) {
 	if token == "" {
 		return project.Caller{}, Refuse(http.StatusUnauthorized, "the request has no token; use the project's capture key")
 	}
-	caller, err := in.Projects.Authenticate(token)
+	caller, err := in.Admission.Authenticate(r, token)
 	if err != nil {
-		return project.Caller{}, Refuse(http.StatusUnauthorized, "%v", err)
+		return project.Caller{}, err
 	}
 	if !caller.Can(project.Capture) || caller.Kind == project.AdminKey {
 		return project.Caller{}, Refuse(http.StatusUnauthorized, "a key of kind %s is no token; use the project's capture key", caller.Kind)

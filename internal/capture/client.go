@@ -35,9 +35,19 @@ type Client struct {
 // Client finds who sent the request.
 func (p Proxies) Client(r *http.Request) Client {
 	client := Client{userAgent: strings.ToValidUTF8(r.UserAgent(), "\uFFFD")}
+	if p.Trusted.contain(parseAddress(r.RemoteAddr)) {
+		client.country = countryOf(r.Header.Get(p.CountryHeader))
+	}
+	if address := p.Address(r); address.IsValid() {
+		client.address = address.String()
+	}
+	return client
+}
+
+// Address is that of who sent the request, or the zero one.
+func (p Proxies) Address(r *http.Request) netip.Addr {
 	address := parseAddress(r.RemoteAddr)
 	if p.Trusted.contain(address) {
-		client.country = countryOf(r.Header.Get(p.CountryHeader))
 		// Each proxy appends its peer. Left of the first stranger is what that stranger wrote.
 		hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
 		for _, hop := range slices.Backward(hops) {
@@ -46,10 +56,7 @@ func (p Proxies) Client(r *http.Request) Client {
 			}
 		}
 	}
-	if address.IsValid() {
-		client.address = address.String()
-	}
-	return client
+	return address
 }
 
 // Describe adds what the request says of the client to an event that does not say it itself.

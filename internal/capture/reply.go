@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,7 +9,10 @@ import (
 
 	"github.com/rs/cors"
 
+	"github.com/griddlehq/griddle/internal/admission"
+	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/project"
 )
 
 // Refusal is an error whose reason the sender may read.
@@ -57,15 +61,20 @@ func (in *Intake) Route(mux Mux, method, path string, handle Handler) {
 // 503, the one status on which every SDK keeps its events and tries again.
 func (in *Intake) fail(w http.ResponseWriter, r *http.Request, err error) {
 	refusal, worded := errors.AsType[*Refusal](err)
+	limited, isLimited := errors.AsType[*admission.Refusal](err)
 	switch {
 	case worded:
+	case isLimited:
+		refusal = &Refusal{limited.Status, limited.Error()}
+	case errors.Is(err, project.ErrUnknownKey), errors.Is(err, project.ErrTokenExpired):
+		refusal = &Refusal{http.StatusUnauthorized, err.Error()}
 	case errors.Is(err, ingest.ErrBusy):
 		refusal = &Refusal{http.StatusServiceUnavailable, err.Error() + "; send the same request again"}
 	default:
 		in.Log.ErrorContext(r.Context(), "request failed", "route", r.Pattern, "error", err)
-		refusal = &Refusal{http.StatusServiceUnavailable, "the server failed; its log has the cause"}
+		refusal = &Refusal{http.StatusServiceUnavailable, cmp.Or(clickhouse.Outage(err), "the server failed; its log has the cause")}
 	}
-	if refusal.Status == http.StatusServiceUnavailable {
+	if refusal.Status == http.StatusServiceUnavailable || isLimited {
 		w.Header().Set("Retry-After", "1")
 	}
 	w.Header().Set("Cache-Control", "no-store")

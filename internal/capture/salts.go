@@ -18,7 +18,7 @@ type Salts struct {
 	db clickhouse.DB
 
 	mu sync.Mutex
-	// byEnd is all that the table holds, by Unix second. It is nil when that is not known.
+	// byEnd is all that the table held when it was last read or written, by Unix second. It is nil when that is not known.
 	byEnd map[int64][]byte
 }
 
@@ -36,6 +36,18 @@ func (s *Salts) until(ctx context.Context, end time.Time) ([]byte, error) {
 	if salt, held := s.byEnd[end.Unix()]; held {
 		return salt, nil
 	}
+	err := s.db.Locked(ctx, "salts", func(ctx context.Context) error {
+		// Another server may have made it.
+		s.byEnd = nil
+		if err := s.load(ctx); err != nil || s.byEnd[end.Unix()] != nil {
+			return err
+		}
+		return s.make(ctx, end)
+	})
+	return s.byEnd[end.Unix()], err
+}
+
+func (s *Salts) make(ctx context.Context, end time.Time) error {
 	salt := rand.Text()
 	err := s.db.Insert(ctx, clickhouse.Batch{
 		Table: "visitor_salts",
@@ -47,10 +59,10 @@ func (s *Salts) until(ctx context.Context, end time.Time) ([]byte, error) {
 	})
 	if err != nil {
 		s.byEnd = nil // The insert may have landed all the same.
-		return nil, err
+		return err
 	}
 	s.byEnd[end.Unix()] = []byte(salt)
-	return []byte(salt), nil
+	return nil
 }
 
 // DestroyEnded removes the salts of the days that have ended by now from disk and

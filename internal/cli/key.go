@@ -11,7 +11,7 @@ import (
 )
 
 func newKeyCommand() *cobra.Command {
-	return group("key", "Manage a project's keys", newKeyCreateCommand(), newKeyListCommand(), newKeyRevokeCommand())
+	return group("key", "Manage a project's keys", newKeyCreateCommand(), newKeyListCommand(), newKeyRotateCommand(), newKeyRevokeCommand())
 }
 
 func newKeyCreateCommand() *cobra.Command {
@@ -41,6 +41,21 @@ func newKeyListCommand() *cobra.Command {
 			return err
 		}
 		return out.print(keys, keyTable(keys...))
+	})
+	return cmd
+}
+
+func newKeyRotateCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "rotate ID", Short: "Replace a key with a new one of its kind and name", Args: cobra.ExactArgs(1)}
+	server, out := addProjectFlags(cmd), addJSONFlag(cmd)
+	overlap := cmd.Flags().Duration("overlap", 24*time.Hour, "the `TIME` for which the old key goes on working")
+	cmd.RunE = server.run(func(cmd *cobra.Command, c *client.Client, args []string) error {
+		key, err := c.RotateKey(cmd.Context(), server.project, args[0], *overlap)
+		if err != nil {
+			return err
+		}
+		cmd.PrintErrf("The old key ends at %s.\n", key.CreatedAt.Add(*overlap).Format(time.RFC3339))
+		return out.print(key, keyTable(key))
 	})
 	return cmd
 }

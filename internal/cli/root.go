@@ -44,6 +44,9 @@ func newRootCommand() *cobra.Command {
 		newSourceCommand(),
 		newRebuildCommand(),
 		newDoctorCommand(),
+		newBackupCommand(),
+		newRestoreCommand(),
+		newEngineCommand(),
 		newVersionCommand(),
 	)
 	return root

@@ -2,12 +2,14 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -18,16 +20,18 @@ import (
 const (
 	defaultAddress = "127.0.0.1:8470"
 	// shortAdminKey is the length under which a chosen admin key draws a warning.
-	shortAdminKey = 16
+	shortAdminKey  = 16
+	minQueryMemory = 16 << 20
 )
 
 type serveOptions struct {
-	data, listen string
-	clickhouse   string
-	logLevel     slog.Level
-	logJSON      bool
-	autotune     bool
-	config       app.Config
+	place    *place
+	listen   string
+	tls      tlsFiles
+	logLevel slog.Level
+	logJSON  bool
+	autotune bool
+	config   app.Config
 }
 
 func newServeCommand() *cobra.Command {
@@ -42,9 +46,11 @@ GRIDDLE_ADMIN_KEY sets the admin key. Without it, the first start makes one and 
 		RunE: func(cmd *cobra.Command, _ []string) error { return serve(cmd, options) },
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&options.data, "data", "griddle-data", "the `DIR` that holds the data")
-	flags.StringVar(&options.clickhouse, "clickhouse", "", "keep the data on the ClickHouse server at this `DSN`, as clickhouse://USER:PASSWORD@HOST:9000/DATABASE")
+	options.place = addPlaceFlags(cmd)
 	flags.StringVar(&options.listen, "listen", defaultAddress, "the `HOST:PORT` to listen on")
+	flags.StringVar(&options.tls.certificate, "tls-cert", "", "speak HTTPS with the certificates in this PEM `FILE`")
+	flags.StringVar(&options.tls.key, "tls-key", "", "the PEM `FILE` with their private key")
+	addLimitFlags(flags, &options.config.Limits)
 	flags.StringVar(&options.config.GeoIP, "geoip", "", "locate visitors with this .mmdb `FILE` of cities or countries")
 	flags.Var(&options.config.Proxies.Trusted, "trusted-proxies", "believe the forwarded headers of these addresses and CIDR `RANGES`, separated by commas")
 	flags.StringVar(&options.config.Proxies.CountryHeader, "country-header", "", "the `HEADER` in which a trusted proxy names the visitor's country, such as CF-IPCountry")
@@ -64,6 +70,7 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 	ctx, config := cmd.Context(), options.config
 	log := newLogger(cmd.ErrOrStderr(), options.logLevel, options.logJSON)
 	config.Log, config.Version, config.AdminKey = log, version(), os.Getenv("GRIDDLE_ADMIN_KEY")
+	config.MetricsKey = os.Getenv("GRIDDLE_METRICS_KEY")
 	if config.AdminKey != "" && len(config.AdminKey) < shortAdminKey {
 		log.Warn("GRIDDLE_ADMIN_KEY is short enough to guess")
 	}
@@ -78,13 +85,25 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 		return usageError{errors.New("--autotune-every takes a second or more, as 30m")}
 	}
 
+	if limits := config.Limits; limits.QueryTime < time.Millisecond || limits.QueryMemory < minQueryMemory || min(limits.ProjectQueries, limits.CaptureRate) < 1 {
+		return usageError{errors.New("--query-time, --project-queries and --capture-rate must be above zero, and --query-memory at least 16MiB")}
+	}
+	secure, err := options.tls.config(log)
+	if err != nil {
+		return err
+	}
+
 	// Listening comes first, so that a taken port is reported before the engine is fetched.
 	listener, err := listen(ctx, options.listen)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = listener.Close() }()
-	griddle, place, err := options.open(cmd, config)
+	db, placeName, err := options.place.open(cmd)
+	if err != nil {
+		return err
+	}
+	griddle, err := app.Owning(ctx, db, config)
 	if err != nil {
 		return err
 	}
@@ -93,24 +112,13 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 	if err := printAdminKey(cmd.OutOrStdout(), griddle); err != nil {
 		return err
 	}
-	log.Info("serving", "url", urlOf(listener), "data", place, "version", config.Version)
+	url := urlOf(listener)
+	if secure != nil {
+		url, listener = strings.Replace(url, "http:", "https:", 1), tls.NewListener(listener, secure)
+	}
+	log.Info("serving", "url", url, "data", placeName, "version", config.Version)
 	defer log.Info("stopping")
 	return griddle.Serve(ctx, listener)
-}
-
-// open also says where the data is, in words that hold no password.
-func (o serveOptions) open(cmd *cobra.Command, config app.Config) (griddle *app.App, place string, err error) {
-	switch {
-	case o.clickhouse == "":
-		griddle, err = app.Open(cmd.Context(), o.data, cmd.ErrOrStderr(), config)
-		return griddle, o.data, err
-	case cmd.Flags().Changed("data"):
-		return nil, "", usageError{errors.New("give --data (GRIDDLE_DATA) or --clickhouse (GRIDDLE_CLICKHOUSE), not both")}
-	}
-	if griddle, err = app.Connect(cmd.Context(), o.clickhouse, config); err != nil {
-		return nil, "", err
-	}
-	return griddle, fmt.Sprint(griddle.DB), nil
 }
 
 func listen(ctx context.Context, address string) (net.Listener, error) {

@@ -8,10 +8,20 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/spf13/pflag"
 
+	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/source"
 )
+
+func addLimitFlags(flags *pflag.FlagSet, limits *admission.Limits) {
+	*limits = limits.OrDefault()
+	flags.DurationVar(&limits.QueryTime, "query-time", limits.QueryTime, "the `TIME` that one statement of a read may take")
+	flags.Var((*byteCount)(&limits.QueryMemory), "query-memory", "the `SIZE` of the memory that one statement of a read may take")
+	flags.IntVar(&limits.ProjectQueries, "project-queries", limits.ProjectQueries, "the `COUNT` of one project's reads that run at once; all projects together get four times that")
+	flags.IntVar(&limits.CaptureRate, "capture-rate", limits.CaptureRate, "the `COUNT` of requests a second that a project takes with its public key")
+}
 
 // tierList is a flag of tiers that can be switched off.
 type tierList []source.Tier
@@ -44,17 +54,28 @@ func (s *share) Set(text string) error {
 func (s *share) String() string { return strconv.FormatFloat(float64(*s), 'g', -1, 64) }
 func (*share) Type() string     { return "share" }
 
-// byteSize is a flag such as 2GiB, which stays nil unless it is given.
-type byteSize struct{ bytes **uint64 }
+// byteCount is a flag such as 2GiB.
+type byteCount uint64
 
-func (s byteSize) Set(text string) error {
+func (c *byteCount) Set(text string) error {
 	bytes, err := humanize.ParseBytes(text)
 	// The parser drops commas, and would take 1,5GB for 15.
 	if err != nil || strings.Contains(text, ",") {
 		return errors.New("give a size such as 500MB or 1.5GiB")
 	}
-	*s.bytes = &bytes
+	*c = byteCount(bytes)
 	return nil
+}
+
+func (c *byteCount) String() string { return humanize.IBytes(uint64(*c)) }
+func (*byteCount) Type() string     { return "size" }
+
+// byteSize is a byteCount that stays nil unless it is given.
+type byteSize struct{ bytes **uint64 }
+
+func (s byteSize) Set(text string) error {
+	*s.bytes = new(uint64)
+	return (*byteCount)(*s.bytes).Set(text)
 }
 
 func (s byteSize) String() string {

@@ -7,8 +7,8 @@ type Batch struct {
 	Tag     string
 }
 
-// Column is one column of a Batch. The engine converts Type to the table's own
-// type, so a String fills a LowCardinality(String).
+// Column is one column of a Batch. Type is the table's own, but may leave out
+// LowCardinality and Nullable: a server's client converts nothing else.
 type Column struct {
 	Name string
 	Type string

@@ -19,6 +19,9 @@ type DB interface {
 	// Exclusive reports whether this process is the database's only writer, in
 	// which case what it has read stays true until it writes.
 	Exclusive() bool
+	// Locked runs work while no other process runs any under that name. Within a
+	// process, callers take turns by themselves. Work makes one Insert at a time.
+	Locked(ctx context.Context, name string, work func(context.Context) error) error
 	Close() error
 }
 

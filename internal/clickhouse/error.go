@@ -21,6 +21,7 @@ const (
 	TimeoutExceeded     Code = 159
 	TooDeepAST          Code = 167
 	TooBigAST           Code = 168
+	QueryIDInUse        Code = 216
 	MemoryLimitExceeded Code = 241
 	TooDeepRecursion    Code = 306
 	QueryCancelled      Code = 394

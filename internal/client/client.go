@@ -38,13 +38,14 @@ func New(serverURL, key string) (*Client, error) {
 	return &Client{url: strings.TrimRight(serverURL, "/"), key: strings.TrimSpace(key), http: retrying}, nil
 }
 
-// askedToRetry holds only for a 503 with Retry-After, which says that nothing
+// askedToRetry holds only for a 429 or a 503 with Retry-After, which says that nothing
 // was done. After any other failure a write may have been stored.
 func askedToRetry(_ context.Context, response *http.Response, err error) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return response.StatusCode == http.StatusServiceUnavailable && response.Header.Get("Retry-After") != "", nil
+	refused := response.StatusCode == http.StatusTooManyRequests || response.StatusCode == http.StatusServiceUnavailable
+	return refused && response.Header.Get("Retry-After") != "", nil
 }
 
 // ProjectPath is the path of one of a project's routes, such as "/web/overview".

@@ -63,6 +63,13 @@ func (c *Client) ListKeys(ctx context.Context, projectName string) ([]project.Ke
 	return keys.Data, err
 }
 
+// RotateKey replaces a key, which goes on working for the overlap.
+func (c *Client) RotateKey(ctx context.Context, projectName, id string, overlap time.Duration) (key project.Key, err error) {
+	path := ProjectPath(projectName, "/keys/"+url.PathEscape(id)+"/rotate")
+	err = c.Call(ctx, http.MethodPost, path, map[string]int64{"overlap": int64(overlap.Seconds())}, &key)
+	return key, err
+}
+
 // RevokeKey ends the key with that id.
 func (c *Client) RevokeKey(ctx context.Context, projectName, id string) error {
 	return c.Call(ctx, http.MethodDelete, ProjectPath(projectName, "/keys/"+url.PathEscape(id)), nil, nil)

@@ -10,13 +10,18 @@ import (
 	"github.com/griddlehq/griddle/internal/project"
 )
 
+var errNoKey = errors.New("send one of the project's keys as an API key, a bearer token or a password")
+
 // authenticate takes a key in any of the three forms that clients can send. The
 // admin key has no project of its own, so the name beside it says which.
 func (h *Handler) authenticate(w http.ResponseWriter, r *http.Request) (project.Caller, error) {
 	caller, name, err := h.holderOfKey(r)
-	if err != nil {
+	if errors.Is(err, errNoKey) || errors.Is(err, project.ErrUnknownKey) || errors.Is(err, project.ErrTokenExpired) {
 		w.Header()["Www-Authenticate"] = []string{`Basic realm="griddle", charset="UTF-8"`, "Bearer", "ApiKey"}
 		return caller, eserr.New(http.StatusUnauthorized, "security_exception", "%v", err)
+	}
+	if err != nil {
+		return caller, err
 	}
 	if caller.Kind == project.AdminKey {
 		var exists bool
@@ -37,15 +42,16 @@ func (h *Handler) holderOfKey(r *http.Request) (caller project.Caller, name stri
 	case "apikey":
 		// A client that is given an id and a key sends both, as Basic does.
 		if decoded, err := base64.StdEncoding.DecodeString(secret); err == nil {
-			id, key, _ := strings.Cut(string(decoded), ":")
-			if caller, err := h.Projects.Authenticate(key); err == nil {
-				return caller, id, nil
+			if id, key, both := strings.Cut(string(decoded), ":"); both {
+				if caller, err := h.Admission.Authenticate(r, key); !errors.Is(err, project.ErrUnknownKey) {
+					return caller, id, err
+				}
 			}
 		}
 	default:
-		return caller, "", errors.New("send one of the project's keys as an API key, a bearer token or a password")
+		return caller, "", errNoKey
 	}
-	caller, err = h.Projects.Authenticate(secret)
+	caller, err = h.Admission.Authenticate(r, secret)
 	return caller, name, err
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/rest"
 	"github.com/griddlehq/griddle/internal/httpbody"
@@ -34,9 +35,10 @@ const (
 
 // Services is what the routes work with.
 type Services struct {
-	Log      *slog.Logger
-	Projects *project.Store
-	Indexes  *index.Store
+	Log       *slog.Logger
+	Projects  *project.Store
+	Indexes   *index.Store
+	Admission *admission.Control
 }
 
 // Handler answers every request under Prefix.
@@ -66,7 +68,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if err != nil {
 		failure := request.Explain(err)
-		if failure.Status == http.StatusTooManyRequests {
+		if failure.Status == http.StatusTooManyRequests || failure.Status == http.StatusServiceUnavailable {
 			w.Header().Set("Retry-After", "1")
 		}
 		// A filter_path that hid the error would leave the caller with nothing.
@@ -98,13 +100,21 @@ func (h *Handler) answer(w http.ResponseWriter, r *http.Request, request *rest.R
 	if request.Body, refusal = httpbody.Read(w, r, cmp.Or(route.MaxBody, maxRequestBytes)); refusal != nil {
 		return rest.Reply{}, eserr.New(refusal.Status, "illegal_argument_exception", "%s", refusal.Reason)
 	}
+	ctx := r.Context()
+	if route.Needs == project.Read {
+		var done func()
+		if ctx, done, err = h.Admission.Read(ctx, request.Caller.Project.ID); err != nil {
+			return rest.Reply{}, err
+		}
+		defer done()
+	}
 	// Even a read may load the project's catalog, which must not outlive the project.
 	done, err := h.Projects.BeginWrite(request.Caller.Project.ID)
 	if err != nil {
 		return rest.Reply{}, err
 	}
 	defer done()
-	return route.Handle(r.Context(), request)
+	return route.Handle(ctx, request)
 }
 
 // commonParams are taken by every route. The timeouts are for waits on other nodes, of which there are none.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"regexp"
 
+	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/index"
@@ -41,6 +42,9 @@ func (h *Handler) explain(ctx context.Context, err error) *eserr.Error {
 	if refusal, ok := errors.AsType[*index.Error](err); ok {
 		return &eserr.Error{Status: cmp.Or(statuses[refusal.Problem], http.StatusBadRequest), Type: string(refusal.Problem), Reason: refusal.Reason, Index: refusal.Index}
 	}
+	if refusal, ok := errors.AsType[*admission.Refusal](err); ok {
+		return eserr.New(refusal.Status, "es_rejected_execution_exception", "%v", refusal)
+	}
 	_, invalid := errors.AsType[*query.Invalid](err)
 	switch {
 	case invalid, errors.Is(err, pancake.ErrOverflow):
@@ -58,11 +62,13 @@ func (h *Handler) explain(ctx context.Context, err error) *eserr.Error {
 	}
 
 	h.Log.ErrorContext(ctx, "request failed", "error", err)
-	switch {
+	switch outage := clickhouse.Outage(err); {
+	case outage != "":
+		return eserr.New(http.StatusServiceUnavailable, "unavailable_shards_exception", "%s", outage)
 	case clickhouse.HasCode(err, clickhouse.TimeoutExceeded), errors.Is(err, context.DeadlineExceeded):
-		return eserr.New(http.StatusGatewayTimeout, "timeout_exception", "the request ran out of time; try a shorter range")
+		return eserr.New(http.StatusGatewayTimeout, "timeout_exception", "the request ran out of time (query-time); try a shorter range")
 	case clickhouse.HasCode(err, clickhouse.MemoryLimitExceeded):
-		return eserr.New(http.StatusTooManyRequests, "circuit_breaking_exception", "the database ran out of memory; try a shorter range or fewer buckets")
+		return eserr.New(http.StatusTooManyRequests, "circuit_breaking_exception", "the database ran out of memory (query-memory); try a shorter range or fewer buckets")
 	}
 	return eserr.New(http.StatusInternalServerError, "exception", "the server failed; its log has the cause")
 }

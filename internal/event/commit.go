@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/griddlehq/griddle/internal/ingest"
 )
@@ -70,15 +69,15 @@ func (s *Store) suspects(ctx context.Context, projectID uint64, rows []*row) ([]
 	return s.recentIDs.screen(ctx, projectID, stored, rows)
 }
 
-// number gives rows their arrivals, which rise even if the clock was set back.
+// number gives rows their arrivals, which rise even if the clock was set back, or is behind another server's.
 func (s *Store) number(ctx context.Context, projectID uint64, rows []*row) error {
 	account := s.ledger.account(projectID)
-	if account.lastArrival == 0 {
+	if account.lastArrival == 0 || !s.db.Exclusive() {
 		stored, err := s.ledger.cells(ctx, projectID)
 		if err != nil {
 			return err
 		}
-		account.lastArrival = stored.LastArrival
+		account.lastArrival = max(account.lastArrival, stored.LastArrival)
 	}
 	account.lastArrival = max(account.lastArrival, uint64(s.options.Now().UnixMicro()))
 	for _, r := range rows {
@@ -90,10 +89,7 @@ func (s *Store) number(ctx context.Context, projectID uint64, rows []*row) error
 
 func (s *Store) insert(ctx context.Context, projectID uint64, rows []*row) error {
 	inserts, _ := ingest.Inserts(rows, (*row).partition)
-	// An insert appears at once only within a partition, and a rebuild can make those as short as an hour.
-	hour := time.Hour.Milliseconds()
-	atomic := !slices.ContainsFunc(rows, func(r *row) bool { return r.millis/hour != rows[0].millis/hour })
-	return s.ledger.add(ctx, projectID, rows, atomic, func() error {
+	return s.ledger.add(ctx, projectID, rows, func() error {
 		for _, part := range inserts {
 			if err := s.db.Insert(ctx, batchOf(projectID, part)); err != nil {
 				return fmt.Errorf("insert events: %w", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -26,6 +27,15 @@ func (s *Store) EraseProject(ctx context.Context, projectID uint64) error {
 func (s *Store) Erase(ctx context.Context, projectID uint64, where sqlast.Expr) error {
 	err := s.delete(ctx, projectID, where)
 	return errors.Join(err, s.ledger.remove(context.WithoutCancel(ctx), projectID, func() error { return nil }))
+}
+
+// Expire removes the project's events from before a whole hour. With none there, it changes nothing.
+func (s *Store) Expire(ctx context.Context, projectID uint64, cutoff time.Time) error {
+	cells, err := s.Cells(ctx, projectID)
+	if err != nil || len(cells.Between(0, cutoff.Unix())) == 0 {
+		return err
+	}
+	return s.Erase(ctx, projectID, sqlast.Op(sqlast.Name("hour"), sqlast.Less, sqlast.Bind(clickhouse.Int(cutoff.Unix()))))
 }
 
 func (s *Store) delete(ctx context.Context, projectID uint64, where sqlast.Expr) error {

@@ -79,11 +79,8 @@ func (l *ledger) cells(ctx context.Context, projectID uint64) (*Cells, error) {
 	return cells, err
 }
 
-// add runs insert, which stores rows and is atomic or not, from the project's lane.
-func (l *ledger) add(ctx context.Context, projectID uint64, rows []*row, atomic bool, insert func() error) error {
-	if atomic && !l.db.Exclusive() {
-		return insert()
-	}
+// add runs insert, which stores rows, from the project's lane.
+func (l *ledger) add(ctx context.Context, projectID uint64, rows []*row, insert func() error) error {
 	return l.behindGate(ctx, projectID, func() error {
 		if err := insert(); err != nil {
 			// Any part of the rows may be there, and only the table knows which.

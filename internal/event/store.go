@@ -45,7 +45,7 @@ func NewStore(db clickhouse.DB, options Options) *Store {
 		agents:    newAgents(),
 		zones:     newZones(),
 	}
-	s.writer = ingest.NewWriter(cmp.Or(options.Limits, ingest.DefaultLimits()), s.commit)
+	s.writer = ingest.NewWriter(db, "events", cmp.Or(options.Limits, ingest.DefaultLimits()), s.commit)
 	return s
 }
 
@@ -107,3 +107,6 @@ func (s *Store) Cells(ctx context.Context, projectID uint64) (*Cells, error) {
 
 // Close refuses new writes and returns once the queued ones are stored.
 func (s *Store) Close() { s.writer.Close() }
+
+// Backlog is the writes that wait.
+func (s *Store) Backlog() ingest.Backlog { return s.writer.Backlog() }

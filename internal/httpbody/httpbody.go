@@ -2,6 +2,7 @@
 package httpbody
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -47,11 +48,11 @@ func read(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, *Error) 
 	if r.ContentLength > limit {
 		return nil, unreadable(&http.MaxBytesError{Limit: limit})
 	}
-	return Decompress(http.MaxBytesReader(w, r.Body, limit), r.Header.Get("Content-Encoding"), limit)
+	return Decompress(r.Context(), http.MaxBytesReader(w, r.Body, limit), r.Header.Get("Content-Encoding"), limit)
 }
 
 // Decompress reads at most limit bytes out of an HTTP content coding.
-func Decompress(compressed io.Reader, encoding string, limit int64) ([]byte, *Error) {
+func Decompress(ctx context.Context, compressed io.Reader, encoding string, limit int64) ([]byte, *Error) {
 	var (
 		plain io.Reader
 		err   error
@@ -77,7 +78,7 @@ func Decompress(compressed io.Reader, encoding string, limit int64) ([]byte, *Er
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	content, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(plain), limit))
+	content, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(charging(ctx, plain)), limit))
 	if err != nil {
 		return nil, unreadable(err)
 	}
@@ -87,7 +88,10 @@ func Decompress(compressed io.Reader, encoding string, limit int64) ([]byte, *Er
 func unreadable(err error) *Error {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return &Error{http.StatusRequestEntityTooLarge,
-			fmt.Sprintf("the body is over the limit of %d MiB, which also holds after decompression", tooLarge.Limit>>20)}
+			fmt.Sprintf("the body is over the limit of %d MiB (body-size), which also holds after decompression", tooLarge.Limit>>20)}
+	}
+	if errors.Is(err, errOverBudget) {
+		return &Error{http.StatusServiceUnavailable, err.Error() + "; send the same request again"}
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		return &Error{http.StatusRequestTimeout, fmt.Sprintf("the body did not arrive within %v", timeout)}

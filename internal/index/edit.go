@@ -16,6 +16,8 @@ type edit struct {
 	holder *holder
 	// unsaved has the entries that differ from the disk's.
 	unsaved map[entryKey]bool
+	// loaded is the highest version of the entries that the edit has read.
+	loaded uint64
 }
 
 // entryKey names a row of index_catalog.
@@ -55,6 +57,17 @@ func (e *edit) note(name string, change func(*Index)) *Index {
 	return changed
 }
 
+// document is an entry as it is stored, which is empty once it is gone.
+func (c *Catalog) document(key entryKey) ([]byte, error) {
+	if index := c.indexes[key.name]; key.kind == indexKind && index != nil {
+		return json.Marshal(index)
+	}
+	if template := c.templates[key]; template != nil {
+		return json.Marshal(template)
+	}
+	return nil, nil
+}
+
 // save writes the changed entries, all of them or none.
 func (e *edit) save(ctx context.Context) error {
 	if len(e.unsaved) == 0 {
@@ -63,13 +76,7 @@ func (e *edit) save(ctx context.Context) error {
 	var projects, versions []uint64
 	var kinds, names, documents []string
 	for key := range e.unsaved {
-		var document []byte
-		var err error
-		if index := e.indexes[key.name]; key.kind == indexKind && index != nil {
-			document, err = json.Marshal(index)
-		} else if template := e.templates[key]; template != nil {
-			document, err = json.Marshal(template)
-		}
+		document, err := e.document(key)
 		if err != nil {
 			return err
 		}
@@ -77,7 +84,8 @@ func (e *edit) save(ctx context.Context) error {
 		kinds, names, documents = append(kinds, key.kind), append(names, key.name), append(documents, string(document))
 	}
 	clear(e.unsaved)
-	return e.store.db.Insert(ctx, clickhouse.Batch{Table: "index_catalog", Tag: "index.save", Columns: []clickhouse.Column{
+	e.holder.known.Store(e.holder.clock)
+	return e.store.db.Insert(ctx, clickhouse.Batch{Table: CatalogTable, Tag: "index.save", Columns: []clickhouse.Column{
 		{Name: "project_id", Type: "UInt64", Values: projects},
 		{Name: "kind", Type: "String", Values: kinds},
 		{Name: "name", Type: "String", Values: names},
@@ -91,7 +99,7 @@ func (e *edit) publish(ctx context.Context) error {
 	if err := e.save(ctx); err != nil {
 		return err
 	}
-	e.holder.publish(e.Catalog)
+	e.holder.publish(e.Catalog, e.loaded)
 	e.Catalog = e.clone()
 	return nil
 }

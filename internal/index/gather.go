@@ -81,7 +81,11 @@ func (g gathered) columns() []clickhouse.Column {
 			columns = append(columns, fill(f, "String", new(""), func(value *mapping.Value) string { return value.Text }))
 		case f.class.Textual():
 			columns = append(columns, fill(f, "String", new(noText), func(value *mapping.Value) string { return value.Text }))
-		case f.class == mapping.Double || f.class == mapping.Float:
+		case f.class == mapping.Float:
+			columns = append(columns, fill(f, "Float32", nil, func(value *mapping.Value) float32 { return float32(value.Float) }))
+		case f.class == mapping.Boolean:
+			columns = append(columns, fill(f, "UInt8", nil, func(value *mapping.Value) uint8 { return uint8(value.Int) }))
+		case f.class == mapping.Double:
 			columns = append(columns, fill(f, "Float64", nil, func(value *mapping.Value) float64 { return value.Float }))
 		default:
 			columns = append(columns, fill(f, "Int64", nil, func(value *mapping.Value) int64 { return value.Int }))

@@ -47,6 +47,7 @@ func (c *tableCommit) insert(ctx context.Context, writes []*write) error {
 		}
 		batches[i] = clickhouse.Batch{Table: string(c.table), Tag: "index.write", Columns: append(ownColumns(rows), fields.columns()...)}
 	}
+	c.stamp(c.table)
 	if err := c.save(ctx); err != nil {
 		return err
 	}
@@ -140,7 +141,9 @@ func ownColumns(rows []*write) []clickhouse.Column {
 		columnOf("index_id", "UInt64", rows, func(w *write) uint64 { return w.index.ID }),
 		columnOf("period", "UInt32", rows, func(w *write) uint32 { return w.period }),
 		columnOf("time", "DateTime64(3, 'UTC')", rows, func(w *write) time.Time { return time.UnixMilli(w.time) }),
-		columnOf("hour", "UInt32", rows, func(w *write) uint32 { return uint32(max(0, min(w.time/hourMillis, math.MaxUint32/3600)) * 3600) }),
+		columnOf("hour", "DateTime('UTC')", rows, func(w *write) time.Time {
+			return time.Unix(max(0, min(w.time/hourMillis, math.MaxUint32/3600))*3600, 0)
+		}),
 		columnOf("seq", "UInt64", rows, func(w *write) uint64 { return w.outcome.Seq }),
 		columnOf("shape", "String", rows, func(w *write) string { return w.document.Shape }),
 		columnOf("literals", "String", rows, func(w *write) string { return w.document.Literals }),

@@ -11,12 +11,10 @@ import (
 )
 
 // load reads a project's catalog, and finishes whatever a crash interrupted.
-func (e *edit) load(ctx context.Context, projectID uint64) error {
-	// Repairs remove rows, which the readers of a catalog that was given up may still need.
-	e.holder.awaitReaders()
+func (e *edit) load(ctx context.Context, projectID uint64, lastInsert *insertMark) error {
 	e.Catalog = &Catalog{
 		projectID: projectID, indexes: map[string]*Index{}, views: map[string]*Index{},
-		templates: map[entryKey]*Template{}, tables: map[sqlast.Name]columnSet{}, lastInsert: &insertMark{},
+		templates: map[entryKey]*Template{}, tables: map[sqlast.Name]columnSet{}, lastInsert: lastInsert,
 	}
 	for name, view := range e.store.views {
 		e.views[name] = view.index()
@@ -40,11 +38,15 @@ func (e *edit) load(ctx context.Context, projectID uint64) error {
 		}
 	}
 	for table := range e.tables {
-		if err := e.loadCells(ctx, table); err != nil {
+		if err := e.addCells(ctx, table, 0); err != nil {
 			return err
 		}
 	}
-	e.holder.clock = max(e.holder.clock, e.lastSeq)
+	return e.publishLoaded(ctx)
+}
+
+func (e *edit) publishLoaded(ctx context.Context) error {
+	e.holder.clock = max(e.holder.clock, e.lastSeq, e.loaded)
 	return e.publish(ctx)
 }
 
@@ -62,6 +64,7 @@ func (e *edit) loadEntries(ctx context.Context) error {
 		if err := row.Scan(&key.kind, &key.name, &version, &document); err != nil {
 			return err
 		}
+		e.loaded = max(e.loaded, version)
 		e.holder.clock = max(e.holder.clock, version)
 		switch {
 		case document == "":
@@ -95,11 +98,15 @@ func (e *edit) loadColumns(ctx context.Context) error {
 const cellsSQL = `
 SELECT index_id, toUnixTimestamp64Milli(time) - positiveModulo(toUnixTimestamp64Milli(time), 3600000) AS start, count(), sum(seq), max(seq)
 FROM {table:Identifier}
+WHERE seq > {after:UInt64}
 GROUP BY index_id, start`
 
-func (e *edit) loadCells(ctx context.Context, table sqlast.Name) error {
+// addCells counts the rows whose sequence numbers are above after.
+func (e *edit) addCells(ctx context.Context, table sqlast.Name, after uint64) error {
+	params := tableParam(table)
+	params["after"] = clickhouse.Uint(after)
 	byIndex := map[uint64]map[int64]tally{}
-	err := e.query(ctx, "load", cellsSQL, tableParam(table), func(row clickhouse.Row) error {
+	err := e.query(ctx, "load", cellsSQL, params, func(row clickhouse.Row) error {
 		var id, lastSeq uint64
 		var hour int64
 		var sums tally
@@ -113,7 +120,7 @@ func (e *edit) loadCells(ctx context.Context, table sqlast.Name) error {
 		return nil
 	})
 	for _, index := range e.inTable(table) {
-		e.note(index.Name, func(index *Index) { index.cells = cells{}.with(byIndex[index.ID]) })
+		e.note(index.Name, func(index *Index) { index.cells = index.cells.with(byIndex[index.ID]) })
 	}
 	return err
 }

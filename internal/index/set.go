@@ -186,8 +186,9 @@ func (t *tableSet) touchedBy(windows []calendar.Window) *tableSet {
 const restAfter = time.Minute
 
 // atRest tables are scanned without the pin, which costs a column. If an insert does begin, the scan is repeated with it.
+// Another server's insert would go unnoticed.
 func (t *tableSet) atRest() bool {
-	return !slices.ContainsFunc(t.set.catalog.inTable(t.name), func(index *Index) bool {
+	return t.set.store.db.Exclusive() && !slices.ContainsFunc(t.set.catalog.inTable(t.name), func(index *Index) bool {
 		return index.leaving != nil || time.Since(index.written) < restAfter
 	})
 }

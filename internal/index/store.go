@@ -39,76 +39,55 @@ type Store struct {
 	projects map[uint64]*holder
 }
 
-// holder has a project's present catalog, and knows who reads the earlier ones.
-type holder struct {
-	mutex sync.Mutex
-	// catalog is nil until it is loaded, and after a write whose outcome is unknown.
-	catalog *Catalog
-	readers *sync.WaitGroup
-	// clock is the last number that was handed out. Only the lane uses it.
-	clock uint64
-}
-
 // NewStore makes a Store. Every project has the views beside its own indexes.
 func NewStore(db clickhouse.DB, rollups *rollup.Manager, views ...View) *Store {
 	s := &Store{db: db, rollups: rollups, views: map[string]View{}, projects: map[uint64]*holder{}}
 	for _, view := range views {
 		s.views[view.Name] = view
 	}
-	s.writer = ingest.NewWriter(ingest.DefaultLimits(), s.commit)
+	s.writer = ingest.NewWriter(db, "indexes", ingest.DefaultLimits(), s.commit)
 	return s
 }
 
 // Close refuses new writes, and returns once those that were queued are done.
 func (s *Store) Close() { s.writer.Close() }
 
+// Backlog is the writes that wait.
+func (s *Store) Backlog() ingest.Backlog { return s.writer.Backlog() }
+
 func (s *Store) holder(projectID uint64) *holder {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.projects[projectID] == nil {
-		s.projects[projectID] = &holder{readers: &sync.WaitGroup{}}
+		s.projects[projectID] = newHolder()
 	}
 	return s.projects[projectID]
 }
 
-func (h *holder) present() *Catalog {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	return h.catalog
-}
-
-func (h *holder) publish(catalog *Catalog) {
-	h.mutex.Lock()
-	defer h.mutex.Unlock()
-	h.catalog = catalog
-}
-
-// awaitReaders returns once nobody reads a catalog that was published before the call.
-func (h *holder) awaitReaders() {
-	h.mutex.Lock()
-	earlier := h.readers
-	h.readers = &sync.WaitGroup{}
-	h.mutex.Unlock()
-	earlier.Wait()
-}
-
-// read gives the present catalog, whose rows stay on disk until done is called.
+// read gives the present catalog, whose rows this server keeps on disk until done is called.
 func (s *Store) read(ctx context.Context, projectID uint64) (catalog *Catalog, done func(), err error) {
-	h := s.holder(projectID)
-	for {
-		h.mutex.Lock()
-		if h.catalog != nil {
-			h.readers.Add(1)
-			catalog, done = h.catalog, sync.OnceFunc(h.readers.Done)
-			h.mutex.Unlock()
+	wanted, err := s.latestVersion(ctx, projectID)
+	if err != nil {
+		return nil, nil, err
+	}
+	for h := s.holder(projectID); ; {
+		var published <-chan struct{}
+		if catalog, done, published = h.lend(wanted); catalog != nil {
 			if catalog, err = s.withProvided(ctx, catalog); err != nil {
 				done()
 			}
 			return catalog, done, err
 		}
-		h.mutex.Unlock()
-		if err := s.change(ctx, projectID, func(context.Context, *edit) error { return nil }); err != nil {
-			return nil, nil, err
+		// Any work in the lane brings the catalog up to date. That ahead of this may be waiting for the caller's other reads.
+		loaded := make(chan error, 1)
+		go func() { loaded <- s.change(ctx, projectID, func(context.Context, *edit) error { return nil }) }()
+		select {
+		case <-published:
+		case err := <-loaded:
+			if err != nil {
+				return nil, nil, err
+			}
+			wanted = 0
 		}
 	}
 }
@@ -133,7 +112,11 @@ func (s *Store) inLane(ctx context.Context, projectID uint64, apply func(context
 	h := s.holder(projectID)
 	e := &edit{store: s, holder: h, Catalog: h.present()}
 	if e.Catalog == nil {
-		err = e.load(ctx, projectID)
+		// Repairs remove rows, which the readers of a catalog that was given up may still need.
+		h.awaitReaders()
+		err = e.load(ctx, projectID, &insertMark{})
+	} else {
+		err = e.catchUp(ctx)
 	}
 	if err == nil {
 		e.Catalog, err = s.withProvided(ctx, e.Catalog)
@@ -146,7 +129,7 @@ func (s *Store) inLane(ctx context.Context, projectID uint64, apply func(context
 		err = e.publish(ctx)
 	}
 	if _, refused := errors.AsType[*Error](err); err != nil && !refused {
-		h.publish(nil)
+		h.publish(nil, 0)
 	}
 	return err
 }

@@ -8,10 +8,15 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/griddlehq/griddle/internal/safely"
 )
 
 // ErrBusy means that nothing was queued, and that the same write may succeed later.
-var ErrBusy = errors.New("too many writes are waiting")
+var ErrBusy = errors.New("over the limit write-queue: too many writes are waiting")
+
+// ErrCutShort means that a commit began and failed, so that any part of it may be stored.
+var ErrCutShort = errors.New("the write was cut short")
 
 // ErrClosed is the ErrBusy of a writer that is shutting down.
 var ErrClosed error = closedError{}
@@ -43,14 +48,16 @@ type Commit[T any] func(ctx context.Context, projectID uint64, batches []*Batch[
 // and no timer is involved. Two things always hold:
 //
 //  1. A project's commits and exclusive steps run one at a time, in the order
-//     they were queued. A commit can therefore look for duplicates and then
-//     insert, sure that nothing lands in between.
+//     they were queued, and never beside those of another server. A commit can
+//     therefore look for duplicates and then insert, sure that nothing lands in between.
 //  2. Work that was queued is carried out, whether or not its caller still
 //     waits. An insert that was cut short could leave any part of its rows, and
 //     they are other callers' rows too.
 //
 // A lane and its goroutine exist only while the project has work.
 type Writer[T any] struct {
+	locker Locker
+	kind   string
 	commit Commit[T]
 	limits Limits
 
@@ -65,19 +72,27 @@ type lane[T any] struct {
 	waiting []*job[T]
 	// held counts the commit in progress as well as the jobs that wait.
 	held Load
+	// since is when the oldest of all those was queued.
+	since time.Time
 }
 
 // job is either a batch or an exclusive step.
 type job[T any] struct {
-	batch Batch[T]
-	step  func(context.Context) error
-	load  Load
-	done  chan error
+	batch  Batch[T]
+	step   func(context.Context) error
+	load   Load
+	queued time.Time
+	done   chan error
 }
 
-// NewWriter makes a Writer that stores through commit.
-func NewWriter[T any](limits Limits, commit Commit[T]) *Writer[T] {
-	return &Writer[T]{commit: commit, limits: limits, lanes: map[uint64]*lane[T]{}}
+// Locker keeps a lane from running in two processes at once. A clickhouse.DB is one.
+type Locker interface {
+	Locked(ctx context.Context, name string, work func(context.Context) error) error
+}
+
+// NewWriter makes a Writer that stores one kind of item through commit.
+func NewWriter[T any](locker Locker, kind string, limits Limits, commit Commit[T]) *Writer[T] {
+	return &Writer[T]{locker: locker, kind: kind, commit: commit, limits: limits, lanes: map[uint64]*lane[T]{}}
 }
 
 // Write queues items, which hold about bytes of memory and now belong to the
@@ -112,7 +127,7 @@ func (w *Writer[T]) await(ctx context.Context, projectID uint64, work *job[T]) e
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	work.done = make(chan error, 1)
+	work.done, work.queued = make(chan error, 1), time.Now()
 	if err := w.enqueue(projectID, work); err != nil {
 		return err
 	}
@@ -132,7 +147,7 @@ func (w *Writer[T]) enqueue(projectID uint64, work *job[T]) error {
 	}
 	queue, active := w.lanes[projectID]
 	if !active {
-		queue = &lane[T]{}
+		queue = &lane[T]{since: work.queued}
 	}
 	if work.step == nil {
 		if !w.limits.Project.admits(queue.held, work.load) {
@@ -182,7 +197,7 @@ func (w *Writer[T]) take(queue *lane[T]) (group []*job[T], load Load) {
 
 func (w *Writer[T]) run(projectID uint64, group []*job[T]) error {
 	if step := group[0].step; step != nil {
-		return step(context.Background())
+		return w.locked(context.Background(), projectID, step)
 	}
 	batches := make([]*Batch[T], len(group))
 	for i, work := range group {
@@ -190,7 +205,16 @@ func (w *Writer[T]) run(projectID uint64, group []*job[T]) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 	defer cancel()
-	return w.commit(ctx, projectID, batches)
+	return w.locked(ctx, projectID, func(ctx context.Context) error {
+		if err := w.commit(ctx, projectID, batches); err != nil {
+			return fmt.Errorf("%w: %w", ErrCutShort, err)
+		}
+		return nil
+	})
+}
+
+func (w *Writer[T]) locked(ctx context.Context, projectID uint64, work func(context.Context) error) error {
+	return safely.Run(func() error { return w.locker.Locked(ctx, fmt.Sprint(w.kind, "/", projectID), work) })
 }
 
 // release gives back the room that load took, and reports whether the lane has
@@ -202,6 +226,8 @@ func (w *Writer[T]) release(projectID uint64, queue *lane[T], load Load) bool {
 	w.held = w.held.minus(load)
 	if len(queue.waiting) == 0 {
 		delete(w.lanes, projectID)
+		return false
 	}
-	return len(queue.waiting) > 0
+	queue.since = queue.waiting[0].queued
+	return true
 }

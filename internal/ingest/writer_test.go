@@ -22,7 +22,7 @@ var errCommit = errors.New("the commit failed")
 
 func newRig(limits Limits) *rig {
 	r := &rig{}
-	r.Writer = NewWriter(limits, func(ctx context.Context, projectID uint64, batches []*Batch[string]) error {
+	r.Writer = NewWriter(alone{}, "words", limits, func(ctx context.Context, projectID uint64, batches []*Batch[string]) error {
 		time.Sleep(time.Second)
 		var all []string
 		for _, batch := range batches {
@@ -136,4 +136,25 @@ func TestAnExclusiveStepKeepsItsPlaceAndCloseDrains(t *testing.T) {
 		expect(t, nil, first, second, step, third)
 		expect(t, ErrBusy, r.start(ctx, 1, "d"))
 	})
+}
+
+// alone is the Locker of a process that shares nothing.
+type alone struct{}
+
+func (alone) Locked(ctx context.Context, _ string, work func(context.Context) error) error {
+	return work(ctx)
+}
+
+func TestAPanicFailsOnlyItsCommit(t *testing.T) {
+	w := NewWriter(alone{}, "words", DefaultLimits(), func(_ context.Context, _ uint64, batches []*Batch[[]int]) error {
+		batches[0].Receipt.Accepted = batches[0].Items[0][0]
+		return nil
+	})
+	defer w.Close()
+	if _, err := w.Write(t.Context(), 1, [][]int{nil}, 1); err == nil {
+		t.Error("a commit that panicked was acknowledged")
+	}
+	if receipt, err := w.Write(t.Context(), 1, [][]int{{7}}, 1); err != nil || receipt.Accepted != 7 {
+		t.Errorf("the next commit gave %+v, %v", receipt, err)
+	}
 }

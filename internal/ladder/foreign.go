@@ -118,7 +118,7 @@ func (r *read) checkHeld(ctx context.Context) func() bool {
 // computeAgreeing is computeStacks, tried again if a write came between two of them.
 func (r *read) computeAgreeing(ctx context.Context) (computed answer, err error) {
 	for range maxStackAttempts {
-		if computed, err = r.computeStacks(ctx); !errors.Is(err, pancake.ErrStacksDisagree) || !r.isForeign() {
+		if computed, err = r.computeStacks(ctx); !errors.Is(err, pancake.ErrStacksDisagree) || !r.isForeign() && r.DB.Exclusive() {
 			break
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -29,11 +28,8 @@ import (
 	"github.com/griddlehq/griddle/internal/source"
 )
 
-const (
-	maxStatementTime = 2 * time.Minute
-	// concurrentStacks is how many statements of one tree run at once.
-	concurrentStacks = 4
-)
+// concurrentStacks is how many statements of one tree run at once.
+const concurrentStacks = 4
 
 // Config is what a Ladder stands on.
 type Config struct {
@@ -42,6 +38,8 @@ type Config struct {
 	Queue    *precompute.Queue
 	Requests *requestlog.Log
 	Logger   *slog.Logger
+	// Limits are the settings that bound each statement of a read.
+	Limits clickhouse.Settings
 	// Off lists the tiers that are switched off for the whole server.
 	Off []source.Tier
 	// VerifySample is the share of answers that are checked by a shadow read. Those
@@ -61,7 +59,7 @@ func New(config Config) *Ladder { return &Ladder{Config: config, cache: newCache
 
 // Trace runs the statements of one answer, under the ladder's limits.
 func (l *Ladder) Trace(tag string) *source.Trace {
-	return &source.Trace{DB: l.DB, Tag: tag, Settings: clickhouse.Settings{"max_execution_time": strconv.Itoa(int(maxStatementTime.Seconds()))}}
+	return &source.Trace{DB: l.DB, Tag: tag, Settings: l.Limits}
 }
 
 // Answer runs a query against a source.

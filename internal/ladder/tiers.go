@@ -1,6 +1,7 @@
 package ladder
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -26,8 +27,8 @@ func (r *read) computeStack(ctx context.Context, stack *pancake.Stack) (answer, 
 		// Stacks that lag by different amounts would not rank their shared levels alike.
 		maxStaleness = 0
 	}
-	purges := r.Buckets.Purges(r.source.Project())
-	cover, err := r.Buckets.Cover(ctx, r.subject(stack), maxStaleness)
+	subject := r.subject(stack)
+	cover, err := r.Buckets.Cover(ctx, subject, maxStaleness)
 	if err != nil {
 		return answer{}, err
 	}
@@ -37,10 +38,11 @@ func (r *read) computeStack(ctx context.Context, stack *pancake.Stack) (answer, 
 	switch reason := whyNotBuckets(cover); {
 	case reason == "", reason == source.NoData && r.options.Force == source.Precompute:
 		merged, err := r.mergeBuckets(ctx, stack, cover)
-		if r.Buckets.Purges(r.source.Project()) != purges {
+		whole, checkErr := r.Buckets.Whole(ctx, subject, cover)
+		if checkErr == nil && !whole {
 			return r.computeStack(ctx, stack)
 		}
-		return merged, err
+		return merged, cmp.Or(err, checkErr)
 	case r.options.Force == source.Precompute:
 		return answer{}, &source.Declined{Tier: source.Precompute, Reason: reason}
 	default:

@@ -69,6 +69,9 @@ func (s service) recipients(sent message, origin string) (projects []project.Pro
 }
 
 func (s service) store(ctx context.Context, p project.Project, in event.Input) error {
+	if err := s.Admission.Capture(p.ID); err != nil {
+		return err
+	}
 	visitors, err := s.Visitors(ctx, p)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ const settings = `"supportedCompression":["gzip-js"],"autocapture_opt_out":false
 const settingsCacheControl = "public, max-age=300"
 
 func (s service) config(w http.ResponseWriter, r *http.Request) error {
-	if _, err := s.Authorize(r.PathValue("token")); err != nil {
+	if _, err := s.Authorize(r, r.PathValue("token")); err != nil {
 		return err
 	}
 	w.Header().Set("Cache-Control", settingsCacheControl)
@@ -27,7 +27,7 @@ func (s service) config(w http.ResponseWriter, r *http.Request) error {
 // configScript is what posthog-js asks for in place of config if site apps are on.
 func (s service) configScript(w http.ResponseWriter, r *http.Request) error {
 	token := r.PathValue("token")
-	if _, err := s.Authorize(token); err != nil {
+	if _, err := s.Authorize(r, token); err != nil {
 		return err
 	}
 	w.Header().Set("Cache-Control", settingsCacheControl)

@@ -43,7 +43,10 @@ type rejection struct {
 
 // deliver stores the good events and lists the others, in order.
 func (s service) deliver(r *http.Request, d delivery) ([]rejection, error) {
-	caller, err := s.Authorize(d.token)
+	caller, err := s.Authorize(r, d.token)
+	if err == nil && caller.Kind == project.CaptureKey {
+		err = s.Admission.Capture(caller.Project.ID)
+	}
 	if err != nil {
 		return nil, err
 	}

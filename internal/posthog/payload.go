@@ -2,6 +2,7 @@ package posthog
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"net/http"
 	"net/url"
@@ -32,8 +33,8 @@ type payload struct {
 }
 
 // parsePayload reads a batch, a bare array of events, or one event.
-func parsePayload(body string) (payload, error) {
-	text, err := unwrap(body)
+func parsePayload(ctx context.Context, body string) (payload, error) {
+	text, err := unwrap(ctx, body)
 	if err != nil {
 		return payload{}, err
 	}
@@ -89,7 +90,7 @@ func tokenOf(event gjson.Result) string {
 
 // unwrap finds the JSON in a body. It goes by the bytes, since posthog-js sends
 // gzip, and its beacons base64, as text/plain with nothing else to say so.
-func unwrap(body string) (string, error) {
+func unwrap(ctx context.Context, body string) (string, error) {
 	if !isJSON(body) && !strings.HasPrefix(body, gzipMagic) {
 		// A form's other fields may be malformed without harm.
 		if form, _ := url.ParseQuery(body); form.Has("data") {
@@ -105,7 +106,7 @@ func unwrap(body string) (string, error) {
 		body = string(decoded)
 	}
 	if strings.HasPrefix(body, gzipMagic) {
-		return capture.Decompress(strings.NewReader(body), "gzip", maxBodyBytes)
+		return capture.Decompress(ctx, strings.NewReader(body), "gzip", maxBodyBytes)
 	}
 	return strings.TrimPrefix(body, "\uFEFF"), nil
 }

@@ -48,7 +48,7 @@ var shapes = []string{sampleEvent, "[" + sampleEvent + "]", `{"api_key":"key","b
 func TestEveryEncodingOfEveryShape(t *testing.T) {
 	for _, shape := range shapes {
 		for name, body := range encodings(shape) {
-			if got, err := parsePayload(body); err != nil || len(got.events) != 1 || strings.TrimSpace(got.events[0].Raw) != sampleEvent {
+			if got, err := parsePayload(t.Context(), body); err != nil || len(got.events) != 1 || strings.TrimSpace(got.events[0].Raw) != sampleEvent {
 				t.Errorf("%s of %s gives %+v, %v", name, shape, got, err)
 			}
 		}
@@ -58,7 +58,7 @@ func TestEveryEncodingOfEveryShape(t *testing.T) {
 func TestRefusedPayloads(t *testing.T) {
 	f := func(body string, status int, reason string) {
 		t.Helper()
-		_, err := parsePayload(body)
+		_, err := parsePayload(t.Context(), body)
 		if refusal, ok := errors.AsType[*capture.Refusal](err); !ok || refusal.Status != status || !strings.Contains(refusal.Reason, reason) {
 			t.Errorf("%.40q gives %#v, want %d and %q", body, err, status, reason)
 		}
@@ -142,7 +142,7 @@ func FuzzPayload(f *testing.F) {
 	}
 	f.Add(`{"sent_at":"2026-03-01","batch":[null,{"timestamp":"2026-03-01 10:00:00+02","options":{"cookieless_mode":true},"$unset":[]}]}`)
 	f.Fuzz(func(t *testing.T, body string) {
-		parsed, err := parsePayload(body)
+		parsed, err := parsePayload(t.Context(), body)
 		if refusal, worded := errors.AsType[*capture.Refusal](err); err != nil && (!worded || refusal.Status/100 != 4) {
 			t.Fatalf("the sender is not told why: %v", err)
 		}

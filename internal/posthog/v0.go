@@ -60,7 +60,7 @@ func readPayload(w http.ResponseWriter, r *http.Request) (payload, error) {
 	if err != nil {
 		return payload{}, err
 	}
-	return parsePayload(body)
+	return parsePayload(r.Context(), body)
 }
 
 // answer is always a 200: posthog-js takes any other 2xx for a failure, and retries.

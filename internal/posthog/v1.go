@@ -23,7 +23,7 @@ func (s service) captureV1(w http.ResponseWriter, r *http.Request) error {
 		token = ""
 	}
 	// The token is in a header here, so a stranger's body need not be read.
-	if _, err := s.Authorize(token); err != nil {
+	if _, err := s.Authorize(r, token); err != nil {
 		return err
 	}
 	body, err := readPayload(w, r)

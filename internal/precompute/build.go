@@ -178,6 +178,10 @@ func (b *build) write(ctx context.Context, slots []slot, cover Cover) error {
 		return fmt.Errorf("build buckets from %s: %w", slots[0].Window, err)
 	}
 	b.built.Rows += b.lastScan.rows
+	if whole, err := b.store.catalog.stillLists(ctx, b.key, cover.ids); !whole || err != nil {
+		b.built.Discarded += len(slots)
+		return err
+	}
 	return b.publish(ctx, slots, ids)
 }
 

@@ -97,6 +97,23 @@ ORDER BY bucket`,
 	return buckets, nil
 }
 
+// stillLists finds out whether another server has purged any of the buckets, and then forgets the list.
+func (c *catalog) stillLists(ctx context.Context, key shapeKey, ids []uint64) (bool, error) {
+	if c.db.Exclusive() || len(ids) == 0 {
+		return true, nil
+	}
+	found, err := column[uint64](ctx, c.db, clickhouse.Statement{
+		SQL: `SELECT DISTINCT bucket FROM buckets
+WHERE project_id = {project:UInt64} AND shape = {shape:String} AND bucket IN {ids:Array(UInt64)} AND as_of_ms > 0`,
+		Params: clickhouse.Params{"project": clickhouse.Uint(key.project), "shape": clickhouse.String(key.shape), "ids": clickhouse.Uints(ids)},
+		Tag:    "precompute/list",
+	})
+	if len(found) < len(ids) {
+		c.lists.Invalidate(c.listKey(key))
+	}
+	return len(found) == len(ids), err
+}
+
 // write records facts, and forgets the lists that they add to or take from.
 func (c *catalog) write(ctx context.Context, facts []fact) error {
 	if len(facts) == 0 {

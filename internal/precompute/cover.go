@@ -31,12 +31,17 @@ type Cover struct {
 	Unbuilt bool
 	// Dirty reports whether a bucket inside the window no longer matches the source.
 	Dirty bool
+
+	ids []uint64
+	// purges is the project's count from before its buckets were listed.
+	purges uint64
 }
 
 // Cover splits the subject's window. It uses a dirty bucket only if that was
 // clean within maxStaleness, and never builds one.
 func (s *Store) Cover(ctx context.Context, subject Subject, maxStaleness time.Duration) (Cover, error) {
 	key := subject.key()
+	purges := s.catalog.purgesOf(key.project)
 	listed, err := s.catalog.list(ctx, key)
 	if err != nil {
 		return Cover{}, err
@@ -58,6 +63,7 @@ func (s *Store) Cover(ctx context.Context, subject Subject, maxStaleness time.Du
 		}
 	}
 	cover := coverWith(subject, usable, window)
+	cover.purges = purges
 	cover.Wanted, cover.Dirty, cover.Unbuilt = len(slots) > 0, len(dirty) > 0, unbuilt
 	return cover, nil
 }
@@ -83,17 +89,16 @@ func holds(buckets []bucket, window calendar.Window) bool {
 
 func coverWith(subject Subject, usable []bucket, window calendar.Window) Cover {
 	var cover Cover
-	var ids []uint64
 	for _, bucket := range choose(usable, window) {
-		ids = append(ids, bucket.id)
+		cover.ids = append(cover.ids, bucket.id)
 		cover.Buckets = append(cover.Buckets, bucket.Window)
 		cover.StoredRows += bucket.rows
 		if !bucket.staleAsOf.IsZero() && (cover.StaleAsOf.IsZero() || bucket.staleAsOf.Before(cover.StaleAsOf)) {
 			cover.StaleAsOf = bucket.staleAsOf
 		}
 	}
-	if len(ids) > 0 {
-		cover.Stored = &pancake.Stored{Table: rowTable(subject.Stack), Where: rowsOf(subject.Source.Project(), ids)}
+	if len(cover.ids) > 0 {
+		cover.Stored = &pancake.Stored{Table: rowTable(subject.Stack), Where: rowsOf(subject.Source.Project(), cover.ids)}
 	}
 	cover.Live = slices.DeleteFunc(window.Without(cover.Buckets), func(gap calendar.Window) bool { return subject.Source.Rows(gap) == 0 })
 	return cover

@@ -61,15 +61,20 @@ func (s *Store) Purge(ctx context.Context, project uint64) error {
 	return s.deleteBuckets(ctx, project)
 }
 
-// Purges rises before a purge deletes any row. A read of buckets is whole if it
-// gives the same before the Cover and after the last statement.
-func (s *Store) Purges(project uint64) uint64 { return s.catalog.purgesOf(project) }
+// Whole reports whether the statements that have ended found all the rows of a
+// Cover's buckets. A purge empties the list before it deletes any row.
+func (s *Store) Whole(ctx context.Context, subject Subject, cover Cover) (bool, error) {
+	if s.catalog.purgesOf(subject.Source.Project()) != cover.purges {
+		return false, nil
+	}
+	return s.catalog.stillLists(ctx, subject.key(), cover.ids)
+}
 
 func (s *Store) deleteBuckets(ctx context.Context, project uint64) error {
 	if err := s.deleteOwned(ctx, "buckets", project); err != nil {
 		return err
 	}
-	s.catalog.purges.Store(project, s.Purges(project)+1)
+	s.catalog.purges.Store(project, s.catalog.purgesOf(project)+1)
 	tables, err := s.listRowTables(ctx)
 	for i := 0; i < len(tables) && err == nil; i++ {
 		err = s.deleteOwned(ctx, tables[i], project)

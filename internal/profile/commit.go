@@ -35,16 +35,27 @@ func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.
 			}
 		}
 	}
-	var changed []record
+	// An insert is atomic only within a shard. A merge that has reached its person
+	// and not its aliases is done again when it is sent again; the reverse is not.
+	var first, aliases []record
 	for _, r := range loaded {
-		if r.changed {
-			changed = append(changed, *r)
+		switch {
+		case !r.changed:
+		case r.person == "" || s.db.Exclusive():
+			first = append(first, *r)
+		default:
+			aliases = append(aliases, *r)
 		}
 	}
-	if len(changed) == 0 {
-		return nil
+	for _, changed := range [][]record{first, aliases} {
+		if len(changed) == 0 {
+			continue
+		}
+		if err := s.db.Insert(ctx, batchOf(projectID, changed, time.Now())); err != nil {
+			return err
+		}
 	}
-	return s.db.Insert(ctx, batchOf(projectID, changed, time.Now()))
+	return nil
 }
 
 // apply carries out all of an update, or none of it.
@@ -70,6 +81,7 @@ func (p people) apply(u *Update) error {
 		person.version = max(person.version, absorbed.version+1)
 		person.aliases = append(person.aliases, absorbed.ids()...)
 		slices.Sort(person.aliases)
+		person.aliases = slices.Compact(person.aliases)
 		for _, id := range absorbed.ids() {
 			p[id] = &record{id: id, version: person.version, exists: true, changed: true, person: person.id}
 		}

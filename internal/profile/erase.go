@@ -98,8 +98,7 @@ func erasedVersions(pending []erasure) map[string]uint64 {
 
 // FinishErasures completes the project's erasures that are on record.
 func (s *Store) FinishErasures(ctx context.Context, projectID uint64) error {
-	defer s.lockUpkeep(projectID)()
-	return s.finishErasures(ctx, projectID)
+	return s.inUpkeep(ctx, projectID, func(ctx context.Context) error { return s.finishErasures(ctx, projectID) })
 }
 
 func (s *Store) finishErasures(ctx context.Context, projectID uint64) error {
@@ -118,10 +117,17 @@ func (s *Store) finishErasures(ctx context.Context, projectID uint64) error {
 // rewrite takes the ids from a subquery, as the engine keeps a mutation's text on
 // disk. It sets no bound in time, so that it depends on nothing that was derived.
 func (s *Store) rewrite(ctx context.Context, projectID uint64, erasures []erasure) error {
+	// On a cluster, a table that a mutation names alone is only its own shard's part.
+	record := sqlast.Qualified{Table: erasuresTable}
+	err := s.reader(projectID, "erase").query(ctx, "database", clickhouse.Statement{SQL: "SELECT currentDatabase()"},
+		func(row clickhouse.Row) error { return row.Scan((*string)(&record.Database)) })
+	if err != nil {
+		return err
+	}
 	var events, profiles, sightings, records []sqlast.Expr
 	for _, e := range erasures {
 		itself := sqlast.Op(sqlast.Name("erasure"), sqlast.Equal, sqlast.Bind(clickhouse.Uint(e.number)))
-		ids := sqlast.Subquery(sqlast.Select{Columns: []sqlast.Expr{idColumn}, From: erasuresTable, Where: sqlast.And(owned(projectID), itself)})
+		ids := sqlast.Subquery(sqlast.Select{Columns: []sqlast.Expr{idColumn}, From: record, Where: sqlast.And(owned(projectID), itself)})
 		events = append(events, sqlast.And(sqlast.Op(sqlast.Name("distinct_id"), sqlast.In, ids), atMost("arrival", e.lastArrival)))
 		profiles = append(profiles, sqlast.And(sqlast.Op(idColumn, sqlast.In, ids), atMost(versionColumn, e.lastVersion)))
 		sightings = append(sightings, sqlast.Op(idColumn, sqlast.In, ids))

@@ -5,7 +5,7 @@
 //
 //  1. A project's updates pass through one lane. It reads the profiles of a whole
 //     batch, applies the updates in order, and writes the new versions in one
-//     insert, which is atomic.
+//     insert, which is atomic. On a server's database, aliases follow in a second.
 //  2. An event's update is stored before the event, and only if the event is no
 //     duplicate. A stored event has therefore had its effect, and has none again.
 //  3. An ordinary event costs no statement. The times of each id's events are
@@ -46,13 +46,16 @@ type Store struct {
 // NewStore makes a Store on a migrated database, and has events pass it their updates.
 func NewStore(db clickhouse.DB, events *event.Store, retire Retire) *Store {
 	s := &Store{db: db, events: events, retire: retire}
-	s.writer = ingest.NewWriter(ingest.DefaultLimits(), s.commit)
+	s.writer = ingest.NewWriter(db, "profiles", ingest.DefaultLimits(), s.commit)
 	events.Notify(s.takeNotices)
 	return s
 }
 
 // Close refuses new updates and returns once the queued ones are stored.
 func (s *Store) Close() { s.writer.Close() }
+
+// Backlog is the writes that wait.
+func (s *Store) Backlog() ingest.Backlog { return s.writer.Backlog() }
 
 // Write applies updates in order, and returns once they are durable and visible.
 // A rejection's line is the update's place in the slice, from 1.
@@ -90,7 +93,10 @@ func (s *Store) write(ctx context.Context, projectID uint64, count int, at func(
 
 // Tend finishes the project's erasures that were cut short, and moves its mark up.
 func (s *Store) Tend(ctx context.Context, projectID uint64) error {
-	defer s.lockUpkeep(projectID)()
+	return s.inUpkeep(ctx, projectID, func(ctx context.Context) error { return s.tend(ctx, projectID) })
+}
+
+func (s *Store) tend(ctx context.Context, projectID uint64) error {
 	// An erasure deletes its ids' sightings, so none may be gathered of events that
 	// came after it. Any such event in this state means that it is on record by now.
 	cells, err := s.events.Cells(ctx, projectID)
@@ -101,6 +107,12 @@ func (s *Store) Tend(ctx context.Context, projectID uint64) error {
 		return err
 	}
 	return s.gather(ctx, projectID, cells)
+}
+
+// inUpkeep runs work while no other upkeep of the project does, on any server.
+func (s *Store) inUpkeep(ctx context.Context, projectID uint64, work func(context.Context) error) error {
+	defer s.lockUpkeep(projectID)()
+	return s.db.Locked(ctx, fmt.Sprint("upkeep/", projectID), work)
 }
 
 func (s *Store) lockUpkeep(projectID uint64) (unlock func()) {

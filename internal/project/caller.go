@@ -92,5 +92,8 @@ func (s *Store) Authenticate(secret string) (Caller, error) {
 		return s.verifyToken(secret)
 	}
 	key := r.Keys[slices.IndexFunc(r.Keys, func(key storedKey) bool { return key.Hash == hash })]
+	if key.expired() {
+		return Caller{}, ErrUnknownKey
+	}
 	return Caller{Kind: key.Kind, Project: r.Project, KeyID: key.ID}, nil
 }

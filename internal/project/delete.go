@@ -65,13 +65,11 @@ func (s *Store) erase(ctx context.Context, r *record, erasers []Eraser) error {
 		}
 	}
 
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	if err := s.projects.put(ctx, r.Project.Name, ""); err != nil {
-		return err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.byName, r.Project.Name)
-	return nil
+	return s.alone(ctx, func(ctx context.Context) error {
+		// Another server may have finished first, and the name be a new project's.
+		if present := s.named(r.Project.Name); present == nil || present.Project.ID != r.Project.ID {
+			return nil
+		}
+		return s.store(ctx, entry{projectsTable, r.Project.Name, ""})
+	})
 }

@@ -16,6 +16,7 @@ import (
 const (
 	// maxKeys counts share links too.
 	maxKeys       = 500
+	maxOverlap    = 30 * 24 * time.Hour
 	adminKeyEntry = "admin_key_hash"
 )
 
@@ -25,6 +26,8 @@ type Key struct {
 	Kind      Kind      `json:"kind"`
 	Name      string    `json:"name"`
 	CreatedAt time.Time `json:"created_at"`
+	// ExpiresAt is set once the key has been rotated.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	// Secret is what a request sends. It is known when the key is made, and
 	// afterwards only for a capture key, which is public.
 	Secret string `json:"key,omitempty"`
@@ -35,15 +38,19 @@ type storedKey struct {
 	Hash string `json:"hash"`
 }
 
+func (k storedKey) expired() bool { return !k.ExpiresAt.IsZero() && !time.Now().Before(k.ExpiresAt) }
+
 // Keys lists a project's keys and share links, oldest first.
 func (s *Store) Keys(id uint64) []Key {
 	r, err := s.live(id)
 	if err != nil {
 		return nil
 	}
-	keys := make([]Key, len(r.Keys))
-	for i, stored := range r.Keys {
-		keys[i] = stored.Key
+	var keys []Key
+	for _, stored := range r.Keys {
+		if !stored.expired() {
+			keys = append(keys, stored.Key)
+		}
 	}
 	return keys
 }
@@ -70,6 +77,32 @@ func (s *Store) CreateKey(ctx context.Context, id uint64, kind Kind, name string
 	return key, nil
 }
 
+// RotateKey makes a key of the same kind and name. The old one ends after the overlap.
+func (s *Store) RotateKey(ctx context.Context, id uint64, keyID string, overlap time.Duration) (Key, error) {
+	if overlap < 0 || overlap > maxOverlap {
+		return Key{}, query.Invalidf("overlap", "use 0 to %.0f seconds", maxOverlap.Seconds())
+	}
+	var key Key
+	_, err := s.change(ctx, id, func(r *record) error {
+		i := r.keyIndex(keyID)
+		switch {
+		case i < 0 || r.Keys[i].Kind == ShareLink:
+			return fmt.Errorf("key %w", ErrNotFound)
+		case !r.Keys[i].ExpiresAt.IsZero():
+			return query.Invalidf("overlap", "this key has been rotated already; revoke it to end it sooner")
+		case overlap > 0 && len(r.Keys) >= maxKeys:
+			return query.Invalidf("overlap", "a project holds at most %d keys and share links; revoke one first", maxKeys)
+		}
+		r.Keys[i].ExpiresAt = now().Add(overlap)
+		key = r.addKey(r.Keys[i].Kind, r.Keys[i].Name)
+		return nil
+	})
+	if err != nil {
+		return Key{}, err
+	}
+	return key, nil
+}
+
 // RevokeKey ends a key or share link, and the tokens that it minted, at once.
 func (s *Store) RevokeKey(ctx context.Context, id uint64, keyID string) error {
 	_, err := s.change(ctx, id, func(r *record) error {
@@ -87,27 +120,18 @@ func (s *Store) RevokeKey(ctx context.Context, id uint64, keyID string) error {
 // configured is empty the earlier one stays; if there is none either, it makes
 // one and returns it, for the only time.
 func (s *Store) SetAdminKey(ctx context.Context, configured string) (made string, err error) {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	secret := strings.TrimSpace(configured)
-	if secret == "" {
-		if s.adminHash != "" {
-			return "", nil
+	err = s.alone(ctx, func(ctx context.Context) error {
+		secret := strings.TrimSpace(configured)
+		if secret == "" && s.adminHash == "" {
+			made = newSecret(AdminKey)
+			secret = made
 		}
-		made = newSecret(AdminKey)
-		secret = made
-	}
-	hash := hashOf(secret)
-	if hash == s.adminHash {
-		return "", nil
-	}
-	if err := s.server.put(ctx, adminKeyEntry, hash); err != nil {
-		return "", err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.adminHash = hash
-	return made, nil
+		if secret == "" || hashOf(secret) == s.adminHash {
+			return nil
+		}
+		return s.store(ctx, entry{serverTable, adminKeyEntry, hashOf(secret)})
+	})
+	return made, err
 }
 
 func (r *record) addKey(kind Kind, name string) Key {
@@ -121,7 +145,7 @@ func (r *record) addKey(kind Kind, name string) Key {
 }
 
 func (r *record) keyIndex(keyID string) int {
-	return slices.IndexFunc(r.Keys, func(key storedKey) bool { return key.ID == keyID })
+	return slices.IndexFunc(r.Keys, func(key storedKey) bool { return key.ID == keyID && !key.expired() })
 }
 
 // newSecret names the kind, so that a key in the wrong place is seen for what it is.

@@ -1,10 +1,12 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/query"
 )
@@ -30,7 +32,8 @@ type Settings struct {
 	// PathRules are applied in order when pages are read.
 	PathRules     []PathRule `json:"path_rules"`
 	DisabledTiers []string   `json:"disabled_tiers"`
-	// UsageRetentionDays is how long usage records are kept; 0 is for ever.
+	// These are how long events and usage records are kept; 0 is for ever.
+	EventRetentionDays int `json:"event_retention_days"`
 	UsageRetentionDays int `json:"usage_retention_days"`
 }
 
@@ -80,10 +83,20 @@ func (s Settings) validate() error {
 			return query.Invalidf(fmt.Sprintf("disabled_tiers[%d]", i), "%q is not one of %s", tier, strings.Join(OptionalTiers, ", "))
 		}
 	}
-	if s.UsageRetentionDays < 0 || s.UsageRetentionDays > maxRetentionDays {
-		return query.Invalidf("usage_retention_days", "use 1 to %d, or 0 to keep records for ever", maxRetentionDays)
+	return cmp.Or(validateRetention("event_retention_days", s.EventRetentionDays), validateRetention("usage_retention_days", s.UsageRetentionDays))
+}
+
+func validateRetention(field string, days int) error {
+	if days < 0 || days > maxRetentionDays {
+		return query.Invalidf(field, "use 1 to %d, or 0 for no end", maxRetentionDays)
 	}
 	return nil
+}
+
+// RetentionCutoff is the instant before which data has had its days. It goes by
+// whole UTC days, so that a part is rewritten at most once a day.
+func RetentionCutoff(now time.Time, days int) time.Time {
+	return now.UTC().Truncate(24*time.Hour).AddDate(0, 0, -days)
 }
 
 // validate refuses a rule that would fail every later read of pages.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
@@ -16,10 +17,12 @@ import (
 // Store holds every project in memory, so that a read runs no statement. A change
 // is stored durably first and shown second. It is safe for concurrent use.
 type Store struct {
-	// changing lets one change run at a time, without holding up readers.
+	// changing guards what follows, and lets one change run at a time without holding up readers.
 	changing sync.Mutex
-	projects table
-	server   table
+	tables   tables
+	// synced is when the latest Sync began to read, and syncErr how that ended.
+	synced  time.Time
+	syncErr error
 
 	// mu guards what follows. A record in these maps is never modified.
 	mu        sync.RWMutex
@@ -45,29 +48,13 @@ type record struct {
 // Open reads the projects from a migrated database.
 func Open(ctx context.Context, db clickhouse.DB) (*Store, error) {
 	s := &Store{
-		projects:  table{db: db, name: "projects"},
-		server:    table{db: db, name: "server_state"},
+		tables:    tables{db: db},
 		byName:    map[string]*record{},
 		byID:      map[uint64]*record{},
 		byKeyHash: map[string]*record{},
 	}
-	state, err := s.server.load(ctx)
-	if err != nil {
+	if err := s.load(ctx); err != nil {
 		return nil, err
-	}
-	s.adminHash = state[adminKeyEntry]
-
-	documents, err := s.projects.load(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for name, document := range documents {
-		r := &record{writes: new(sync.WaitGroup)}
-		if err := json.Unmarshal([]byte(document), r); err != nil {
-			return nil, fmt.Errorf("read project %q: %w", name, err)
-		}
-		r.Project.Salt = r.Salt
-		s.publish(r)
 	}
 	return s, nil
 }
@@ -75,17 +62,8 @@ func Open(ctx context.Context, db clickhouse.DB) (*Store, error) {
 // Create makes a project with one key of each kind, and returns those keys. An
 // empty timezone is UTC.
 func (s *Store) Create(ctx context.Context, name, timezone string) (Project, map[Kind]string, error) {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	if taken := s.named(name); taken != nil {
-		if taken.Deleting {
-			return Project{}, nil, fmt.Errorf("project %q %w, and its deletion has not finished", name, ErrExists)
-		}
-		return Project{}, nil, fmt.Errorf("project %q %w", name, ErrExists)
-	}
-
-	r := &record{Salt: randomBytes(), TokenSecret: randomBytes(), writes: new(sync.WaitGroup)}
-	r.Project = Project{ID: s.projects.next(), Name: name, Timezone: cmp.Or(timezone, "UTC"), Salt: r.Salt, CreatedAt: now()}
+	r := &record{Salt: randomBytes(), TokenSecret: randomBytes()}
+	r.Project = Project{Name: name, Timezone: cmp.Or(timezone, "UTC"), Salt: r.Salt, CreatedAt: now()}
 	if err := r.Project.validate(); err != nil {
 		return Project{}, nil, err
 	}
@@ -93,7 +71,18 @@ func (s *Store) Create(ctx context.Context, name, timezone string) (Project, map
 	for _, kind := range []Kind{CaptureKey, WriteKey, ReadKey, SecretKey} {
 		secrets[kind] = r.addKey(kind, "default").Secret
 	}
-	if err := s.save(ctx, r); err != nil {
+	err := s.alone(ctx, func(ctx context.Context) error {
+		switch taken := s.named(name); {
+		case taken == nil:
+			r.Project.ID = s.tables.next()
+			return s.save(ctx, r)
+		case taken.Deleting:
+			return fmt.Errorf("project %q %w, and its deletion has not finished", name, ErrExists)
+		default:
+			return fmt.Errorf("project %q %w", name, ErrExists)
+		}
+	})
+	if err != nil {
 		return Project{}, nil, err
 	}
 	return r.Project, secrets, nil
@@ -148,17 +137,20 @@ func (s *Store) RaiseEpoch(ctx context.Context, id uint64) (Project, error) {
 
 // change applies edit to a shallow copy of the project's record, and saves it.
 func (s *Store) change(ctx context.Context, id uint64, edit func(*record) error) (Project, error) {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	current, err := s.live(id)
+	var edited record
+	err := s.alone(ctx, func(ctx context.Context) error {
+		current, err := s.live(id)
+		if err != nil {
+			return err
+		}
+		edited = *current
+		edited.Keys = slices.DeleteFunc(slices.Clone(edited.Keys), storedKey.expired)
+		if err := edit(&edited); err != nil {
+			return err
+		}
+		return s.save(ctx, &edited)
+	})
 	if err != nil {
-		return Project{}, err
-	}
-	edited := *current
-	if err := edit(&edited); err != nil {
-		return Project{}, err
-	}
-	if err := s.save(ctx, &edited); err != nil {
 		return Project{}, err
 	}
 	return edited.Project, nil
@@ -169,30 +161,7 @@ func (s *Store) save(ctx context.Context, r *record) error {
 	if err != nil {
 		return fmt.Errorf("encode project: %w", err)
 	}
-	if err := s.projects.put(ctx, r.Project.Name, string(document)); err != nil {
-		return err
-	}
-	s.publish(r)
-	return nil
-}
-
-func (s *Store) publish(r *record) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if old := s.byID[r.Project.ID]; old != nil {
-		delete(s.byID, old.Project.ID)
-		for _, key := range old.Keys {
-			delete(s.byKeyHash, key.Hash)
-		}
-	}
-	s.byName[r.Project.Name] = r
-	if r.Deleting {
-		return
-	}
-	s.byID[r.Project.ID] = r
-	for _, key := range r.Keys {
-		s.byKeyHash[key.Hash] = r
-	}
+	return s.store(ctx, entry{projectsTable, r.Project.Name, string(document)})
 }
 
 // named gives the record that holds a name, even while it is being deleted, or nil.

@@ -25,6 +25,9 @@ const (
 
 // Log is safe for concurrent use.
 type Log struct {
+	// Observe, unless nil, is shown every entry. It is set before the first.
+	Observe func(Entry)
+
 	db  clickhouse.DB
 	now func() time.Time
 	// writing is held through an insert, so that neither an erasure nor a report overtakes one.
@@ -45,6 +48,9 @@ func New(db clickhouse.DB, now func() time.Time) *Log {
 
 // Record adds an entry, at the present time.
 func (l *Log) Record(entry Entry) {
+	if l.Observe != nil {
+		l.Observe(entry)
+	}
 	entry.time = l.now()
 	if len(entry.Question.Request) > maxRequestBytes {
 		entry.Question = Question{}

@@ -41,34 +41,45 @@ ORDER BY version
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`
 )
 
-// Migrate applies the migrations that db lacks, in order.
+// Migrate applies the migrations that db lacks, in order. Servers that start together take turns.
 func Migrate(ctx context.Context, db clickhouse.DB) error {
-	return migrate(ctx, db, files)
+	return db.Locked(ctx, "migrations", func(ctx context.Context) error { return migrate(ctx, db, files) })
+}
+
+// CheckKnown fails with ErrNewerData if db has a migration that this version lacks.
+func CheckKnown(ctx context.Context, db clickhouse.DB) error {
+	_, err := pendingMigrations(ctx, db, files)
+	return err
 }
 
 func migrate(ctx context.Context, db clickhouse.DB, source fs.FS) error {
-	known, err := readMigrations(source)
+	pending, err := pendingMigrations(ctx, db, source)
 	if err != nil {
 		return err
 	}
-	applied, err := appliedVersions(ctx, db)
-	if err != nil {
-		return fmt.Errorf("read the applied migrations: %w", err)
-	}
-	for _, version := range applied {
-		if !slices.ContainsFunc(known, func(m migration) bool { return m.version == version }) {
-			return fmt.Errorf("%w (it has migration %d)", ErrNewerData, version)
-		}
-	}
-	for _, next := range known {
-		if slices.Contains(applied, next.version) {
-			continue
-		}
+	for _, next := range pending {
 		if err := next.apply(ctx, db); err != nil {
 			return fmt.Errorf("migration %s: %w", next.name, err)
 		}
 	}
 	return nil
+}
+
+func pendingMigrations(ctx context.Context, db clickhouse.DB, source fs.FS) ([]migration, error) {
+	known, err := readMigrations(source)
+	if err != nil {
+		return nil, err
+	}
+	applied, err := appliedVersions(ctx, db)
+	if err != nil {
+		return nil, fmt.Errorf("read the applied migrations: %w", err)
+	}
+	for _, version := range applied {
+		if !slices.ContainsFunc(known, func(m migration) bool { return m.version == version }) {
+			return nil, fmt.Errorf("%w (it has migration %d)", ErrNewerData, version)
+		}
+	}
+	return slices.DeleteFunc(known, func(m migration) bool { return slices.Contains(applied, m.version) }), nil
 }
 
 func appliedVersions(ctx context.Context, db clickhouse.DB) ([]uint32, error) {

@@ -49,9 +49,9 @@ func (s *Server) authorize(r route, request *http.Request) (project.Caller, erro
 	if !strings.EqualFold(scheme, "Bearer") {
 		return project.Caller{}, unauthorized(`send a key in the header "Authorization: Bearer KEY"`)
 	}
-	caller, err := s.Projects.Authenticate(strings.TrimSpace(secret))
+	caller, err := s.Admission.Authenticate(request, strings.TrimSpace(secret))
 	if err != nil {
-		return project.Caller{}, unauthorized(err.Error())
+		return project.Caller{}, err
 	}
 
 	if r.inProject() {
@@ -72,6 +72,9 @@ func (s *Server) authorize(r route, request *http.Request) (project.Caller, erro
 		if page, err := url.Parse(origin); err != nil || !caller.Project.Settings.AllowsHost(page.Hostname()) {
 			return project.Caller{}, huma.Error403Forbidden(fmt.Sprintf("the origin %q is not in the project's allowed_hostnames", origin))
 		}
+	}
+	if caller.Kind == project.CaptureKey {
+		return caller, s.Admission.Capture(caller.Project.ID)
 	}
 	return caller, nil
 }

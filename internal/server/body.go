@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"mime"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/griddlehq/griddle/internal/httpbody"
+	"github.com/griddlehq/griddle/internal/ingest"
 )
 
 // Each limit holds both before and after decompression.
@@ -18,14 +20,24 @@ const (
 	maxDataBytes = 32 << 20
 )
 
+const maxRequestDepth = 64
+
 // bufferBody replaces the request's body with its decompressed bytes.
 func bufferBody(w http.ResponseWriter, r *http.Request, limit int64) error {
 	if r.Body == http.NoBody {
 		return nil
 	}
 	content, refusal := httpbody.Read(w, r, limit)
-	if refusal != nil {
+	switch {
+	case refusal == nil:
+	case refusal.Status == http.StatusServiceUnavailable:
+		return unavailable(refusal.Reason)
+	default:
 		return huma.NewError(refusal.Status, refusal.Reason)
+	}
+	// A batch of data has a depth for each of its items.
+	if limit == maxRequestBytes && ingest.Depth(string(content)) > maxRequestDepth {
+		return huma.Error422UnprocessableEntity(fmt.Sprintf("over the limit json-depth: the body is nested more than %d deep", maxRequestDepth))
 	}
 	r.Body = io.NopCloser(bytes.NewReader(content))
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/attach"
 	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -45,7 +46,12 @@ func (s *Server) problem(ctx context.Context, err error) error {
 	if declined, ok := errors.AsType[*source.Declined](err); ok {
 		return huma.Error409Conflict("", &huma.ErrorDetail{Location: "body.tier", Message: declined.Error()})
 	}
+	if refusal, ok := errors.AsType[*admission.Refusal](err); ok {
+		return tryAgain(refusal.Status, refusal.Error())
+	}
 	switch {
+	case errors.Is(err, project.ErrUnknownKey), errors.Is(err, project.ErrTokenExpired):
+		return unauthorized(err.Error())
 	case errors.Is(err, pancake.ErrOverflow):
 		return huma.Error422UnprocessableEntity(err.Error() + "; ask for a shorter window or fewer rows together")
 	case clickhouse.HasCode(err, clickhouse.CannotCompileRegexp):
@@ -72,11 +78,15 @@ func (s *Server) problem(ctx context.Context, err error) error {
 	}
 
 	s.Log.ErrorContext(ctx, "request failed", "error", err)
-	switch {
+	switch outage := clickhouse.Outage(err); {
+	case outage != "" && errors.Is(err, ingest.ErrCutShort):
+		return huma.Error503ServiceUnavailable(outage + "; part of the batch may be stored, and what has an id can be sent again")
+	case outage != "":
+		return unavailable(outage)
 	case clickhouse.HasCode(err, clickhouse.TimeoutExceeded), errors.Is(err, context.DeadlineExceeded):
-		return huma.Error504GatewayTimeout("the query ran out of time; try a shorter range")
+		return huma.Error504GatewayTimeout("the query ran out of time (query-time); try a shorter range")
 	case clickhouse.HasCode(err, clickhouse.MemoryLimitExceeded):
-		return huma.NewError(http.StatusInsufficientStorage, "the database ran out of memory; try a shorter range or fewer groups")
+		return huma.NewError(http.StatusInsufficientStorage, "the database ran out of memory (query-memory); try a shorter range or fewer groups")
 	}
 	return errInternal()
 }
@@ -86,8 +96,10 @@ func errInternal() error {
 }
 
 // unavailable asks the caller to send the same request again.
-func unavailable(detail string) error {
-	return huma.ErrorWithHeaders(huma.Error503ServiceUnavailable(detail), http.Header{"Retry-After": {"1"}})
+func unavailable(detail string) error { return tryAgain(http.StatusServiceUnavailable, detail) }
+
+func tryAgain(status int, detail string) error {
+	return huma.ErrorWithHeaders(huma.NewError(status, detail), http.Header{"Retry-After": {"1"}})
 }
 
 // finishProblem is the last step of every reply that huma sends.

@@ -13,11 +13,11 @@ import (
 
 func (s *Server) goalRoutes() {
 	projectRoute(s, route{
-		ID: "list-goals", Method: http.MethodGet, Path: "/goals", Needs: project.Read, Shared: true,
+		ID: "list-goals", Method: http.MethodGet, Path: "/goals", Needs: project.Read, Shared: true, FromMemory: true,
 		Summary: "List a project's goals",
 	}, listGoals)
 	projectRoute(s, route{
-		ID: "get-goal", Method: http.MethodGet, Path: "/goals/{id}", Needs: project.Read, Shared: true,
+		ID: "get-goal", Method: http.MethodGet, Path: "/goals/{id}", Needs: project.Read, Shared: true, FromMemory: true,
 		Summary: "Describe a goal",
 	}, getGoal)
 	projectRoute(s, route{

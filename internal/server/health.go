@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -9,7 +10,11 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
 
-const readyTimeout = 5 * time.Second
+const (
+	readyTimeout = 5 * time.Second
+	// readySQL reads a table, so that on a cluster it takes every shard.
+	readySQL = "SELECT count() FROM schema_migrations"
+)
 
 func (s *Server) healthRoutes() {
 	s.root.HandleFunc("GET /readyz", s.ready)
@@ -19,10 +24,10 @@ func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
 	defer cancel()
 	w.Header().Set("Cache-Control", "no-store")
-	_, err := s.DB.Query(ctx, clickhouse.Statement{SQL: "SELECT 1", Tag: "server.ready"}, func(clickhouse.Row) error { return nil })
+	_, err := s.DB.Query(ctx, clickhouse.Statement{SQL: readySQL, Tag: "server.ready"}, func(clickhouse.Row) error { return nil })
 	if err != nil {
 		s.Log.WarnContext(ctx, "not ready", "error", err)
-		s.writeError(w, r, unavailable("the database does not answer"))
+		s.writeError(w, r, unavailable(cmp.Or(clickhouse.Outage(err), "the database does not answer")))
 		return
 	}
 	_, _ = io.WriteString(w, "ok\n")

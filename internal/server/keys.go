@@ -21,6 +21,10 @@ func (s *Server) keyRoutes() {
 		Summary: "Create a key",
 	}, s.createKey)
 	projectRoute(s, route{
+		ID: "rotate-key", Method: http.MethodPost, Path: "/keys/{id}/rotate", Needs: project.Manage, Status: http.StatusCreated,
+		Summary: "Replace a key with a new one of its kind and name",
+	}, s.rotateKey)
+	projectRoute(s, route{
 		ID: "revoke-key", Method: http.MethodDelete, Path: "/keys/{id}", Needs: project.Manage,
 		Summary: "Revoke a key and the tokens that it minted",
 	}, s.revoke("key", isKey))
@@ -76,6 +80,17 @@ type newKey struct {
 
 func (s *Server) createKey(ctx context.Context, caller project.Caller, in *body[newKey]) (project.Key, error) {
 	return s.Projects.CreateKey(ctx, caller.Project.ID, in.Body.Kind, in.Body.Name)
+}
+
+type rotation struct {
+	ID   string `path:"id"`
+	Body struct {
+		Overlap int32 `json:"overlap" doc:"The seconds for which the old key goes on working."`
+	}
+}
+
+func (s *Server) rotateKey(ctx context.Context, caller project.Caller, in *rotation) (project.Key, error) {
+	return s.Projects.RotateKey(ctx, caller.Project.ID, in.ID, time.Duration(in.Body.Overlap)*time.Second)
 }
 
 type newShareLink struct {

@@ -22,7 +22,7 @@ func (s *Server) projectRoutes() {
 		Summary: "Create a project with one key of each kind",
 	}, s.createProject)
 	projectRoute(s, route{
-		ID: "get-project", Method: http.MethodGet, Needs: project.Read, Shared: true,
+		ID: "get-project", Method: http.MethodGet, Needs: project.Read, Shared: true, FromMemory: true,
 		Summary: "Describe a project",
 	}, s.getProject)
 	projectRoute(s, route{

@@ -29,6 +29,9 @@ type route struct {
 	// and read nothing but Caller.Tenant.
 	Pinned bool
 
+	// FromMemory spares a read that runs no statement the wait for a turn.
+	FromMemory bool
+
 	// Status is that of a success, if not 200 (or 204, for a reply of none).
 	Status int
 	// MaxBody is the largest body in bytes, if not maxRequestBytes.
@@ -138,10 +141,17 @@ func (s *Server) guard(r route) func(huma.Context, func(huma.Context)) {
 				defer done()
 			}
 		}
+		admitted := ctx.Context()
+		if err == nil && r.Needs == project.Read && !r.FromMemory {
+			var done func()
+			if admitted, done, err = s.Admission.Read(admitted, caller.Project.ID); err == nil {
+				defer done()
+			}
+		}
 		if err != nil {
 			s.writeError(w, request, err)
 			return
 		}
-		next(huma.WithValue(ctx, callerKey{}, caller))
+		next(huma.WithContext(ctx, context.WithValue(admitted, callerKey{}, caller)))
 	}
 }

@@ -14,8 +14,9 @@ import (
 )
 
 const (
-	headerTimeout = 10 * time.Second
-	idleTimeout   = 2 * time.Minute
+	headerTimeout  = 10 * time.Second
+	maxHeaderBytes = 256 << 10
+	idleTimeout    = 2 * time.Minute
 	// drainTimeout stays under the 30 seconds that Kubernetes waits before it kills.
 	drainTimeout = 20 * time.Second
 )
@@ -24,6 +25,7 @@ const (
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler:           s,
+		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
 		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
@@ -55,6 +57,7 @@ func (s *Server) observe(next http.Handler, w http.ResponseWriter, r *http.Reque
 			s.recovered(cause, reply.Written > 0, w, r)
 			return
 		}
+		s.Metrics.Request(r.Pattern, reply.Code, reply.Duration)
 		s.Log.DebugContext(r.Context(), "request", "route", r.Pattern, "project", r.PathValue("project"),
 			"status", reply.Code, "bytes", reply.Written, "elapsed", reply.Duration)
 	}()

@@ -10,13 +10,16 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/attach"
 	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/httpbody"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/materialized"
+	"github.com/griddlehq/griddle/internal/metrics"
 	"github.com/griddlehq/griddle/internal/profile"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rebuild"
@@ -31,19 +34,24 @@ const apiPrefix = "/v1/"
 
 // Services is what the routes work with.
 type Services struct {
-	Version  string
-	Log      *slog.Logger
-	DB       clickhouse.DB
-	Projects *project.Store
-	Events   *event.Store
-	Visits   *visit.Sources
-	Profiles *profile.Store
-	Usage    *usage.Store
-	Ladder   *ladder.Ladder
-	Indexes  *index.Store
-	Requests *requestlog.Log
-	Rollups  *rollup.Manager
-	Columns  *materialized.Manager
+	Version   string
+	Log       *slog.Logger
+	DB        clickhouse.DB
+	Projects  *project.Store
+	Admission *admission.Control
+	Bodies    *httpbody.Budget
+	Metrics   *metrics.Set
+	// MetricsKey reads /metrics and nothing else. It may be empty.
+	MetricsKey string
+	Events     *event.Store
+	Visits     *visit.Sources
+	Profiles   *profile.Store
+	Usage      *usage.Store
+	Ladder     *ladder.Ladder
+	Indexes    *index.Store
+	Requests   *requestlog.Log
+	Rollups    *rollup.Manager
+	Columns    *materialized.Manager
 	// RollupTables find the tables of the sources that can have rollups.
 	RollupTables []rollup.Finder
 	// Tables provide the sources that /query reads, beside the built-in ones.
@@ -76,6 +84,8 @@ func New(services Services) *Server {
 	s.v1.HandleFunc(apiPrefix, s.noRoute)
 
 	s.healthRoutes()
+	s.metricsRoutes()
+	s.backupRoutes()
 	s.projectRoutes()
 	s.settingsRoutes()
 	s.keyRoutes()
@@ -101,6 +111,10 @@ func (s *Server) Mount(pattern string, handler http.Handler) { s.root.Handle(pat
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
+	// The dashboard's page has a policy of its own. Nothing else is to be shown as one.
+	w.Header().Set("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'")
+	r, settle := s.Bodies.Open(r)
+	defer settle()
 	mux := s.root
 	if strings.HasPrefix(r.URL.Path, apiPrefix) {
 		w.Header().Set("Cache-Control", "no-store")

@@ -9,7 +9,7 @@ import (
 
 func (s *Server) settingsRoutes() {
 	projectRoute(s, route{
-		ID: "get-settings", Method: http.MethodGet, Path: "/settings", Needs: project.Read,
+		ID: "get-settings", Method: http.MethodGet, Path: "/settings", Needs: project.Read, FromMemory: true,
 		Summary: "Read a project's settings",
 	}, getSettings)
 	projectRoute(s, route{
@@ -40,6 +40,7 @@ type settingsChange struct {
 	AllowedHostnames   *[]string           `json:"allowed_hostnames,omitempty"`
 	PathRules          *[]project.PathRule `json:"path_rules,omitempty"`
 	DisabledTiers      *[]string           `json:"disabled_tiers,omitempty"`
+	EventRetentionDays *int                `json:"event_retention_days,omitempty"`
 	UsageRetentionDays *int                `json:"usage_retention_days,omitempty"`
 }
 
@@ -49,6 +50,7 @@ func (s *Server) changeSettings(ctx context.Context, caller project.Caller, in *
 		setIfSent(&current.AllowedHostnames, in.Body.AllowedHostnames)
 		setIfSent(&current.PathRules, in.Body.PathRules)
 		setIfSent(&current.DisabledTiers, in.Body.DisabledTiers)
+		setIfSent(&current.EventRetentionDays, in.Body.EventRetentionDays)
 		setIfSent(&current.UsageRetentionDays, in.Body.UsageRetentionDays)
 	})
 	return settingsOf(changed), err

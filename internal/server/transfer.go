@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/event"
@@ -17,9 +16,6 @@ import (
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/project"
 )
-
-// stalledExport is how long a reader that takes nothing may hold a database connection.
-const stalledExport = 5 * time.Minute
 
 func (s *Server) transferRoutes() {
 	projectRoute(s, route{
@@ -103,27 +99,5 @@ func (s *Server) exportEvents(ctx context.Context, caller project.Caller, in *ex
 			yield(event.Input{}, err)
 		}
 	}
-	return func(reply huma.Context) {
-		_, w := humago.Unwrap(reply)
-		w.Header().Set("Content-Type", "application/x-ndjson")
-		if err := exporter.WriteStream(patientWriter{w}, events); err != nil {
-			if ctx.Err() == nil {
-				s.Log.ErrorContext(ctx, "export failed", "project", caller.Project.Name, "error", err)
-			}
-			// Break the connection too, for a reader that looks at no closing line.
-			_ = http.NewResponseController(w).Flush()
-			panic(http.ErrAbortHandler)
-		}
-	}, nil
-}
-
-// patientWriter lets a reply take any time, as long as it keeps moving.
-type patientWriter struct{ http.ResponseWriter }
-
-func (w patientWriter) Write(p []byte) (int, error) {
-	// A writer that cannot set deadlines still writes.
-	connection := http.NewResponseController(w.ResponseWriter)
-	_ = connection.SetWriteDeadline(time.Now().Add(stalledExport))
-	defer func() { _ = connection.SetWriteDeadline(time.Time{}) }()
-	return w.ResponseWriter.Write(p)
+	return s.stream(ctx, "application/x-ndjson", func(w io.Writer) error { return exporter.WriteStream(w, events) }), nil
 }

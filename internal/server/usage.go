@@ -2,11 +2,11 @@ package server
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/project"
@@ -102,27 +102,7 @@ func (s *Server) usageReport(ctx context.Context, caller project.Caller, in *rep
 		write, contentType = report.WriteCSV, "text/csv; charset=utf-8"
 	}
 	return func(reply huma.Context) {
-		request, w := humago.Unwrap(reply)
-		w.Header().Set("Content-Type", contentType)
-		w.Header().Set(usage.ReceivedBeforeHeader, report.ReceivedBefore.Format(time.RFC3339Nano))
-		out := &startedWriter{patientWriter: patientWriter{w}}
-		if err := write(ctx, out); err != nil && !out.started {
-			s.writeError(w, request, err)
-		} else if err != nil {
-			s.Log.ErrorContext(ctx, "a usage report broke off", "project", caller.Project.Name, "error", err)
-			// Break the connection, or part of a report would pass for all of it.
-			panic(http.ErrAbortHandler)
-		}
+		reply.SetHeader(usage.ReceivedBeforeHeader, report.ReceivedBefore.Format(time.RFC3339Nano))
+		s.stream(ctx, contentType, func(w io.Writer) error { return write(ctx, w) })(reply)
 	}, nil
-}
-
-// startedWriter knows whether it is too late to answer with an error.
-type startedWriter struct {
-	patientWriter
-	started bool
-}
-
-func (w *startedWriter) Write(p []byte) (int, error) {
-	w.started = true
-	return w.patientWriter.Write(p)
 }

@@ -29,11 +29,22 @@ type run struct {
 // Apply removes what fell out of use or out of the budget, adds what the log
 // asks for, and waits for the backfills. A change that fails is reported, and the
 // rest go on. However it is cut short, answers stay right and the next run finishes the work.
-func (t *Tuner) Apply(ctx context.Context, options Options) (Report, error) {
+func (t *Tuner) Apply(ctx context.Context, options Options) (report Report, err error) {
 	if !t.altering.TryLock() {
 		return Report{}, ErrBusy
 	}
 	defer t.altering.Unlock()
+	err = t.DB.Locked(ctx, lockName, func(ctx context.Context) (err error) {
+		report, err = t.apply(ctx, options)
+		return err
+	})
+	return report, err
+}
+
+// lockName keeps two servers from changing the tables at once.
+const lockName = "tuning"
+
+func (t *Tuner) apply(ctx context.Context, options Options) (Report, error) {
 	t.verdicts.InvalidateAll()
 
 	r, err := t.newRun(ctx, options)

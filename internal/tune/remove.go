@@ -113,6 +113,10 @@ func (t *Tuner) Sweep(ctx context.Context) error {
 		return err
 	}
 	defer t.altering.Unlock()
+	return t.DB.Locked(ctx, lockName, t.dropDue)
+}
+
+func (t *Tuner) dropDue(ctx context.Context) error {
 	due, err := t.dueNow(ctx)
 	for _, a := range due {
 		if !t.Rebuilding(ctx, string(a.table)) {

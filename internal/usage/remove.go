@@ -73,14 +73,12 @@ func (s *Store) EraseProject(ctx context.Context, projectID uint64) error {
 	})
 }
 
-// Expire applies each project's retention. It goes by whole UTC days, so that a
-// part is rewritten at most once a day.
+// Expire applies each project's retention.
 func (s *Store) Expire(ctx context.Context, now time.Time) error {
 	var failures []error
 	for _, p := range s.projects.List() {
 		if days := p.Settings.UsageRetentionDays; days > 0 {
-			cutoff := now.UTC().Truncate(24*time.Hour).AddDate(0, 0, -days)
-			if err := s.expire(ctx, p.ID, cutoff); err != nil {
+			if err := s.expire(ctx, p.ID, project.RetentionCutoff(now, days)); err != nil {
 				failures = append(failures, fmt.Errorf("project %s: %w", p.Name, err))
 			}
 		}

@@ -62,6 +62,12 @@ func (m *Meter) Report(ctx context.Context, request ReportRequest) (*Report, err
 	if err != nil {
 		return nil, err
 	}
+	if request.ReceivedBefore == "" {
+		// The cut-off that it gives must hold, though another server's commit may be under way.
+		if picked.source, err = picked.source.settled(ctx); err != nil {
+			return nil, err
+		}
+	}
 	// A report is large and seldom repeated.
 	picked.options.OptedOut = append(picked.options.OptedOut, source.Cache)
 	zone := picked.options.Zone

@@ -44,15 +44,25 @@ func (s *Store) Open(ctx context.Context, p project.Project, tenant string) (*So
 func (s *Source) Narrowed(ctx context.Context, received Received) (*Source, error) {
 	narrowed := *s
 	narrowed.received = received
-	if received.Before.After(s.AsOf()) && !received.Before.After(time.Now()) {
-		// A commit that was under way may hold records from before the cut-off.
-		settled, err := s.store.ledger.settled(ctx, s.project.ID)
-		if err != nil {
-			return nil, err
-		}
-		narrowed.state, narrowed.lookout = settled, &lookout{cells: settled.cells}
+	// A commit that was under way may hold records from before the cut-off. Another server's can have begun at any time.
+	if !received.Before.IsZero() && !received.Before.After(time.Now()) && (received.Before.After(s.AsOf()) || !s.store.db.Exclusive()) {
+		return narrowed.settled(ctx)
 	}
 	return &narrowed, nil
+}
+
+// settled gives the source in a state that no commit is under way in, on any server.
+func (s *Source) settled(ctx context.Context) (*Source, error) {
+	settled := *s
+	read := func(ctx context.Context) (err error) {
+		settled.state, err = s.store.ledger.settled(ctx, s.project.ID)
+		settled.lookout = &lookout{cells: settled.state.cells}
+		return err
+	}
+	if s.store.db.Exclusive() {
+		return &settled, read(ctx)
+	}
+	return &settled, s.store.writer.Exclusive(ctx, s.project.ID, read)
 }
 
 // Refresh implements source.Source.

@@ -26,12 +26,15 @@ type Store struct {
 // NewStore makes a Store on a migrated database.
 func NewStore(db clickhouse.DB, projects *project.Store, rollups *rollup.Manager, columns *materialized.Manager) *Store {
 	s := &Store{db: db, projects: projects, rollups: rollups, columns: columns, ledger: newLedger(db, time.Now)}
-	s.writer = ingest.NewWriter(ingest.DefaultLimits(), s.commit)
+	s.writer = ingest.NewWriter(db, "usage", ingest.DefaultLimits(), s.commit)
 	return s
 }
 
 // Close refuses new writes and returns once the queued ones are stored.
 func (s *Store) Close() { s.writer.Close() }
+
+// Backlog is the writes that wait.
+func (s *Store) Backlog() ingest.Backlog { return s.writer.Backlog() }
 
 // Write stores the valid records, and returns once they are durable and visible.
 // A rejection's line is the record's place, from 1. After an error, the same

@@ -54,10 +54,16 @@ func removeAtExit(dir string) error {
 // names, or else embedded.
 func New(t testing.TB) clickhouse.DB {
 	t.Helper()
-	if dsn := os.Getenv(serverVariable); dsn != "" {
+	switch dsn := os.Getenv(serverVariable); dsn {
+	case "":
+		return NewEmbedded(t)
+	case "server":
+		return NewOn(t, NewServer(t).DSN())
+	case "shards":
+		return NewShards(t).NewDatabase(t)
+	default:
 		return NewOn(t, dsn)
 	}
-	return NewEmbedded(t)
 }
 
 // NewEmbedded is New on the embedded engine. A process that uses it cannot open another data folder.

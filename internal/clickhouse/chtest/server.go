@@ -12,7 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse/testserver"
 )
 
-// serverVariable holds the DSN of a server for New to use.
+// serverVariable holds the DSN of a server for New to use, or "server" or "shards" to have them started.
 const serverVariable = "GRIDDLE_TEST_CLICKHOUSE"
 
 var sharedServer = sync.OnceValues(func() (*testserver.Server, error) { return testserver.Start(context.Background()) })
@@ -59,6 +59,11 @@ func NewOn(t testing.TB, dsn string) clickhouse.DB {
 func Open(t testing.TB, dsn, database string) clickhouse.DB {
 	t.Helper()
 	db, err := remote.Open(t.Context(), remote.Options{DSN: dsn, Database: database})
+	return closedAtEnd(t, db, err)
+}
+
+func closedAtEnd(t testing.TB, db clickhouse.DB, err error) clickhouse.DB {
+	t.Helper()
 	if err != nil {
 		t.Fatalf("open a database: %v", err)
 	}
@@ -75,11 +80,16 @@ func UniqueName() string { return "test_" + strings.ToLower(rand.Text()[:12]) }
 
 func openUntilDropped(t testing.TB, dsn, name string) clickhouse.DB {
 	t.Helper()
+	dropAtEnd(t, dsn, name)
+	return Open(t, dsn, name)
+}
+
+func dropAtEnd(t testing.TB, dsn, name string) {
+	t.Helper()
 	admin := Open(t, dsn, "default")
 	t.Cleanup(func() {
 		if err := admin.Exec(context.Background(), clickhouse.Statement{SQL: "DROP DATABASE IF EXISTS " + name + " SYNC"}); err != nil {
 			t.Errorf("drop the database: %v", err)
 		}
 	})
-	return Open(t, dsn, name)
 }

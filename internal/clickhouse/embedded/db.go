@@ -95,6 +95,11 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 // Exclusive is true: the data folder is locked.
 func (db *DB) Exclusive() bool { return true }
 
+// Locked implements clickhouse.DB. There is no other process to wait for.
+func (db *DB) Locked(ctx context.Context, _ string, work func(context.Context) error) error {
+	return work(ctx)
+}
+
 // Close cancels the statements that are running, and waits for them to end.
 func (db *DB) Close() error {
 	db.mutex.Lock()

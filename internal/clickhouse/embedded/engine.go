@@ -47,7 +47,7 @@ func acquireEngine(ctx context.Context, options Options) (*engine, error) {
 	process.Lock()
 	defer process.Unlock()
 	if !process.bound {
-		library, err := findLibrary(ctx, options.Progress)
+		library, err := FindLibrary(ctx, options.Progress)
 		if err != nil {
 			return nil, err
 		}

@@ -31,9 +31,9 @@ func release(platform, integrity string) npmpkg.Package {
 	return npmpkg.Package{Name: "@chdb/lib-" + platform, Version: libraryVersion, Integrity: integrity, Files: []string{libraryFile}}
 }
 
-// findLibrary looks in CHDB_LIB_PATH, beside the program and in the user's
+// FindLibrary gives the path of the engine. It looks in CHDB_LIB_PATH, beside the program and in the user's
 // cache, which it fills if need be.
-func findLibrary(ctx context.Context, progress io.Writer) (string, error) {
+func FindLibrary(ctx context.Context, progress io.Writer) (string, error) {
 	if path := os.Getenv(libraryVariable); path != "" {
 		info, err := os.Stat(path)
 		if err != nil {

@@ -27,6 +27,8 @@ type Options struct {
 	DSN string
 	// Database replaces the DSN's. It is made if missing. The default is "griddle".
 	Database string
+	// Address replaces the DSN's hosts.
+	Address string
 	// Theirs is for a database that is not Griddle's. It must exist, and the default is "default".
 	Theirs bool
 	// Settings hold for every statement that does not set its own.
@@ -59,6 +61,7 @@ type DB struct {
 	current  atomic.Int64
 	overHTTP bool
 	settings clickhouse.Settings
+	database string
 	location string
 	// changeable is nil if any setting may be sent.
 	changeable map[string]bool
@@ -76,6 +79,9 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	config, err := parseDSN(options.DSN)
 	if err != nil {
 		return nil, err
+	}
+	if options.Address != "" {
+		config.Addr = []string{options.Address}
 	}
 	fallback := "griddle"
 	if options.Theirs {
@@ -119,7 +125,7 @@ func prepare(ctx context.Context, config client.Options, mustExist bool) (err er
 }
 
 func connect(config client.Options, settings clickhouse.Settings) (*DB, error) {
-	db := &DB{overHTTP: config.Protocol == client.HTTP, settings: settings, location: describe(&config)}
+	db := &DB{overHTTP: config.Protocol == client.HTTP, settings: settings, database: config.Auth.Database, location: describe(&config)}
 	db.closing, db.close = context.WithCancel(context.Background())
 	for _, address := range config.Addr {
 		own := config
@@ -135,6 +141,12 @@ func connect(config client.Options, settings clickhouse.Settings) (*DB, error) {
 
 // String names the hosts and the database, and never the password.
 func (db *DB) String() string { return db.location }
+
+// Database is the name of the one that statements run in.
+func (db *DB) Database() string { return db.database }
+
+// Native reports whether the connections speak the native protocol.
+func (db *DB) Native() bool { return !db.overHTTP }
 
 // Exclusive is false: other servers may write to the same database.
 func (db *DB) Exclusive() bool { return false }

@@ -2,7 +2,10 @@ package remote
 
 import (
 	"crypto/tls"
+	"database/sql/driver"
 	"errors"
+	"fmt"
+	"io"
 	"net"
 	"net/url"
 	"regexp"
@@ -24,7 +27,11 @@ func translate(err error) error {
 		return &clickhouse.Error{Code: clickhouse.Code(exception.Code), Message: message}
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
+		err = failure.Err
+	}
+	_, ofNetwork := errors.AsType[*net.OpError](err)
+	if ofNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn) {
+		return fmt.Errorf("%w: %w", clickhouse.ErrUnreachable, err)
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -44,7 +45,11 @@ func (db *DB) insert(ctx context.Context, batch clickhouse.Batch) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	return db.onSomeHost(func(host client.Conn) error {
-		id, began := rand.Text(), time.Now()
+		id, giveUp := rand.Text(), time.Now().Add(insertLifetime)
+		if fence := fenceOf(ctx); fence != "" {
+			// The lock's next holder waits for this id, so the caller need not wait long.
+			id, giveUp = fence, time.Time{}
+		}
 		sending, cancel := context.WithTimeout(ctx, insertTimeout)
 		defer cancel()
 		prepared, err := db.fill(db.clientContext(sending, id, clickhouse.Statement{Tag: batch.Tag, Settings: clickhouse.WholeBlock()}), host, batch)
@@ -52,7 +57,7 @@ func (db *DB) insert(ctx context.Context, batch clickhouse.Batch) error {
 			return err
 		}
 		if err = prepared.Send(); err != nil && !reportedByServer(err) && !neverSent(err) {
-			db.awaitEnd(ctx, host, id, began.Add(insertLifetime))
+			db.awaitEnd(ctx, host, id, cmp.Or(giveUp, time.Now().Add(cancelTimeout)))
 		}
 		return err
 	})

@@ -17,6 +17,14 @@
         <table>query_log</table>
     </query_log>
 
+    <remote_servers>
+        <shards>
+            {{- range .ShardPorts}}
+            <shard><replica><host>127.0.0.1</host><port>{{.}}</port></replica></shard>
+            {{- end}}
+        </shards>
+    </remote_servers>
+
     <profiles>
         <default/>
         <readonly><readonly>1</readonly></readonly>
@@ -25,12 +33,15 @@
         <default>
             <no_password/>
             <profile>default</profile>
-            <!-- No sources, so file(), url(), s3(), remote() and their table engines are refused. -->
+            <!-- No source but other servers, and those only for shards, so file(), url(), s3() and their table engines are refused. -->
             <grants>
                 <query>GRANT SELECT, INSERT, ALTER, CREATE, DROP, TRUNCATE, OPTIMIZE, BACKUP, SHOW, KILL QUERY, SYSTEM, dictGet ON *.*</query>
+                {{- if gt (len .ShardPorts) 1}}
+                <query>GRANT REMOTE ON *.*</query>
+                {{- end}}
             </grants>
         </default>
-        {{- range .}}
+        {{- range .Users}}
         <{{.Name}}>
             <password>{{password}}</password>
             <profile>{{if .ReadOnly}}readonly{{else}}default{{end}}</profile>

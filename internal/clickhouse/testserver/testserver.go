@@ -1,7 +1,7 @@
-// Package testserver runs a real ClickHouse server on loopback, for tests and
-// benchmarks only: its default user has no password.
+// Package testserver runs real ClickHouse servers on loopback, for tests and
+// benchmarks only: their default user has no password.
 //
-// The server is the embedded engine's library in a child process, which is this
+// A server is the embedded engine's library in a child process, which is this
 // same program started again. It ends when its parent does, and leaves no file.
 //
 // Unlike a packaged server, it aborts when a native connection ends in an error:
@@ -16,20 +16,14 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"os/signal"
-	"path/filepath"
-	"syscall"
 	"time"
-
-	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
 )
 
 const (
-	// childVariable holds the server's folder, in the child alone.
-	childVariable = "GRIDDLE_TEST_SERVER_DIR"
-	host          = "127.0.0.1"
-	// listenForever opens the native port last, so that it tells when both are open.
-	listenForever = "SYSTEM START LISTEN HTTP; SYSTEM START LISTEN TCP; SELECT sum(sleep(1)) FROM system.numbers SETTINGS max_block_size = 1"
+	host = "127.0.0.1"
+	// ClusterName is that of the cluster which servers that were started together make.
+	ClusterName = "shards"
+
 	// startAttempts allows for another process taking a port between its choice and its use.
 	startAttempts = 3
 )
@@ -39,8 +33,10 @@ type Server struct {
 	// NativeAddress and HTTPAddress are HOST:PORT.
 	NativeAddress, HTTPAddress string
 
-	lifeline io.Closer
-	exited   chan struct{}
+	dir, nativePort, httpPort string
+	process                   *os.Process
+	lifeline                  io.Closer
+	exited                    chan struct{}
 }
 
 // DSN reaches the server over the native protocol, as a user who may do anything.
@@ -49,55 +45,86 @@ func (s *Server) DSN() string { return "clickhouse://" + s.NativeAddress }
 // HTTPDSN is DSN over HTTP.
 func (s *Server) HTTPDSN() string { return "http://" + s.HTTPAddress }
 
-// Close ends the server and removes its data.
-func (s *Server) Close() {
-	_ = s.lifeline.Close()
-	<-s.exited
+// Kill ends the server as a crash would, and keeps its data for Run.
+func (s *Server) Kill() {
+	if s.process != nil {
+		_ = s.process.Kill()
+		<-s.exited
+		_ = s.lifeline.Close()
+	}
 }
 
-// Start returns once the server takes connections.
-func Start(ctx context.Context, users ...User) (server *Server, err error) {
+// Close ends the server and removes its data.
+func (s *Server) Close() {
+	s.Kill()
+	_ = os.RemoveAll(s.dir)
+}
+
+// Start returns once a server takes connections.
+func Start(ctx context.Context, users ...User) (*Server, error) {
+	servers, err := StartShards(ctx, 1, users...)
+	if err != nil {
+		return nil, err
+	}
+	return servers[0], nil
+}
+
+// StartShards starts servers that are each one shard of ClusterName.
+func StartShards(ctx context.Context, count int, users ...User) (servers []*Server, err error) {
 	for range startAttempts {
-		if server, err = start(ctx, users); err == nil {
-			return server, nil
+		if servers, err = start(ctx, count, users); err == nil {
+			return servers, nil
+		}
+		for _, server := range servers {
+			server.Close()
 		}
 	}
 	return nil, fmt.Errorf("start a ClickHouse server: %w", err)
 }
 
-func start(ctx context.Context, users []User) (*Server, error) {
+func start(ctx context.Context, count int, users []User) (servers []*Server, err error) {
+	ports, err := freePorts(ctx, 2*count)
+	if err != nil {
+		return nil, err
+	}
+	for i := range count {
+		s := &Server{nativePort: ports[i], httpPort: ports[count+i]}
+		s.NativeAddress, s.HTTPAddress = net.JoinHostPort(host, s.nativePort), net.JoinHostPort(host, s.httpPort)
+		if s.dir, err = os.MkdirTemp("", "griddle-server-"); err != nil {
+			return servers, err
+		}
+		servers = append(servers, s)
+		if err := writeConfig(s.dir, config{Users: users, ShardPorts: ports[:count]}); err != nil {
+			return servers, err
+		}
+		if err := s.Run(ctx); err != nil {
+			return servers, err
+		}
+	}
+	return servers, nil
+}
+
+// Run starts a server that was killed, on the same data and ports.
+func (s *Server) Run(ctx context.Context) error {
 	program, err := os.Executable()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	ports, err := freePorts(ctx, 2)
-	if err != nil {
-		return nil, err
+	child := exec.CommandContext(context.WithoutCancel(ctx), program, "--listen_host="+host, "--tcp_port="+s.nativePort, "--http_port="+s.httpPort)
+	child.Env, child.Stderr = append(os.Environ(), childVariable+"="+s.dir), os.Stderr
+	if s.lifeline, err = child.StdinPipe(); err != nil {
+		return err
 	}
-	dir, err := os.MkdirTemp("", "griddle-server-")
-	if err != nil {
-		return nil, err
+	if err := child.Start(); err != nil {
+		return err
 	}
-	server := &Server{NativeAddress: net.JoinHostPort(host, ports[0]), HTTPAddress: net.JoinHostPort(host, ports[1]), exited: make(chan struct{})}
-	child := exec.CommandContext(context.WithoutCancel(ctx), program, "--listen_host="+host, "--tcp_port="+ports[0], "--http_port="+ports[1])
-	child.Env, child.Stderr = append(os.Environ(), childVariable+"="+dir), os.Stderr
-	server.lifeline, err = child.StdinPipe()
-	if err = errors.Join(err, writeConfig(dir, users)); err == nil {
-		err = child.Start()
-	}
-	if err != nil {
-		return nil, errors.Join(err, os.RemoveAll(dir))
-	}
+	exited := make(chan struct{})
+	s.process, s.exited = child.Process, exited
 	go func() {
 		_ = child.Wait()
-		_ = os.RemoveAll(dir)
-		close(server.exited)
+		close(exited)
 	}()
-	if err := server.awaitListening(ctx); err != nil {
-		server.Close()
-		return nil, err
-	}
-	return server, nil
+	return s.awaitListening(ctx)
 }
 
 func freePorts(ctx context.Context, count int) (ports []string, err error) {
@@ -126,27 +153,4 @@ func (s *Server) awaitListening(ctx context.Context) error {
 		case <-time.After(20 * time.Millisecond):
 		}
 	}
-}
-
-// The child turns into the server here, so that no main or TestMain need know.
-func init() {
-	if dir := os.Getenv(childVariable); dir != "" {
-		fmt.Fprintln(os.Stderr, "the ClickHouse server ended:", serve(dir))
-		os.Exit(1)
-	}
-}
-
-func serve(dir string) error {
-	// Ctrl-C reaches the whole group. The parent's end is what ends this process.
-	signal.Ignore(os.Interrupt)
-	// The engine writes to clients that have hung up, and Go lets that signal end a process when it comes on a C thread.
-	signal.Ignore(syscall.SIGPIPE)
-	go func() {
-		_, _ = io.Copy(io.Discard, os.Stdin)
-		_ = os.RemoveAll(dir)
-		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
-	}()
-	path := filepath.Join(dir, configFile)
-	arguments := append(os.Args[1:], "--path="+dir, "--config-file="+path, "--query="+listenForever, "--", "--users_config="+path)
-	return embedded.RunCommandLine(context.Background(), arguments)
 }

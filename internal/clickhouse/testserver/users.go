@@ -31,10 +31,16 @@ func (s *Server) DSNOf(name string) string {
 	return "clickhouse://" + name + ":" + password + "@" + s.NativeAddress
 }
 
-func writeConfig(dir string, users []User) error {
-	config := template.New(configFile).Funcs(template.FuncMap{"password": func() string { return password }})
+// config fills in config.xml.
+type config struct {
+	Users      []User
+	ShardPorts []string
+}
+
+func writeConfig(dir string, values config) error {
+	file := template.New(configFile).Funcs(template.FuncMap{"password": func() string { return password }})
 	var text bytes.Buffer
-	if err := template.Must(config.Parse(configText)).Execute(&text, users); err != nil {
+	if err := template.Must(file.Parse(configText)).Execute(&text, values); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(dir, configFile), text.Bytes(), 0o600)

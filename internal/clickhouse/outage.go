@@ -1,0 +1,45 @@
+package clickhouse
+
+import (
+	"errors"
+	"strings"
+	"syscall"
+)
+
+// ErrUnreachable marks a statement whose connection failed or broke.
+var ErrUnreachable = errors.New("the database cannot be reached")
+
+const diskFull = "the database's disk is full"
+
+// outages are the engine's errors that pass with no change to the statement.
+var outages = map[Code]string{
+	3:   "a shard of the database cannot be reached", // UNEXPECTED_END_OF_FILE
+	32:  "a shard of the database cannot be reached", // ATTEMPT_TO_READ_AFTER_EOF
+	209: "a shard of the database cannot be reached", // SOCKET_TIMEOUT
+	210: "a shard of the database cannot be reached", // NETWORK_ERROR
+	279: "a shard of the database cannot be reached", // ALL_CONNECTION_TRIES_FAILED
+	242: "a replica of the database takes no writes", // TABLE_IS_READ_ONLY
+	285: "a replica of the database takes no writes", // TOO_FEW_LIVE_REPLICAS
+	319: "a replica of the database takes no writes", // UNKNOWN_STATUS_OF_INSERT
+	999: "a replica of the database takes no writes", // KEEPER_EXCEPTION
+	202: "the database runs too many statements",     // TOO_MANY_SIMULTANEOUS_QUERIES
+	252: "the database is behind with its merges",    // TOO_MANY_PARTS
+	243: diskFull,                                    // NOT_ENOUGH_SPACE
+}
+
+// Outage says why the database cannot serve for now, in words that anyone may
+// see. It is "" if err is of another kind.
+func Outage(err error) string {
+	failure, reported := errors.AsType[*Error](err)
+	switch {
+	case errors.Is(err, ErrUnreachable), errors.Is(err, ErrClosed):
+		return ErrUnreachable.Error()
+	case !reported:
+		return ""
+	// A write that finds the disk full fails under the code of whatever it was doing.
+	case strings.Contains(strings.ToLower(failure.Message), syscall.ENOSPC.Error()):
+		return diskFull
+	default:
+		return outages[failure.Code]
+	}
+}
