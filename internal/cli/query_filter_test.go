@@ -32,3 +32,14 @@ func TestParseFilter(t *testing.T) {
 		f(bad, "")
 	}
 }
+
+func FuzzParseFilter(f *testing.F) {
+	f.Add(`city != a\,b,`)
+	f.Add("! utm_source")
+	f.Add("page!*=~\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if spec, err := parseFilter(text); err == nil && text[0] != '{' && (spec.Field == "" || spec.Op == "") {
+			t.Errorf("%q became %+v", text, spec)
+		}
+	})
+}

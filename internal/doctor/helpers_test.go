@@ -12,7 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/doctor/syntax"
 )
 
-func newTestExam(t *testing.T, db clickhouse.DB) *exam {
+func newTestExam(t testing.TB, db clickhouse.DB) *exam {
 	t.Helper()
 	e, err := newExam(t.Context(), db, Options{ShowLiterals: true})
 	if err != nil {

@@ -80,3 +80,17 @@ func TestClausesAreFoundAndPrintAsTheyWere(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAStatementPrintsAsOneThatParses(f *testing.F) {
+	parser := newTestExam(f, chtest.NewEmbedded(f)).parser
+	f.Add("select `a``b`.1, x'00', $$;$$ /* ; */ from (select * from t final) array join a as b where a in (1, -(-1)) format Null")
+	f.Add("CREATE TABLE t (a Map(String, Tuple(b UInt8)) CODEC(ZSTD(3)), INDEX i a TYPE set(0)) ENGINE = MergeTree ORDER BY () TTL d + INTERVAL 1 DAY")
+	f.Add("ALTER TABLE t UPDATE a = 1 WHERE (")
+	f.Fuzz(func(t *testing.T, sql string) {
+		if parsed, err := parser.Parse(t.Context(), sql); err == nil {
+			if _, err := parser.Parse(t.Context(), parsed.Root.SQL()); err != nil {
+				t.Errorf("%q prints as %q: %v", sql, parsed.Root.SQL(), err)
+			}
+		}
+	})
+}

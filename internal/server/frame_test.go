@@ -16,8 +16,12 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/griddlehq/griddle/internal/admission"
+	"github.com/griddlehq/griddle/internal/capture"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/httpbody"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/metrics"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/schema/schematest"
@@ -51,7 +55,11 @@ func newFrame(t *testing.T) *frame {
 	}
 	f := &frame{t: t, during: func(context.Context) error { return nil }}
 	log := slog.New(slog.NewTextHandler(&f.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
-	f.Server = New(Services{Log: log, DB: db, Projects: projects})
+	counts := metrics.New("test")
+	f.Server = New(Services{
+		Log: log, DB: db, Projects: projects, Metrics: counts, Bodies: &httpbody.Budget{Limit: maxDataBytes},
+		Admission: admission.New(admission.Limits{}, projects, capture.Proxies{}.Address, counts.Refused),
+	})
 	serverRoute(f.Server, route{ID: "echo", Method: http.MethodPost, Path: "/v1/echo", Needs: project.Admin},
 		func(ctx context.Context, _ project.Caller, in *body[message]) (message, error) {
 			return in.Body, f.during(ctx)

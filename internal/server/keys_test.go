@@ -33,6 +33,26 @@ func TestKeysAreShownOnceAndRevokedAtOnce(t *testing.T) {
 	shop.Call("POST", "/keys", `{"kind":"read","name":" "}`).Want(http.StatusUnprocessableEntity, "name: ")
 }
 
+func TestRotatingAKey(t *testing.T) {
+	s := apptest.New(t)
+	shop := s.NewProject("shop")
+	var first, second, third createdKey
+	shop.Call("POST", "/keys", `{"kind":"read","name":"billing job"}`).Decode(&first)
+	works := func(key createdKey, status int) { t.Helper(); s.Call(key.Key, "GET", shop.Path, nil).Want(status) }
+
+	shop.Call("POST", "/keys/"+first.ID+"/rotate", `{"overlap":3600}`).Want(http.StatusCreated, `"kind":"read"`, "billing job").Decode(&second)
+	works(first, http.StatusOK)
+	works(second, http.StatusOK)
+	shop.Call("GET", "/keys", nil).Want(http.StatusOK, "expires_at")
+	shop.Call("POST", "/keys/"+first.ID+"/rotate", `{"overlap":7200}`).Want(http.StatusUnprocessableEntity, "rotated already")
+
+	shop.Call("POST", "/keys/"+second.ID+"/rotate", `{"overlap":0}`).Decode(&third)
+	works(second, http.StatusUnauthorized)
+	works(third, http.StatusOK)
+	shop.Call("POST", "/keys/"+third.ID+"/rotate", `{"overlap":-1}`).Want(http.StatusUnprocessableEntity, "overlap: ")
+	s.NewProject("blog").Call("POST", "/keys/"+third.ID+"/rotate", `{"overlap":0}`).Want(http.StatusNotFound)
+}
+
 func TestShareLinks(t *testing.T) {
 	s := apptest.New(t)
 	shop := s.NewProject("shop")

@@ -3,7 +3,9 @@ package server_test
 import (
 	"net/http"
 	"testing"
+	"time"
 
+	"github.com/griddlehq/griddle/internal/app"
 	"github.com/griddlehq/griddle/internal/app/apptest"
 )
 
@@ -40,4 +42,25 @@ func TestBadSettingsAreNamedAndChangeNothing(t *testing.T) {
 	refused(`{"path_rules":[{"pattern":"a","replacement":"b\\"}]}`, "path_rules[0].replacement")
 	refused(`{"disabled_tiers":["full_join"]}`, "disabled_tiers[0]")
 	refused(`{"salt":"x"}`, "salt")
+}
+
+func TestEventRetention(t *testing.T) {
+	s := apptest.New(t, func(config *app.Config) { config.Manual = true })
+	shop, blog := s.NewProject("shop"), s.NewProject("blog")
+	for _, p := range []*apptest.Project{shop, blog} {
+		for _, at := range []string{"2026-03-01T10:00:00Z", "2026-03-02T23:59:59.999Z", "2026-03-03T00:00:00Z"} {
+			p.Call("POST", "/events", `{"event":"$pageview","distinct_id":"u","timestamp":"`+at+`"}`).Want(http.StatusOK)
+		}
+	}
+	const march = `{"from":"2026-03-01T00:00:00Z","to":"2026-04-01T00:00:00Z"`
+	shop.Call("POST", "/web/overview", march+`,"warm":true}`).Want(http.StatusOK, `"views":3,`)
+	shop.Call("PATCH", "/settings", `{"event_retention_days":-1}`).Want(http.StatusUnprocessableEntity, "event_retention_days")
+	shop.Call("PATCH", "/settings", `{"event_retention_days":7}`).Want(http.StatusOK)
+	if err := s.ExpireEvents(t.Context(), time.Date(2026, 3, 10, 15, 0, 0, 0, time.UTC)); err != nil {
+		t.Fatal(err)
+	}
+	for _, way := range []string{`}`, `,"warm":true,"tier":"precompute"}`, `,"tier":"full_join"}`} {
+		shop.Call("POST", "/web/overview", march+way).Want(http.StatusOK, `"views":1,`)
+	}
+	blog.Call("POST", "/web/overview", march+`}`).Want(http.StatusOK, `"views":3,`)
 }

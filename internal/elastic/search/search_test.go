@@ -36,7 +36,7 @@ func (c cluster) load(index, mapping, documents string) {
 	c.post("/"+index+"/_bulk", documents).Want(http.StatusOK, `"errors":false`)
 }
 
-func read(t *testing.T, name string) string {
+func read(t testing.TB, name string) string {
 	content, err := os.ReadFile(filepath.Join("testdata", name))
 	if err != nil {
 		t.Fatal(err)
