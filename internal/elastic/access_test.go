@@ -12,7 +12,7 @@ import (
 // The rules are written apart from the routes, so that a wrong declaration fails.
 func TestEveryRouteAdmitsOnlyTheKeysThatItIsFor(t *testing.T) {
 	var (
-		looks      = regexp.MustCompile(`^(GET|HEAD) |/_(search|msearch|count|mget|field_caps|refresh|flush)$`)
+		looks      = regexp.MustCompile(`^(GET|HEAD) |^POST /_resolve/|/_(search|msearch|count|mget|field_caps|refresh|flush)$`)
 		showsData  = regexp.MustCompile(`/_(search|msearch|count|mget)$|^(GET|HEAD) .*/_(doc|source)/`)
 		destroys   = regexp.MustCompile(`^DELETE `)
 		parameters = regexp.MustCompile(`\{\w+\}`)

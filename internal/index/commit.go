@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -27,9 +28,10 @@ func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.
 				}
 			}
 		}
-		for table, writes := range byTable {
+		// In a fixed order, so that the same request gives the same order of _doc.
+		for _, table := range slices.Sorted(maps.Keys(byTable)) {
 			c := tableCommit{edit: e, table: table, parser: &parser}
-			if err := c.run(ctx, writes); err != nil {
+			if err := c.run(ctx, byTable[table]); err != nil {
 				return err
 			}
 		}

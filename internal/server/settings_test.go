@@ -9,7 +9,7 @@ import (
 	"github.com/griddlehq/griddle/internal/app/apptest"
 )
 
-const defaultSettings = `{"timezone":"UTC","allowed_hostnames":[],"path_rules":[],"disabled_tiers":[],"usage_retention_days":0}`
+const defaultSettings = `{"timezone":"UTC","allowed_hostnames":[],"path_rules":[],"disabled_tiers":[],"event_retention_days":0,"usage_retention_days":0}`
 
 func TestSettingsChangeOnlyWhatIsSent(t *testing.T) {
 	shop := apptest.New(t).NewProject("shop")
@@ -19,7 +19,7 @@ func TestSettingsChangeOnlyWhatIsSent(t *testing.T) {
 	shop.Call("PATCH", "/settings", `{"timezone":"Asia/Kolkata","disabled_tiers":["cache"],`+rules+`}`).Want(http.StatusOK)
 	shop.Call("PATCH", "/settings", `{"disabled_tiers":[],"usage_retention_days":400}`).Want(http.StatusOK)
 	shop.Call("GET", "/settings", nil).Want(http.StatusOK,
-		`{"timezone":"Asia/Kolkata","allowed_hostnames":[],`+rules+`,"disabled_tiers":[],"usage_retention_days":400}`)
+		`{"timezone":"Asia/Kolkata","allowed_hostnames":[],`+rules+`,"disabled_tiers":[],"event_retention_days":0,"usage_retention_days":400}`)
 
 	shop.Call("PATCH", "/settings", defaultSettings).Want(http.StatusOK, defaultSettings)
 }

@@ -55,7 +55,7 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 	filter(`{"field":"page","op":"gt","values":[1,2]}`, "filters[0].values:")
 	filter(`{"any":[{"field":"page","op":"not_matches","values":["ok","(?<=a)b"]}]}`, "filters[0].any[0].values[1]:")
 	filter(`{"any":[]}`, "filters[0].any:")
-	filter(strings.Repeat(`{"any":[`, 101)+`{"field":"page","op":"is_set"}`+strings.Repeat(`]}`, 101), "at most 100 filters")
+	filter(strings.Repeat(`{"any":[`, 20)+`{"field":"page","op":"is_set"}`+strings.Repeat(`,{"field":"page","op":"is_set"}`, 80)+strings.Repeat(`]}`, 20), "at most 100 filters")
 
 	p.Call(http.MethodPost, "/batch", `[{"route":"/events","query":{}}]`).Want(http.StatusOK, `route: \"/events\"`)
 }
