@@ -33,13 +33,13 @@ func (db *DB) Exec(ctx context.Context, s clickhouse.Statement) error {
 	if match == nil {
 		return db.DB.Exec(ctx, s)
 	}
-	switch verb, table := match[1], match[2]+match[3]+s.Params[match[4]].Text; {
-	case verb == "CREATE TABLE":
+	switch verb, table := match[1], match[2]+match[3]+s.Params[match[4]].Text; verb {
+	case "CREATE TABLE":
 		if err := db.createLocal(ctx, table, s); err != nil {
 			return err
 		}
 		return db.distribute(ctx, "CREATE TABLE IF NOT EXISTS", table)
-	case verb == "DROP TABLE":
+	case "DROP TABLE":
 		// The Distributed table goes last, as it is how a drop that was cut short is found.
 		if err := inParallel(db.hosts(), func(h host) error { return h.local.Exec(ctx, s) }); err != nil {
 			return err

@@ -43,7 +43,11 @@ func (db *DB) insert(ctx context.Context, batch clickhouse.Batch) error {
 	if rows, err := countRows(batch.Columns); err != nil || rows == 0 {
 		return err
 	}
-	ctx = context.WithoutCancel(ctx)
+	// The server frees a lock's id a moment after it has answered the statement before. It then took no row.
+	return db.whileInUse(ctx, func() error { return db.send(context.WithoutCancel(ctx), batch) })
+}
+
+func (db *DB) send(ctx context.Context, batch clickhouse.Batch) error {
 	return db.onSomeHost(func(host client.Conn) error {
 		id, giveUp := rand.Text(), time.Now().Add(insertLifetime)
 		if fence := fenceOf(ctx); fence != "" {
