@@ -14,6 +14,7 @@ func main() {
 	root := &cobra.Command{Use: "bench", Short: "Measure Griddle", SilenceUsage: true}
 	root.AddCommand(
 		newWebCommand(),
+		newScaleCommand(),
 		newAttachCommand(),
 		newUsageCommand(),
 		newSearchCommand(),

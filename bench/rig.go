@@ -26,6 +26,8 @@ type rigOptions struct {
 	data     string
 	runs     int
 	loadOnly bool
+	// database is empty for the usual one.
+	database string
 	// through, if set, stands between the server and its database.
 	through func(clickhouse.DB) clickhouse.DB
 }
@@ -55,7 +57,7 @@ func withRig(ctx context.Context, options rigOptions, benchmark func(*rig) error
 		defer func() { err = errors.Join(err, os.RemoveAll(options.data)) }()
 	}
 	db, err := embedded.Open(ctx, embedded.Options{
-		Dir: options.data, Progress: os.Stderr, Settings: clickhouse.Settings{"use_query_condition_cache": "0"},
+		Dir: options.data, Database: options.database, Progress: os.Stderr, Settings: clickhouse.Settings{"use_query_condition_cache": "0"},
 	})
 	if err != nil {
 		return err
@@ -81,6 +83,17 @@ func withRig(ctx context.Context, options rigOptions, benchmark func(*rig) error
 		return err
 	}
 	return benchmark(r)
+}
+
+// beside runs a benchmark on a second server in the same engine, whose database is empty, and is dropped afterwards.
+func (r *rig) beside(ctx context.Context, benchmark func(*rig) error) error {
+	options := r.rigOptions
+	options.database = "beside"
+	drop := func() error { return r.DB.Exec(ctx, clickhouse.Statement{SQL: "DROP DATABASE IF EXISTS beside SYNC"}) }
+	if err := drop(); err != nil {
+		return err
+	}
+	return errors.Join(withRig(ctx, options, benchmark), drop())
 }
 
 // project finds a project, or makes it and has load fill it.

@@ -27,6 +27,7 @@ func timeRuns(runs int, run func() error) (timing, error) {
 }
 
 func (t timing) median() time.Duration { return t[len(t)/2] }
+func (t timing) p95() time.Duration    { return t[(len(t)*95+99)/100-1] }
 
 // millis prints a duration, or a dash for what was not timed.
 func millis(duration time.Duration) string {

@@ -11,8 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/traffic"
 )
@@ -45,26 +43,30 @@ func newWebCommand() *cobra.Command {
 }
 
 type webBench struct {
-	*rig
+	site
 	traffic       traffic.Options
 	windowDays    int
 	dashboardOnly bool
 	tuningOnly    bool
 	sdkProperties bool
 
-	site    project.Project
 	targets targets
 }
 
 func (b *webBench) run(ctx context.Context) (err error) {
-	b.site, err = b.project(ctx, "web", func(p project.Project) error { return b.loadTraffic(ctx, p) })
-	if err != nil || b.loadOnly {
+	generated, batchSize := traffic.Generate(b.traffic), loadBatch
+	if b.sdkProperties {
+		// The writer bounds the bytes that wait.
+		batchSize /= 5
+		if generated, err = asSentBySDK(generated); err != nil {
+			return err
+		}
+	}
+	if b.site, err = b.openSite(ctx, "web", generated, batchSize); err != nil || b.loadOnly {
 		return err
 	}
-	var events uint64
-	var last time.Time
-	if err := b.scan(ctx, "SELECT count(), max(timestamp) FROM events WHERE project_id = {project:UInt64}",
-		clickhouse.Params{"project": clickhouse.Uint(b.site.ID)}, &events, &last); err != nil {
+	events, last, err := b.extent(ctx)
+	if err != nil {
 		return err
 	}
 	end := last.Add(time.Millisecond)
@@ -80,7 +82,7 @@ func (b *webBench) run(ctx context.Context) (err error) {
 	if err := resetPeakMemory(); err != nil {
 		return err
 	}
-	tables := []*tileTable{{scenario: scenario{window, ""}}, {scenario: scenario{window, filterCountry}}}
+	tables := []*tileTable{{scenario: scenario{window: window}}, {scenario: scenario{window: window, country: filterCountry}}}
 	if err := b.timePrecompute(ctx, tables, dashboard); err != nil {
 		return err
 	}
@@ -133,7 +135,7 @@ func (b *webBench) timePrecompute(ctx context.Context, tables []*tileTable, tile
 	for _, table := range tables {
 		started := time.Now()
 		for _, tile := range tiles {
-			if err := b.post(ctx, b.site, tile.route, table.request(tile).with(fields{"warm": true}), nil); err != nil {
+			if err := b.post(ctx, b.owner, tile.route, table.request(tile).with(fields{"warm": true}), nil); err != nil {
 				return err
 			}
 		}
@@ -154,7 +156,7 @@ func (b *webBench) timePrecompute(ctx context.Context, tables []*tileTable, tile
 	return nil
 }
 
-func (b *webBench) reportSizes(ctx context.Context, events uint64) error {
+func (b site) reportSizes(ctx context.Context, events uint64) error {
 	stored, err := b.bytesOnDisk(ctx, "events")
 	if err != nil {
 		return err

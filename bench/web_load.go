@@ -2,13 +2,14 @@ package main
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/project"
-	"github.com/griddlehq/griddle/internal/traffic"
 	"github.com/griddlehq/griddle/internal/visit"
 )
 
@@ -17,45 +18,69 @@ const (
 	loadWriters = 2
 )
 
-// loadTraffic fills a project through the real write path, and gives it two goals.
-func (b *webBench) loadTraffic(ctx context.Context, p project.Project) (err error) {
-	events, batchSize := traffic.Generate(b.traffic), loadBatch
-	if b.sdkProperties {
-		// The writer bounds the bytes that wait.
-		batchSize /= 5
-		if events, err = asSentBySDK(events); err != nil {
-			return err
+// site is a project that holds web events.
+type site struct {
+	*rig
+	owner project.Project
+}
+
+// openSite finds a site, or makes it with those events and two goals.
+func (r *rig) openSite(ctx context.Context, name string, events iter.Seq[event.Input], batchSize int) (site, error) {
+	owner, err := r.project(ctx, name, func(p project.Project) error {
+		for _, goal := range []project.GoalDefinition{{Name: "Signed up", Event: "signup"}, {Name: "Saw the prices", Page: "/pricing*"}} {
+			if _, err := r.Projects.CreateGoal(ctx, p.ID, goal, visit.EventField); err != nil {
+				return err
+			}
 		}
-	}
-	for _, goal := range []project.GoalDefinition{{Name: "Signed up", Event: "signup"}, {Name: "Saw the prices", Page: "/pricing*"}} {
-		if _, err := b.Projects.CreateGoal(ctx, p.ID, goal, visit.EventField); err != nil {
-			return err
-		}
-	}
-	started := time.Now()
+		started := time.Now()
+		defer func() { say("Loaded %s in %s", name, time.Since(started).Round(time.Second)) }()
+		return site{r, p}.write(ctx, events, batchSize)
+	})
+	return site{r, owner}, err
+}
+
+// write takes events through the real write path.
+func (b site) write(ctx context.Context, events iter.Seq[event.Input], batchSize int) error {
 	writers, ctx := errgroup.WithContext(ctx)
 	writers.SetLimit(loadWriters)
-	var batch []event.Input
-	flush := func() {
-		full := batch
-		batch = nil
-		writers.Go(func() error {
-			_, err := b.Events.Write(ctx, p.ID, full)
-			return err
-		})
-	}
-	for in := range events {
+	for batch := range batches(events, batchSize) {
 		if ctx.Err() != nil {
 			break
 		}
-		if batch = append(batch, in); len(batch) == batchSize {
-			flush()
+		writers.Go(func() error {
+			_, err := b.Events.Write(ctx, b.owner.ID, batch)
+			return err
+		})
+	}
+	return writers.Wait()
+}
+
+func (b site) extent(ctx context.Context) (events uint64, last time.Time, err error) {
+	err = b.scan(ctx, "SELECT count(), max(timestamp) FROM events WHERE project_id = {project:UInt64}",
+		clickhouse.Params{"project": clickhouse.Uint(b.owner.ID)}, &events, &last)
+	return events, last, err
+}
+
+func batches(events iter.Seq[event.Input], size int) iter.Seq[[]event.Input] {
+	return func(yield func([]event.Input) bool) {
+		var batch []event.Input
+		for in := range events {
+			if batch = append(batch, in); len(batch) == size {
+				if !yield(batch) {
+					return
+				}
+				batch = nil
+			}
+		}
+		if len(batch) > 0 {
+			yield(batch)
 		}
 	}
-	flush()
-	if err := writers.Wait(); err != nil {
-		return err
+}
+
+func ndjson(events []event.Input) (body []byte) {
+	for _, in := range events {
+		body = append(in.AppendJSON(body), '\n')
 	}
-	say("Loaded %d events in %s", b.traffic.Events, time.Since(started).Round(time.Second))
-	return nil
+	return body
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/ladder"
 )
 
 // fields are members of a request's JSON.
@@ -57,12 +58,17 @@ type scenario struct {
 	window calendar.Window
 	// country is empty for no filter.
 	country string
+	// zone is empty for UTC.
+	zone string
 }
 
 func (s scenario) request(t tile) fields {
 	request := fields{"from": s.window.From.Format(time.RFC3339Nano), "to": s.window.To.Format(time.RFC3339Nano), "cache": false, "uniques": "sketch"}
 	if t.route == realtimeRoute {
 		delete(request, "from")
+	}
+	if s.zone != "" {
+		request["timezone"] = s.zone
 	}
 	if s.country != "" {
 		request["filters"] = []fields{{"field": "country", "op": "is", "values": []string{s.country}}}
@@ -72,3 +78,13 @@ func (s scenario) request(t tile) fields {
 
 // tileReply is any tile's reply: its meta, and the rest as it came.
 type tileReply map[string]json.RawMessage
+
+func (r tileReply) split() (meta ladder.Meta, answer []byte, err error) {
+	if err := json.Unmarshal(r["meta"], &meta); err != nil {
+		return meta, nil, err
+	}
+	rest := maps.Clone(r)
+	delete(rest, "meta")
+	answer, err = json.Marshal(rest)
+	return meta, answer, err
+}

@@ -14,27 +14,21 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/client"
-	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/server"
 	"github.com/griddlehq/griddle/internal/source"
 )
 
-func (b *webBench) timeTier(ctx context.Context, s scenario, row *tileRow, tier source.Tier) error {
+func (b site) timeTier(ctx context.Context, s scenario, row *tileRow, tier source.Tier) error {
 	var reply tileReply
 	request := s.request(row.tile).with(fields{"tier": tier})
-	times, err := timeRuns(b.runs, func() error { return b.post(ctx, b.site, row.route, request, &reply) })
+	times, err := timeRuns(b.runs, func() error { return b.post(ctx, b.owner, row.route, request, &reply) })
 	if refusal, ok := errors.AsType[*client.Error](err); ok && refusal.Status == http.StatusConflict && (tier != source.Precompute || row.plain == "") {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	var meta ladder.Meta
-	if err := json.Unmarshal(reply["meta"], &meta); err != nil {
-		return err
-	}
-	delete(reply, "meta")
-	answer, err := json.Marshal(reply)
+	meta, answer, err := reply.split()
 	row.cells[tier] = cell{times.median(), meta.RowsRead, answer}
 	return err
 }
@@ -48,7 +42,7 @@ type figures struct {
 }
 
 // timePlain times the fastest way to write a tile by hand, straight on the engine.
-func (b *webBench) timePlain(ctx context.Context, s scenario, row *tileRow) error {
+func (b site) timePlain(ctx context.Context, s scenario, row *tileRow) error {
 	want, err := figuresOf(row.cells[source.FullJoin].answer)
 	if err != nil {
 		return err
@@ -73,9 +67,9 @@ func (b *webBench) timePlain(ctx context.Context, s scenario, row *tileRow) erro
 	return nil
 }
 
-func (b *webBench) runPlain(ctx context.Context, s scenario, sql string) (rows []figures, stats clickhouse.Stats, err error) {
+func (b site) runPlain(ctx context.Context, s scenario, sql string) (rows []figures, stats clickhouse.Stats, err error) {
 	stats, err = b.DB.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "bench", Params: clickhouse.Params{
-		"project": clickhouse.Uint(b.site.ID), "country": clickhouse.String(s.country),
+		"project": clickhouse.Uint(b.owner.ID), "country": clickhouse.String(s.country),
 		"from": clickhouse.Time(s.window.From), "to": clickhouse.Time(s.window.To),
 	}}, func(result clickhouse.Row) error {
 		var value string
@@ -88,19 +82,9 @@ func (b *webBench) runPlain(ctx context.Context, s scenario, sql string) (rows [
 }
 
 // timeBatch loads the dashboard from buckets through /batch.
-func (b *webBench) timeBatch(ctx context.Context, table *tileTable) error {
-	var batch []fields
-	for _, tile := range dashboard {
-		batch = append(batch, fields{"route": tile.route, "query": table.request(tile).with(fields{"tier": source.Precompute})})
-	}
+func (b site) timeBatch(ctx context.Context, table *tileTable) error {
 	times, err := timeRuns(b.runs, func() error {
-		var replies []tileReply
-		err := b.post(ctx, b.site, "/batch", batch, &replies)
-		for _, reply := range replies {
-			if failure, failed := reply["error"]; failed {
-				return fmt.Errorf("/batch: %s", failure)
-			}
-		}
+		_, err := b.loadDashboard(ctx, table.scenario, fields{"tier": source.Precompute})
 		return err
 	})
 	if err == nil {
@@ -109,8 +93,23 @@ func (b *webBench) timeBatch(ctx context.Context, table *tileTable) error {
 	return err
 }
 
+// loadDashboard asks for every tile in one request, each with the extra fields.
+func (b site) loadDashboard(ctx context.Context, s scenario, extra fields) (replies []tileReply, err error) {
+	var batch []fields
+	for _, tile := range dashboard {
+		batch = append(batch, fields{"route": tile.route, "query": s.request(tile).with(extra)})
+	}
+	err = b.post(ctx, b.owner, "/batch", batch, &replies)
+	for _, reply := range replies {
+		if failure, failed := reply["error"]; failed {
+			return nil, fmt.Errorf("/batch: %s", failure)
+		}
+	}
+	return replies, err
+}
+
 // timePlainAtOnce gives the plain SQL the same chance: as many statements side by side as a batch runs.
-func (b *webBench) timePlainAtOnce(ctx context.Context, table *tileTable) error {
+func (b site) timePlainAtOnce(ctx context.Context, table *tileTable) error {
 	times, err := timeRuns(b.runs, func() error {
 		var statements errgroup.Group
 		statements.SetLimit(server.ConcurrentBatchQueries)

@@ -84,7 +84,7 @@ func (b *webBench) scanHotFilters(ctx context.Context, s scenario, times int) (a
 			Meta ladder.Meta
 		}
 		for range times {
-			if err := b.post(ctx, b.site, tile.route, s.request(tile).with(fields{"precompute": false}), &reply); err != nil {
+			if err := b.post(ctx, b.owner, tile.route, s.request(tile).with(fields{"precompute": false}), &reply); err != nil {
 				return nil, err
 			}
 		}
