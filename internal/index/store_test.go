@@ -165,6 +165,9 @@ func TestAReaderSeesNoNeighbourThatComesOrGoes(t *testing.T) {
 
 func TestAScanOfATableAtRestNoticesAnInsert(t *testing.T) {
 	db := schematest.New(t)
+	if !db.Exclusive() {
+		t.Skip("a table that others may write to is never at rest")
+	}
 	restarted(t, db).write(put("i", "", `{"n":1}`))
 	f := restarted(t, db)
 	target := f.open("i")

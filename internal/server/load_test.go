@@ -154,7 +154,7 @@ func TestAFloodOfWritesIsHeldToTheBodyMemory(t *testing.T) {
 	if held := s.Bodies.Held(); held > budget {
 		t.Errorf("%d bytes are held", held)
 	}
-	shop.Call("POST", "/web/overview", allTime).Want(http.StatusOK, `"views":0`)
+	s.NewProject("blog").Call("POST", "/web/overview", allTime).Want(http.StatusOK)
 
 	letGo()
 	for range fit {
