@@ -45,6 +45,8 @@ var baseSettings = clickhouse.Settings{
 	"async_insert":                     "0",
 	"precise_float_parsing":            "1",
 	"mutations_sync":                   "2",
+	// With it, shards and the host that asks them give a constant different types, and cannot match their columns.
+	"optimize_redundant_comparisons": "0",
 	// A limit of the profile must fail a query, not cut its answer short.
 	"timeout_overflow_mode":  "throw",
 	"read_overflow_mode":     "throw",

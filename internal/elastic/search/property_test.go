@@ -13,6 +13,9 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/griddlehq/griddle/internal/app/apptest"
+	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 )
 
 type object = map[string]any
@@ -29,14 +32,21 @@ type tree struct {
 }
 
 // TestRandomTrees holds random trees of aggregations against loops over the documents.
-func TestRandomTrees(t *testing.T) {
+func TestRandomTrees(t *testing.T) { randomTrees(t, newCluster(t), 40) }
+
+// Shards plan their own half of a statement, which has to fit the other.
+func TestRandomTreesOnTwoShards(t *testing.T) {
+	server := apptest.On(t, chtest.NewShards(t).NewDatabase(t))
+	randomTrees(t, cluster{server, server.NewProject("search").Keys.Secret}, 12)
+}
+
+func randomTrees(t *testing.T, c cluster, count int) {
 	g := generator{rand.New(rand.NewPCG(5, 2026))}
 	documents, bulk := g.documents(300)
-	c := newCluster(t)
 	c.load("random", `{"mappings":{"properties":{"@timestamp":{"type":"date"},"word":{"type":"keyword"},"words":{"type":"keyword"},`+
 		`"int":{"type":"long"},"ints":{"type":"long"},"real":{"type":"double"}}}}`, bulk)
 
-	for range 40 {
+	for range count {
 		query, keep := g.filter()
 		aggs, answer, _ := g.level(3)
 		request, _ := json.Marshal(object{"size": 0, "query": query, "aggs": aggs})
