@@ -58,10 +58,10 @@ type Request struct {
 	Forced bool
 	// Edges means that buckets serve the rest, so the windows may be too small to be worth a probe.
 	Edges bool
-	// Trace runs any statement that planning needs.
 	// AsksHeld says that the caller will ask the plan's Held, so the source may stake more on it.
 	AsksHeld bool
-	Trace    *Trace
+	// Trace runs any statement that planning needs.
+	Trace *Trace
 }
 
 // Plan is the scans that read a request's windows, one or more for each grain.
