@@ -4,8 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -73,25 +72,28 @@ func (b site) rateOverHTTP(ctx context.Context, bodies [][]byte) (float64, error
 	return ingestEvents / time.Since(started).Seconds(), err
 }
 
-// rateOfEngine writes the stored rows out as NDJSON, empties the table, and has the engine insert the whole file at once.
-func (r *rig) rateOfEngine(ctx context.Context) (rate float64, err error) {
-	path, err := filepath.Abs(filepath.Join(r.data, "rows.ndjson"))
+// rateOfEngine reads the stored rows out as NDJSON, empties the table, and has the engine insert them all in one statement.
+func (r *rig) rateOfEngine(ctx context.Context) (float64, error) {
+	var insert strings.Builder
+	insert.WriteString("INSERT INTO events FORMAT JSONEachRow\n")
+	_, err := r.DB.Query(ctx, clickhouse.Statement{SQL: "SELECT formatRow('JSONEachRow', *) FROM events ORDER BY arrival", Tag: "bench"}, func(row clickhouse.Row) error {
+		var line string
+		err := row.Scan(&line)
+		insert.WriteString(line)
+		return err
+	})
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, os.Remove(path)) }()
-	exec := func(sql string) error {
-		return r.DB.Exec(ctx, clickhouse.Statement{SQL: sql, Params: clickhouse.Params{"path": clickhouse.String(path)}, Tag: "bench"})
-	}
-	for _, sql := range []string{"INSERT INTO FUNCTION file({path:String}, JSONEachRow) SELECT * FROM events ORDER BY arrival", "TRUNCATE TABLE events SYNC"} {
-		if err := exec(sql); err != nil {
-			return 0, err
-		}
-	}
-	if err := r.settle(ctx); err != nil {
+	if err := errors.Join(r.DB.Exec(ctx, clickhouse.Statement{SQL: "TRUNCATE TABLE events SYNC"}), r.settle(ctx)); err != nil {
 		return 0, err
 	}
 	started := time.Now()
-	err = exec("INSERT INTO events SELECT * FROM file({path:String}, JSONEachRow)")
-	return ingestEvents / time.Since(started).Seconds(), err
+	if err := r.DB.Exec(ctx, clickhouse.Statement{SQL: insert.String(), Tag: "bench"}); err != nil {
+		return 0, err
+	}
+	elapsed := time.Since(started)
+	var stored uint64
+	err = r.scan(ctx, "SELECT count() FROM events", nil, &stored)
+	return float64(stored) / elapsed.Seconds(), err
 }
