@@ -23,7 +23,7 @@ func newQueryCommand() *cobra.Command {
 			bind(f, "percentile", "percentile", f.flags.Int("percentile", defaultPercentile, "the `PERCENTILE` to show: 75, 90 or 99"), asIs)
 		}),
 		newTileCommand("frustration", "Errors, rage clicks and dead clicks by page", (*requestFlags).addRanking),
-		newTileCommand("external_clicks", "The targets of clicks that leave the site", func(f *requestFlags) {
+		newTileCommand("external-clicks", "The targets of clicks that leave the site", func(f *requestFlags) {
 			f.addRanking()
 			f.addSwitch("keep-query", "tell targets apart by their query and fragment too")
 		}),
@@ -56,10 +56,10 @@ func newBreakdownCommand() *cobra.Command {
 
 func newTileCommand(name, summary string, addFlags func(*requestFlags)) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: summary, Long: summary + ".\n\n" + filterHelp, Args: cobra.NoArgs}
-	server, out, flags := addProjectFlags(cmd), addJSONFlag(cmd), addRequestFlags(cmd)
+	server, out, flags := addProjectFlags(cmd), addJSONFlag(cmd), addTileFlags(cmd)
 	addFlags(flags)
 	cmd.RunE = server.run(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		return sendQuery(cmd, c, client.ProjectPath(server.project, "/web/"+name), flags, out)
+		return sendQuery(cmd, c, client.ProjectPath(server.project, "/web/"+fieldOf(name)), flags, out)
 	})
 	return cmd
 }

@@ -32,7 +32,7 @@ func newBatchCommand() *cobra.Command {
 A flag applies to each query that does not set that field itself.`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	server, out, flags := addProjectFlags(cmd), addJSONFlag(cmd), addRequestFlags(cmd)
+	server, out, flags := addProjectFlags(cmd), addJSONFlag(cmd), addTileFlags(cmd)
 	cmd.RunE = server.run(func(cmd *cobra.Command, c *client.Client, args []string) error {
 		defaults, err := flags.request()
 		if err != nil {

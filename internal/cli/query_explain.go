@@ -8,8 +8,19 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
+
 	"github.com/griddlehq/griddle/internal/ladder"
 )
+
+// printMeta follows an answer's table.
+func printMeta(cmd *cobra.Command, request queryRequest, meta ladder.Meta) error {
+	if request["explain"] == true {
+		return printExplanation(cmd.OutOrStdout(), meta)
+	}
+	cmd.PrintErrln(summarize(meta))
+	return nil
+}
 
 // summarize says in one line how an answer was come by.
 func summarize(meta ladder.Meta) string {

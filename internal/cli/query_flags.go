@@ -47,7 +47,7 @@ func (f *requestFlags) request() (queryRequest, error) {
 	return request, nil
 }
 
-// addRequestFlags gives cmd the flags that every tile takes.
+// addRequestFlags gives cmd the flags that every query takes.
 func addRequestFlags(cmd *cobra.Command) *requestFlags {
 	flags := cmd.Flags()
 	f := &requestFlags{flags: flags, fixed: queryRequest{}}
@@ -58,11 +58,8 @@ func addRequestFlags(cmd *cobra.Command) *requestFlags {
 	cmd.MarkFlagsMutuallyExclusive("range", "to")
 	f.addText("timezone", "the IANA `ZONE` (default the project's)")
 	bind(f, "filter", "filters", flags.StringArrayP("filter", "f", nil, "a `FILTER`, such as country=DE,FR; repeat it for more"), parseEach(parseFilter))
-	bind(f, "compare", "compare", flags.String("compare", "", "the `PERIOD` to compare with: previous, year or FROM..TO"), parseCompare)
-	f.addSwitch("include-bots", "count bots too")
-	f.addText("uniques", "the `MODE` of counting visitors: exact, sketch or auto")
 
-	f.addText("tier", "the one `TIER` to use, such as precompute or full_join")
+	f.addText("tier", "the one `TIER` to use, such as precompute or rollup")
 	for _, tier := range []string{"cache", "precompute"} {
 		bind(f, "no-"+tier, tier, flags.Bool("no-"+tier, false, "do not use the "+tier+" tier"), func(off bool) (bool, error) { return !off, nil })
 	}
@@ -73,20 +70,39 @@ func addRequestFlags(cmd *cobra.Command) *requestFlags {
 	return f
 }
 
+// addTileFlags gives cmd the flags that every tile takes.
+func addTileFlags(cmd *cobra.Command) *requestFlags {
+	f := addRequestFlags(cmd)
+	f.addVisitors()
+	bind(f, "compare", "compare", f.flags.String("compare", "", "the `PERIOD` to compare with: previous, year or FROM..TO"), parseCompare)
+	return f
+}
+
+// fieldOf spells the name of a flag or a command as the API does.
+func fieldOf(name string) string { return strings.ReplaceAll(name, "-", "_") }
+
 func (f *requestFlags) addText(flag, usage string) {
-	bind(f, flag, flag, f.flags.String(flag, "", usage), asIs)
+	bind(f, flag, fieldOf(flag), f.flags.String(flag, "", usage), asIs)
 }
 
 func (f *requestFlags) addSwitch(flag, usage string) {
-	bind(f, flag, strings.ReplaceAll(flag, "-", "_"), f.flags.Bool(flag, false, usage), asIs)
+	bind(f, flag, fieldOf(flag), f.flags.Bool(flag, false, usage), asIs)
+}
+
+func (f *requestFlags) addVisitors() {
+	f.addSwitch("include-bots", "count bots too")
+	f.addText("uniques", "the `MODE` of distinct counts: exact, sketch or auto")
 }
 
 func (f *requestFlags) addGoal() {
 	f.addText("goal", "add the conversions of this `GOAL`, by its name or id")
 }
 
-func (f *requestFlags) addRanking() {
-	bind(f, "limit", "limit", f.flags.Int("limit", 10, "list at most `N` rows"), asIs)
+func (f *requestFlags) addRanking() { f.addRankingOf(10) }
+
+// addRankingOf only shows defaultLimit in the help. It is the server that applies it.
+func (f *requestFlags) addRankingOf(defaultLimit int) {
+	bind(f, "limit", "limit", f.flags.Int("limit", defaultLimit, "list at most `N` rows"), asIs)
 	order := f.flags.StringSlice("order-by", nil, "rank by these `COLUMNS`, each with an optional :asc or :desc")
 	bind(f, "order-by", "order_by", order, parseEach(func(term string) (web.OrderBy, error) {
 		field, direction, _ := strings.Cut(term, ":")

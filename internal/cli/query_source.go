@@ -33,7 +33,7 @@ func newSourceQueryCommand() *cobra.Command {
 		Example: `  griddle query source events --project shop --range 7d --by event --by =day -m count -m distinct:visitor`,
 	}
 	server, out, flags := addProjectFlags(cmd), addJSONFlag(cmd), addRequestFlags(cmd)
-	_ = cmd.Flags().MarkHidden("compare") // Only tiles take it, as the server will say.
+	flags.addVisitors()
 	bind(flags, "measure", "measures", cmd.Flags().StringArrayP("measure", "m", nil, "a `MEASURE`; repeat it for more (default count)"), parseEach(parseMeasure))
 	bind(flags, "by", "group_by", cmd.Flags().StringArray("by", nil, "a `GROUPING`; repeat it to nest more"), parseEach(parseGrouping))
 	cmd.RunE = server.run(func(cmd *cobra.Command, c *client.Client, args []string) error {

@@ -48,11 +48,7 @@ func printReply(cmd *cobra.Command, request queryRequest, raw json.RawMessage) e
 			return err
 		}
 	}
-	if request["explain"] == true {
-		return printExplanation(cmd.OutOrStdout(), reply.Meta)
-	}
-	cmd.PrintErrln(summarize(reply.Meta))
-	return nil
+	return printMeta(cmd, request, reply.Meta)
 }
 
 // tables lays out a list of rows, or else single numbers followed by the lists among them.

@@ -12,12 +12,6 @@ import (
 	"github.com/griddlehq/griddle/internal/usage"
 )
 
-// QueryUsage asks for a total, a breakdown or a chart.
-func (c *Client) QueryUsage(ctx context.Context, project string, request usage.QueryRequest) (answer usage.Answer, err error) {
-	err = c.Call(ctx, http.MethodPost, ProjectPath(project, "/usage/query"), request, &answer)
-	return answer, err
-}
-
 // UsageMetrics lists a project's metrics.
 func (c *Client) UsageMetrics(ctx context.Context, project string) ([]usage.MetricInfo, error) {
 	var reply struct{ Data []usage.MetricInfo }
