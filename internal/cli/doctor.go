@@ -45,9 +45,9 @@ It exits 1 if it finds something, and 2 if it cannot read a file.`,
 	flags.StringArrayVar(&f.queries, "queries", nil, "a `FILE` of SELECT statements, a folder of them, or -")
 	// GRIDDLE_CLICKHOUSE does not stand in for it: that would turn every call away from the Griddle server.
 	flags.StringVar(&f.dsn, "clickhouse", "", "the `DSN` of a ClickHouse server, which is only read")
-	flags.DurationVar(&f.logWindow, "log-window", 24*time.Hour, "how far back to read that server's query log")
+	flags.DurationVar(&f.logWindow, "log-window", 24*time.Hour, "read that server's query log of the last `DURATION`")
 	flags.BoolVar(&f.compare, "compare", false, "measure the files that follow against the first of them")
-	flags.IntVar(&f.runs, "runs", 5, "how many times --compare runs each file")
+	flags.IntVar(&f.runs, "runs", 5, "with --compare, run each file `N` times")
 	flags.BoolVar(&f.markdown, "markdown", false, "write the comparison up as a case study")
 	flags.BoolVar(&f.options.ShowLiterals, "show-literals", false, "keep the statements' values in the report")
 	onServer := addDoctorServerFlags(cmd, f.out, &f.options)

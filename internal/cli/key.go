@@ -48,7 +48,7 @@ func newKeyListCommand() *cobra.Command {
 func newKeyRotateCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "rotate ID", Short: "Replace a key with a new one of its kind and name", Args: cobra.ExactArgs(1)}
 	server, out := addProjectFlags(cmd), addJSONFlag(cmd)
-	overlap := cmd.Flags().Duration("overlap", 24*time.Hour, "the `TIME` for which the old key goes on working")
+	overlap := cmd.Flags().Duration("overlap", 24*time.Hour, "the `DURATION` for which the old key goes on working")
 	cmd.RunE = server.run(func(cmd *cobra.Command, c *client.Client, args []string) error {
 		key, err := c.RotateKey(cmd.Context(), server.project, args[0], *overlap)
 		if err != nil {

@@ -17,10 +17,10 @@ import (
 
 func addLimitFlags(flags *pflag.FlagSet, limits *admission.Limits) {
 	*limits = limits.OrDefault()
-	flags.DurationVar(&limits.QueryTime, "query-time", limits.QueryTime, "the `TIME` that one statement of a read may take")
+	flags.DurationVar(&limits.QueryTime, "query-time", limits.QueryTime, "the `DURATION` that one statement of a read may take")
 	flags.Var((*byteCount)(&limits.QueryMemory), "query-memory", "the `SIZE` of the memory that one statement of a read may take")
-	flags.IntVar(&limits.ProjectQueries, "project-queries", limits.ProjectQueries, "the `COUNT` of one project's reads that run at once; all projects together get four times that")
-	flags.IntVar(&limits.CaptureRate, "capture-rate", limits.CaptureRate, "the `COUNT` of requests a second that a project takes with its public key")
+	flags.IntVar(&limits.ProjectQueries, "project-queries", limits.ProjectQueries, "run `N` of one project's reads at once; all projects together get four times that")
+	flags.IntVar(&limits.CaptureRate, "capture-rate", limits.CaptureRate, "take `N` requests a second with a project's capture key")
 }
 
 // tierList is a flag of tiers that can be switched off.

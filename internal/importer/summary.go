@@ -21,15 +21,16 @@ const (
 
 // Summary accounts for the records of an import: each is stored, a duplicate,
 // skipped or rejected. Blank lines, titles and headers are not records.
+// In JSON, what it shares with an ingest.Receipt has the same name.
 type Summary struct {
 	Files      []File `json:"files"`
-	Stored     int    `json:"stored"`
+	Stored     int    `json:"accepted"`
 	Duplicates int    `json:"duplicates"`
 	// Skipped counts, by reason, the sound records that are not events.
 	Skipped  map[string]int `json:"skipped"`
-	Rejected int            `json:"rejected"`
+	Rejected int            `json:"rejected_count"`
 	// Rejections lists the first of the rejected, by file and line.
-	Rejections []Rejection `json:"rejections"`
+	Rejections []Rejection `json:"rejected"`
 	// First and Last span the events that were stored or duplicates.
 	First time.Time `json:"first,omitzero"`
 	Last  time.Time `json:"last,omitzero"`

@@ -94,7 +94,7 @@ func unusedFinding(unused []*addition) doctor.Finding {
 func precomputeRemedy(reason source.Reason) string {
 	switch reason {
 	case source.Disabled:
-		return "# Take precompute out of the project's disabled_tiers, and out of griddle serve --disable-tiers."
+		return "# Take precompute out of the project's disabled_tiers, and out of griddle serve --disabled-tiers."
 	case source.OptedOut:
 		return `# Leave "precompute": false out of the request.`
 	case source.NotBuilt, source.NotSurveyed:
