@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -12,27 +11,21 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/tidwall/gjson"
 
 	"github.com/griddlehq/griddle/internal/ladder"
 )
 
 const defaultPercentile = 75
 
-// tileReply is what the replies of all tiles have in common. Tables are laid
-// out from the JSON, so a metric that a tile gains needs no code here.
-type tileReply struct {
-	Data, Previous, Others, Total, Overall jsonValue
-	Meta                                   ladder.Meta
-}
-
 func printReply(cmd *cobra.Command, request queryRequest, raw json.RawMessage) error {
-	var reply tileReply
+	var reply struct{ Meta ladder.Meta }
 	if err := json.Unmarshal(raw, &reply); err != nil {
 		return fmt.Errorf("read the reply: %w", err)
 	}
 	var tables [][][]string
 	if request["source"] == nil {
-		tables = reply.tables(fmt.Sprintf("p%v", cmp.Or[any](request["percentile"], defaultPercentile)))
+		tables = tileTables(gjson.ParseBytes(raw), fmt.Sprintf("p%v", cmp.Or[any](request["percentile"], defaultPercentile)))
 	} else {
 		tree, err := treeTable(raw)
 		if err != nil {
@@ -51,17 +44,20 @@ func printReply(cmd *cobra.Command, request queryRequest, raw json.RawMessage) e
 	return printMeta(cmd, request, reply.Meta)
 }
 
-// tables lays out a list of rows, or else single numbers followed by the lists among them.
-func (r tileReply) tables(percentile string) [][][]string {
-	if r.Data.isList() {
-		return [][][]string{r.list(percentile)}
+// tileTables lays out a list of rows, or else single numbers followed by the lists among
+// them. It goes by the JSON, so a metric that a tile gains needs no code here.
+func tileTables(reply gjson.Result, percentile string) [][][]string {
+	data, previous := reply.Get("data"), reply.Get("previous")
+	if data.IsArray() {
+		sums := record{{"(others)", reply.Get("others")}, {"(total)", reply.Get("total")}, {"(all)", reply.Get("overall")}}
+		return [][][]string{listTable(data, previous, sums, percentile)}
 	}
-	tables, previous := [][][]string{nil}, flatten("", r.Previous)
-	for _, metric := range flatten("", r.Data) {
-		if metric.json.isList() {
-			tables = append(tables, tileReply{Data: metric.json, Previous: previous.find(metric.name).json}.list(percentile))
+	tables, before := [][][]string{nil}, flatten("", previous)
+	for _, metric := range flatten("", data) {
+		if metric.json.IsArray() {
+			tables = append(tables, listTable(metric.json, before.find(metric.name).json, nil, percentile))
 		} else {
-			tables[0] = append(tables[0], []string{metric.name, metric.beside(previous)})
+			tables[0] = append(tables[0], []string{metric.name, metric.beside(before)})
 		}
 	}
 	return tables
@@ -70,13 +66,13 @@ func (r tileReply) tables(percentile string) [][][]string {
 // vitalDetail matches the columns that would make the table of vitals too wide to read.
 var vitalDetail = regexp.MustCompile(`\.(samples|good|needs_improvement|poor|p\d+)$`)
 
-func (r tileReply) list(percentile string) [][]string {
-	rows, previous := r.Data.rows(), r.Previous.rows()
+func listTable(list, previous gjson.Result, sums record, percentile string) [][]string {
+	rows, rowsBefore := list.Array(), previous.Array()
 	if len(rows) == 0 {
 		return [][]string{{"No rows."}}
 	}
-	columns := slices.DeleteFunc(slices.Clone(rows[0]), func(column cell) bool {
-		return column.json.isList() || vitalDetail.MatchString(column.name) && !strings.HasSuffix(column.name, "."+percentile)
+	columns := slices.DeleteFunc(flatten("", rows[0]), func(column cell) bool {
+		return column.json.IsArray() || vitalDetail.MatchString(column.name) && !strings.HasSuffix(column.name, "."+percentile)
 	})
 	line := func(text func(column string) string) (cells []string) {
 		for _, column := range columns {
@@ -86,16 +82,16 @@ func (r tileReply) list(percentile string) [][]string {
 	}
 
 	table := [][]string{line(strings.ToUpper)}
-	for i, row := range rows {
-		var before record
-		if i < len(previous) {
-			before = previous[i]
+	for i := range rows {
+		row, before := flatten("", rows[i]), record{}
+		if i < len(rowsBefore) {
+			before = flatten("", rowsBefore[i])
 		}
 		table = append(table, line(func(column string) string { return row.find(column).beside(before) }))
 	}
-	for _, sum := range []cell{{"(others)", r.Others}, {"(total)", r.Total}, {"(all)", r.Overall}} {
-		if sums := flatten("", sum.json); len(sums) > 0 {
-			cells := line(func(column string) string { return sums.find(column).text() })
+	for _, sum := range sums {
+		if metrics := flatten("", sum.json); len(metrics) > 0 {
+			cells := line(func(column string) string { return metrics.find(column).text() })
 			cells[0] = sum.name
 			for cells[len(cells)-1] == "" {
 				cells = cells[:len(cells)-1]
@@ -106,46 +102,23 @@ func (r tileReply) list(percentile string) [][]string {
 	return table
 }
 
-// jsonValue is JSON that a decoder has found valid, or nothing.
-type jsonValue []byte
-
-func (v *jsonValue) UnmarshalJSON(data []byte) error {
-	*v = bytes.Clone(data)
-	return nil
-}
-
-func (v jsonValue) isList() bool { return bytes.HasPrefix(v, []byte("[")) }
-
-func (v jsonValue) rows() (rows []record) {
-	var items []jsonValue
-	_ = json.Unmarshal(v, &items) // What is no list has no rows.
-	for _, item := range items {
-		rows = append(rows, flatten("", item))
-	}
-	return rows
-}
-
 type cell struct {
 	name string
-	json jsonValue
+	json gjson.Result
 }
 
 type record []cell
 
 // flatten lists an object's members in order, those of inner objects as "outer.inner".
-func flatten(prefix string, object jsonValue) (cells record) {
-	decoder := json.NewDecoder(bytes.NewReader(object))
-	if first, _ := decoder.Token(); first != json.Delim('{') {
+func flatten(prefix string, object gjson.Result) (cells record) {
+	if !object.IsObject() {
 		return nil
 	}
-	for decoder.More() {
-		name, _ := decoder.Token()
-		member := cell{name: fmt.Sprint(prefix, name)}
-		_ = decoder.Decode(&member.json) // The whole is valid.
-		if member.json[0] == '{' {
-			cells = append(cells, flatten(member.name+".", member.json)...)
+	for name, value := range object.ForEach {
+		if value.IsObject() {
+			cells = append(cells, flatten(prefix+name.Str+".", value)...)
 		} else {
-			cells = append(cells, member)
+			cells = append(cells, cell{prefix + name.Str, value})
 		}
 	}
 	return cells
@@ -160,29 +133,25 @@ func (r record) find(name string) cell {
 
 // beside gives the cell and, for a number, what it was in the period compared with.
 func (c cell) beside(previous record) string {
-	if before := previous.find(c.name); before.json != nil && before.json[0] != '"' {
+	if before := previous.find(c.name); before.json.Exists() && before.json.Type != gjson.String {
 		return c.text() + " (was " + before.text() + ")"
 	}
 	return c.text()
 }
 
 func (c cell) text() string {
-	var value any
-	_ = json.Unmarshal(c.json, &value) // A cell that is absent prints as nothing.
-	switch value := value.(type) {
-	case string:
-		if c.name == "value" {
-			return cmp.Or(value, "(not set)")
-		}
-		return cmp.Or(value, "-")
-	case float64:
-		if strings.HasSuffix(c.name, "_rate") || c.name == "scroll_depth" {
-			return fmt.Sprintf("%.1f%%", 100*value)
-		}
-		// An integer is printed as it came, as a float would not hold a large one.
-		if value != math.Trunc(value) {
-			return strconv.FormatFloat(math.Round(value*1000)/1000, 'f', -1, 64)
-		}
+	switch value := c.json; {
+	case !value.Exists():
+		return ""
+	case value.Type == gjson.String && c.name == "value":
+		return cmp.Or(value.Str, "(not set)")
+	case value.Type != gjson.Number:
+		return cmp.Or(value.String(), "-")
+	case strings.HasSuffix(c.name, "_rate"), c.name == "scroll_depth":
+		return fmt.Sprintf("%.1f%%", 100*value.Num)
+	case value.Num != math.Trunc(value.Num):
+		return strconv.FormatFloat(math.Round(value.Num*1000)/1000, 'f', -1, 64)
+	default:
+		return value.Raw // A float would not hold a large integer.
 	}
-	return strings.Replace(string(c.json), "null", "-", 1)
 }
