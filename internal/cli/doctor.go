@@ -11,7 +11,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
-	clickhouseserver "github.com/griddlehq/griddle/internal/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/clickhouse/remote"
 	"github.com/griddlehq/griddle/internal/doctor"
 )
 
@@ -121,10 +121,10 @@ func (f *doctorFlags) examine() error {
 func (f *doctorFlags) connected(work func(ctx context.Context, engine clickhouse.DB, server doctor.Server) error) (err error) {
 	ctx, server := f.cmd.Context(), doctor.Server{Since: f.logWindow}
 	if f.dsn != "" {
-		if server.DSN, server.Database, err = clickhouseserver.Shareable(f.dsn); err != nil {
+		if server.DSN, server.Database, err = remote.Shareable(f.dsn); err != nil {
 			return usageError{err}
 		}
-		if server.DB, err = clickhouseserver.OpenReadOnly(ctx, f.dsn, doctor.ClientName); err != nil {
+		if server.DB, err = remote.OpenReadOnly(ctx, f.dsn, doctor.ClientName); err != nil {
 			return unexaminedError{err}
 		}
 		defer func() { _ = server.DB.Close() }()

@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/doctor"
@@ -18,12 +17,7 @@ func printFindings(out *output, report doctor.Report) error {
 		out.cmd.PrintErrln("Note:", printable(note))
 	}
 	report = doctor.NewReport(report.Findings)
-	var err error
-	if out.json {
-		err = printJSON(out.cmd.OutOrStdout(), report)
-	} else {
-		_, err = io.WriteString(out.cmd.OutOrStdout(), describeFindings(report.Findings))
-	}
+	err := out.printText(report, describeFindings(report.Findings))
 	if err == nil && len(report.Findings) > 0 {
 		return errFindings
 	}

@@ -41,11 +41,7 @@ Each run adds its events to those that the project has. Runs with one seed share
 		if err != nil {
 			return err
 		}
-		if out.json {
-			return printJSON(cmd.OutOrStdout(), receipt)
-		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "Stored %d events in %s.\n", receipt.Accepted, time.Since(began).Round(10*time.Millisecond))
-		return err
+		return out.printText(receipt, fmt.Sprintf("Stored %d events in %s.\n", receipt.Accepted, time.Since(began).Round(10*time.Millisecond)))
 	})
 	return cmd
 }

@@ -1,10 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/schollz/progressbar/v3"
@@ -40,7 +40,7 @@ log that has grown, can simply be imported again.`,
 		if err != nil && taken == 0 {
 			return err
 		}
-		if err := errors.Join(err, printSummary(out, summary)); err != nil {
+		if err := errors.Join(err, out.printText(summary, summary.String())); err != nil {
 			return err
 		}
 		if summary.Rejected > 0 && (*strict || taken == 0) {
@@ -49,14 +49,6 @@ log that has grown, can simply be imported again.`,
 		return nil
 	})
 	return cmd
-}
-
-func printSummary(out *output, summary importer.Summary) error {
-	if out.json {
-		return printJSON(out.cmd.OutOrStdout(), summary)
-	}
-	_, err := io.WriteString(out.cmd.OutOrStdout(), summary.String())
-	return err
 }
 
 // importFlags holds the flags of a command that reads files of events.
@@ -87,10 +79,8 @@ func (f *importFlags) run(paths []string, sink importer.Sink) (importer.Summary,
 	}
 	var bar *progressbar.ProgressBar
 	options.Progress = func(p importer.Progress) {
-		if bar == nil && p.Total == 0 {
-			bar = newProgressBar(f.cmd, unknownTotal, "Importing", progressbar.OptionShowBytes(true))
-		} else if bar == nil {
-			bar = newProgressBar(f.cmd, p.Total, "Importing", progressbar.OptionShowBytes(true))
+		if bar == nil {
+			bar = newProgressBar(f.cmd, cmp.Or(p.Total, unknownTotal), "Importing", progressbar.OptionShowBytes(true))
 		}
 		_ = bar.Set64(p.Done) // It fails only past the total, in a file that is growing.
 	}

@@ -30,6 +30,15 @@ func (o *output) print(value any, rows [][]string) error {
 	return printTable(o.cmd.OutOrStdout(), rows)
 }
 
+// printText writes value as JSON, or else text as it is.
+func (o *output) printText(value any, text string) error {
+	if o.json {
+		return printJSON(o.cmd.OutOrStdout(), value)
+	}
+	_, err := io.WriteString(o.cmd.OutOrStdout(), text)
+	return err
+}
+
 func printJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

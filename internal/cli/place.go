@@ -9,7 +9,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/cluster"
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
-	clickhouseremote "github.com/griddlehq/griddle/internal/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/clickhouse/remote"
 )
 
 // place holds the flags that say where the data is.
@@ -34,7 +34,7 @@ func (p *place) open(cmd *cobra.Command) (db clickhouse.DB, name string, err err
 	case cmd.Flags().Changed("data"):
 		return nil, "", usageError{errors.New("give --data (GRIDDLE_DATA) or --clickhouse (GRIDDLE_CLICKHOUSE), not both")}
 	default:
-		db, err = cluster.Open(cmd.Context(), clickhouseremote.Options{DSN: p.dsn}, p.cluster)
+		db, err = cluster.Open(cmd.Context(), remote.Options{DSN: p.dsn}, p.cluster)
 		return db, fmt.Sprint(db), err
 	}
 }

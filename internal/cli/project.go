@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bufio"
-	"errors"
-	"strings"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -61,17 +59,11 @@ func newProjectListCommand() *cobra.Command {
 
 func newProjectDeleteCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "delete NAME", Short: "Delete a project and all of its data", Args: cobra.ExactArgs(1)}
-	confirmed := cmd.Flags().BoolP("yes", "y", false, "do not ask first")
+	confirm := addYesFlag(cmd)
 	cmd.RunE = addRemoteFlags(cmd).run(func(cmd *cobra.Command, c *client.Client, args []string) error {
 		name := args[0]
-		if !*confirmed {
-			answer, err := ask(cmd, "This deletes all data of "+printable(name)+" for good. Type its name to go on: ")
-			if err != nil {
-				return err
-			}
-			if answer != name {
-				return errors.New("nothing was deleted; type the name, or pass --yes")
-			}
+		if err := confirm(name, "This deletes all data of "+printable(name)+" for good."); err != nil {
+			return fmt.Errorf("nothing was deleted: %w", err)
 		}
 		if err := c.DeleteProject(cmd.Context(), name); err != nil {
 			return err
@@ -80,21 +72,4 @@ func newProjectDeleteCommand() *cobra.Command {
 		return nil
 	})
 	return cmd
-}
-
-// ask reads one line, and gives up on an interrupt. No input is an empty answer.
-func ask(cmd *cobra.Command, question string) (string, error) {
-	cmd.PrintErr(question)
-	answer := make(chan string, 1)
-	go func() {
-		input := bufio.NewScanner(cmd.InOrStdin())
-		input.Scan()
-		answer <- strings.TrimSpace(input.Text())
-	}()
-	select {
-	case line := <-answer:
-		return line, nil
-	case <-cmd.Context().Done():
-		return "", cmd.Context().Err()
-	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	chremote "github.com/griddlehq/griddle/internal/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/clickhouse/remote"
 	"github.com/griddlehq/griddle/internal/client"
 	"github.com/griddlehq/griddle/internal/rebuild"
 )
@@ -27,7 +27,7 @@ type rebuildCommand struct {
 	request                         rebuild.Request
 	dsn                             string
 	dryRun, status, cancel, dropOld bool
-	server                          *remote
+	server                          *remoteFlags
 	out                             *output
 }
 
@@ -75,11 +75,11 @@ func (c *rebuildCommand) run(cmd *cobra.Command, args []string) error {
 		}
 		return c.act(cmd, client.Rebuilder{Client: server, Progress: progress.show}, progress)
 	}
-	options := chremote.Options{DSN: c.dsn, Theirs: true}
+	options := remote.Options{DSN: c.dsn, Theirs: true}
 	if database, table, qualified := strings.Cut(args[0], "."); qualified {
 		options.Database, c.request.Table = database, table
 	}
-	db, err := chremote.Open(cmd.Context(), options)
+	db, err := remote.Open(cmd.Context(), options)
 	if err != nil {
 		return err
 	}

@@ -8,16 +8,16 @@ import (
 	"github.com/griddlehq/griddle/internal/client"
 )
 
-// remote holds the flags of a command that calls a server.
-type remote struct {
+// remoteFlags are those of a command that calls a server.
+type remoteFlags struct {
 	url, key string
 	// project is set by addProjectFlags alone.
 	project string
 }
 
 // addRemoteFlags gives cmd --url and --key.
-func addRemoteFlags(cmd *cobra.Command) *remote {
-	r, flags := &remote{}, cmd.Flags()
+func addRemoteFlags(cmd *cobra.Command) *remoteFlags {
+	r, flags := &remoteFlags{}, cmd.Flags()
 	flags.StringVar(&r.url, "url", "http://"+defaultAddress, "the server's `URL`")
 	flags.StringVar(&r.key, "key", "", "a project's `KEY`, or the admin key")
 	bindVariable(flags.Lookup("url"))
@@ -26,7 +26,7 @@ func addRemoteFlags(cmd *cobra.Command) *remote {
 }
 
 // addProjectFlags gives cmd --url, --key and a required --project.
-func addProjectFlags(cmd *cobra.Command) *remote {
+func addProjectFlags(cmd *cobra.Command) *remoteFlags {
 	r := addRemoteFlags(cmd)
 	cmd.Flags().StringVar(&r.project, "project", "", "the project's `NAME`")
 	bindVariable(cmd.Flags().Lookup("project"))
@@ -34,7 +34,7 @@ func addProjectFlags(cmd *cobra.Command) *remote {
 	return r
 }
 
-func (r *remote) client() (*client.Client, error) {
+func (r *remoteFlags) client() (*client.Client, error) {
 	if r.key == "" {
 		return nil, usageError{errors.New("a key is needed: give --key or set GRIDDLE_KEY")}
 	}
@@ -46,7 +46,7 @@ func (r *remote) client() (*client.Client, error) {
 }
 
 // run makes a command's RunE of a function that needs the client.
-func (r *remote) run(action func(cmd *cobra.Command, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
+func (r *remoteFlags) run(action func(cmd *cobra.Command, c *client.Client, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		c, err := r.client()
 		if err != nil {

@@ -90,11 +90,7 @@ func printProposal(cmd *cobra.Command, out *output, proposal attach.Proposal) er
 		cmd.PrintErrln("Nothing was changed. Run these yourself, or pass --apply.")
 	}
 	cmd.PrintErrln("A table with a projection refuses DELETE FROM until its lightweight_mutation_projection_mode is set.")
-	if out.json {
-		return printJSON(cmd.OutOrStdout(), proposal)
-	}
-	_, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(proposal.DDL, ";\n")+";")
-	return err
+	return out.printText(proposal, strings.Join(proposal.DDL, ";\n")+";\n")
 }
 
 func awaitBackfill(cmd *cobra.Command, c *client.Client, source client.RollupSource, field string) (rollup.Status, error) {

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -99,19 +98,13 @@ func newUsagePurgeCommand() *cobra.Command {
 	flags.StringVar(&request.From, "from", "", "the first `TIME`: a date, or an RFC 3339 instant")
 	flags.StringVar(&request.To, "to", "", "the `TIME` to stop before")
 	flags.StringVar(&request.Timezone, "timezone", "", "the IANA `ZONE` of dates (default the project's)")
-	confirmed := flags.BoolP("yes", "y", false, "do not ask first")
+	confirm := addYesFlag(cmd)
 	cmd.MarkFlagsOneRequired("tenant", "all-tenants")
 	cmd.MarkFlagsMutuallyExclusive("tenant", "all-tenants")
 
 	cmd.RunE = server.run(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-		if !*confirmed {
-			answer, err := ask(cmd, "This removes usage records for good. Type the project's name to go on: ")
-			if err != nil {
-				return err
-			}
-			if answer != server.project {
-				return errors.New("nothing was removed; type the name, or pass --yes")
-			}
+		if err := confirm(server.project, "This removes usage records for good."); err != nil {
+			return fmt.Errorf("nothing was removed: %w", err)
 		}
 		purged, err := c.PurgeUsage(cmd.Context(), server.project, request)
 		if err != nil {
