@@ -16,11 +16,7 @@ func (c *Client) AttachTable(ctx context.Context, project string, request attach
 
 // AttachedTables lists a project's attached tables.
 func (c *Client) AttachedTables(ctx context.Context, project string) ([]attach.Status, error) {
-	var listed struct {
-		Data []attach.Status `json:"data"`
-	}
-	err := c.Call(ctx, http.MethodGet, ProjectPath(project, "/attached"), nil, &listed)
-	return listed.Data, err
+	return list[attach.Status](ctx, c, ProjectPath(project, "/attached"))
 }
 
 // DetachTable takes a source's name.

@@ -65,6 +65,13 @@ func (c *Client) Call(ctx context.Context, method, path string, in, out any) err
 	return c.exchange(ctx, method, path, "application/json", body, out)
 }
 
+// list gets a route that answers a whole collection.
+func list[T any](ctx context.Context, c *Client, path string) ([]T, error) {
+	var reply struct{ Data []T }
+	err := c.Call(ctx, http.MethodGet, path, nil, &reply)
+	return reply.Data, err
+}
+
 func (c *Client) exchange(ctx context.Context, method, path, contentType string, body []byte, out any) error {
 	response, err := c.Send(ctx, method, path, contentType, body)
 	if err != nil {

@@ -56,11 +56,7 @@ func (c *Client) CreateKey(ctx context.Context, projectName, kind, name string) 
 
 // ListKeys lists a project's keys, without their secrets.
 func (c *Client) ListKeys(ctx context.Context, projectName string) ([]project.Key, error) {
-	var keys struct {
-		Data []project.Key `json:"data"`
-	}
-	err := c.Call(ctx, http.MethodGet, ProjectPath(projectName, "/keys"), nil, &keys)
-	return keys.Data, err
+	return list[project.Key](ctx, c, ProjectPath(projectName, "/keys"))
 }
 
 // RotateKey replaces a key, which goes on working for the overlap.
