@@ -17,8 +17,8 @@ import (
 // unfinished is a table that exists from before a restore's first change until after its last.
 const unfinished = "restore_unfinished"
 
-// ErrNotEmpty keeps a restore from mixing with, or removing, what is there.
-var ErrNotEmpty = errors.New("this place holds data; restore into a new folder or database")
+// errNotEmpty keeps a restore from mixing with, or removing, what is there.
+var errNotEmpty = errors.New("this place holds data; restore into a new folder or database")
 
 // CheckRestored refuses a database that holds part of a backup.
 func CheckRestored(ctx context.Context, db clickhouse.DB) error {
@@ -38,7 +38,7 @@ func Restore(ctx context.Context, db clickhouse.DB, in io.Reader) (Summary, erro
 		return Summary{}, err
 	}
 	if len(left) > 0 && !slices.Contains(left, unfinished) {
-		return Summary{}, ErrNotEmpty
+		return Summary{}, errNotEmpty
 	}
 	begun := false
 	summary, err := read(in, func(name string, content []byte) error {

@@ -71,7 +71,7 @@ func TestAmbiguityStopsTheImportAndNamesTheOption(t *testing.T) {
 		r := importText(Options{}, "time;user;event;n\n2026-03-01T10:00:00Z;u;e;1\n"+row)
 		wantError(t, r.err, "line 3: ")
 		wantError(t, r.err, fragment)
-		same(t, errors.Is(r.err, ErrAmbiguous), true)
+		same(t, errors.Is(r.err, errAmbiguous), true)
 		same(t, len(r.events), 0)
 	}
 	f("01/02/2026 10:00Z;u;e;1", "--date-order")

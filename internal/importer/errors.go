@@ -15,9 +15,9 @@ type skip string
 
 func (s skip) Error() string { return string(s) }
 
-// ErrAmbiguous stops an import at a value that has more than one reading, until
+// errAmbiguous stops an import at a value that has more than one reading, until
 // an option says which is meant.
-var ErrAmbiguous = errors.New("ambiguous")
+var errAmbiguous = errors.New("ambiguous")
 
 var (
 	errNotUTF8      = needsOption("the text is not UTF-8: pass --encoding, such as windows-1252 or shift_jis")
@@ -27,7 +27,7 @@ var (
 type optionError string
 
 func (e optionError) Error() string      { return string(e) }
-func (optionError) Is(target error) bool { return target == ErrAmbiguous }
+func (optionError) Is(target error) bool { return target == errAmbiguous }
 
 func needsOption(format string, args ...any) error {
 	return optionError(fmt.Sprintf(format, args...))

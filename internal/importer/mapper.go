@@ -182,7 +182,7 @@ func (m *mapper) setName(rec *record, texts map[string]string) error {
 // inColumn rejects the row, unless an option is missing, which stops the import.
 func inColumn(name string, err error) error {
 	err = fmt.Errorf("%s: %w", strings.Trim(quote(name), `"`), err)
-	if errors.Is(err, ErrAmbiguous) {
+	if errors.Is(err, errAmbiguous) {
 		return err
 	}
 	return badRecord{err}

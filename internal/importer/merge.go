@@ -84,7 +84,7 @@ func (m *merger) next(ctx context.Context) (*entry, error) {
 
 // settle acts on the result of reading from in, and returns it if it stops the import.
 func (m *merger) settle(ctx context.Context, in *input, err error) error {
-	if err == nil || errors.Is(err, ErrAmbiguous) || ctx.Err() != nil {
+	if err == nil || errors.Is(err, errAmbiguous) || ctx.Err() != nil {
 		return err
 	}
 	if !errors.Is(err, io.EOF) {

@@ -57,9 +57,6 @@ func (s Settings) AllowsHost(hostname string) bool {
 	})
 }
 
-// Disables reports whether the project has switched off the tier of that name.
-func (s Settings) Disables(tier string) bool { return slices.Contains(s.DisabledTiers, tier) }
-
 func (s Settings) validate() error {
 	if len(s.AllowedHostnames) > maxHostnames {
 		return query.Invalidf("allowed_hostnames", "at most %d are allowed", maxHostnames)

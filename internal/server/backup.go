@@ -13,7 +13,7 @@ import (
 
 func (s *Server) backupRoutes() {
 	serverRoute(s, route{
-		ID: "backup", Method: http.MethodGet, Path: "/v1/backup", Needs: project.Admin,
+		ID: "get-backup", Method: http.MethodGet, Path: "/v1/backup", Needs: project.Admin,
 		Summary: "Stream a backup of every project, for griddle restore",
 	}, func(ctx context.Context, _ project.Caller, _ *none) (func(huma.Context), error) {
 		source := backup.Source{DB: s.DB, Projects: s.Projects, Indexes: s.Indexes, Version: s.Version}

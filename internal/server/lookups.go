@@ -22,7 +22,7 @@ func (s *Server) lookupRoutes() {
 		return s.finder(s.newReading(ctx, caller)).Session(ctx, *in)
 	})
 	projectRoute(s, route{
-		ID: "list-person-events", Method: http.MethodGet, Path: "/profiles/{id}/events", Needs: project.Read,
+		ID: "list-profile-events", Method: http.MethodGet, Path: "/profiles/{id}/events", Needs: project.Read,
 		Summary: "A page of the events of all of a person's ids, the latest first",
 	}, s.listPersonEvents)
 }

@@ -16,7 +16,7 @@ type performanceInput struct {
 
 func (s *Server) performanceRoutes() {
 	projectRoute(s, route{
-		ID: "performance", Method: http.MethodGet, Path: "/performance", Needs: project.Read,
+		ID: "get-performance", Method: http.MethodGet, Path: "/performance", Needs: project.Read,
 		Summary: "Slow and frequent queries, the tiers that served them, and recent builds",
 	}, func(ctx context.Context, caller project.Caller, in *performanceInput) (requestlog.Performance, error) {
 		return s.Requests.Performance(ctx, caller.Project.ID, time.Duration(in.Hours)*time.Hour, in.Limit)

@@ -23,7 +23,7 @@ func (s *Server) profileRoutes() {
 	projectRoute(s, route{
 		ID: "get-profile", Method: http.MethodGet, Path: "/profiles/{id}", Needs: project.Read,
 		Summary: "The person of an id or an alias",
-	}, func(ctx context.Context, caller project.Caller, in *personPath) (profile.Profile, error) {
+	}, func(ctx context.Context, caller project.Caller, in *byID) (profile.Profile, error) {
 		person, _, err := s.Profiles.Get(ctx, caller.Project.ID, in.ID)
 		return person, err
 	})
@@ -31,10 +31,6 @@ func (s *Server) profileRoutes() {
 		ID: "erase-profile", Method: http.MethodDelete, Path: "/profiles/{id}", Needs: project.Manage,
 		Summary: "Erase a person, with the events of all their ids",
 	}, s.eraseProfile)
-}
-
-type personPath struct {
-	ID string `path:"id"`
 }
 
 func (s *Server) writeProfiles(ctx context.Context, caller project.Caller, in *envelope) (ingest.Receipt, error) {
@@ -45,7 +41,7 @@ func (s *Server) writeProfiles(ctx context.Context, caller project.Caller, in *e
 	return s.Profiles.WriteItems(ctx, caller.Project.ID, items)
 }
 
-func (s *Server) eraseProfile(ctx context.Context, caller project.Caller, in *personPath) (none, error) {
+func (s *Server) eraseProfile(ctx context.Context, caller project.Caller, in *byID) (none, error) {
 	// An erasure writes the person's ids, which must not land after the project is gone.
 	done, err := s.Projects.BeginWrite(caller.Project.ID)
 	if err != nil {

@@ -21,15 +21,15 @@ func (s *Server) usageRoutes() {
 	meterRoute(s, "query", "A total, a breakdown or a chart of usage", (*usage.Meter).Query)
 	meterRoute(s, "records", "A page of usage records, as they are held", (*usage.Meter).Records)
 	projectRoute(s, route{
-		ID: "usage-metrics", Method: http.MethodGet, Path: "/usage/metrics", Needs: project.Read, Pinned: true,
+		ID: "list-usage-metrics", Method: http.MethodGet, Path: "/usage/metrics", Needs: project.Read, Pinned: true,
 		Summary: "List the metrics, with their types and dimensions",
 	}, s.usageMetrics)
 	projectRoute(s, route{
-		ID: "usage-tenants", Method: http.MethodGet, Path: "/usage/tenants", Needs: project.Read, Pinned: true,
+		ID: "list-usage-tenants", Method: http.MethodGet, Path: "/usage/tenants", Needs: project.Read, Pinned: true,
 		Summary: "List the tenants",
 	}, s.usageTenants)
 	projectRoute(s, route{
-		ID: "usage-report", Method: http.MethodGet, Path: "/usage/report", Needs: project.Read, Pinned: true,
+		ID: "get-usage-report", Method: http.MethodGet, Path: "/usage/report", Needs: project.Read, Pinned: true,
 		Summary: "Stream a month of every tenant and metric, as JSON or CSV",
 	}, s.usageReport)
 	projectRoute(s, route{
