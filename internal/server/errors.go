@@ -109,9 +109,10 @@ func finishProblem(ctx huma.Context, _ string, reply any) (any, error) {
 		return reply, nil
 	}
 	nameOffendingFields(problem)
+	bodiless := ctx.Method() == http.MethodGet || ctx.Method() == http.MethodDelete
 	for _, detail := range problem.Errors {
 		// A query.Invalid does not know that its field came as a parameter.
-		if field, inBody := strings.CutPrefix(detail.Location, "body."); inBody && ctx.Method() == http.MethodGet {
+		if field, inBody := strings.CutPrefix(detail.Location, "body."); inBody && bodiless {
 			detail.Location = "query." + field
 		}
 	}

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/griddlehq/griddle/internal/importer"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/query"
 )
 
 func (s *Server) transferRoutes() {
@@ -59,24 +59,21 @@ type exportRequest struct {
 
 // window leaves a bound that was not given zero.
 func (r *exportRequest) window(projectZone string) (w calendar.Window, err error) {
-	invalid := func(field string, err error) error {
-		return huma.Error422UnprocessableEntity("", &huma.ErrorDetail{Location: field, Message: err.Error()})
-	}
 	zone, err := calendar.LoadZone(cmp.Or(r.Timezone, projectZone))
 	if err != nil {
-		return w, invalid("timezone", err)
+		return w, query.Invalidf("timezone", "%v", err)
 	}
 	if r.From != "" {
 		if w.From, err = calendar.ParseBound(r.From, zone); err != nil {
-			return w, invalid("from", err)
+			return w, query.Invalidf("from", "%v", err)
 		}
 	}
 	if r.To != "" {
 		if w.To, err = calendar.ParseBound(r.To, zone); err != nil {
-			return w, invalid("to", err)
+			return w, query.Invalidf("to", "%v", err)
 		}
 		if !w.To.After(w.From) {
-			return w, invalid("to", errors.New("must be after from"))
+			return w, query.Invalidf("to", "must be after from")
 		}
 	}
 	return w, nil

@@ -134,7 +134,7 @@ func TestTransferRoutes(t *testing.T) {
 	export("from=2026-03-02&timezone=Asia/Tokyo").Want(http.StatusOK, `"event":"b"`, `{"exported":1}`)
 	export("to=2026-03-01T15:00:00Z").Want(http.StatusOK, `"event":"a"`, `{"exported":1}`)
 	export("from=2026-03-02").Want(http.StatusOK, `{"exported":0}`)
-	export("from=soon").Want(http.StatusUnprocessableEntity, "from: ")
+	export("from=soon").Want(http.StatusUnprocessableEntity, "from: ", `"location":"query.from"`)
 	export("from=2026-03-02&to=2026-03-01").Want(http.StatusUnprocessableEntity, "to: ")
 	export("timezone=Mars").Want(http.StatusUnprocessableEntity, "timezone: ")
 

@@ -155,6 +155,7 @@ func TestATokenSeesOnlyItsTenantsUsage(t *testing.T) {
 	s.Call(p.Keys.Write, http.MethodPost, p.Path+"/usage/purge", `{"tenant":"acme"}`).Want(http.StatusForbidden)
 	s.Call(p.Keys.Capture, http.MethodPost, p.Path+"/usage", "[]").Want(http.StatusForbidden)
 	s.Call(p.Keys.Secret, http.MethodGet, "/v1/rollups", nil).Want(http.StatusForbidden)
+	s.Call(s.AdminKey, http.MethodDelete, "/v1/rollups?source=none&field=zone", nil).Want(http.StatusUnprocessableEntity, `"location":"query.source"`)
 	p.Call(http.MethodGet, "/usage/tenants?search=ET&metric=calls", nil).Want(http.StatusOK, `{"data":[{"name":"zeta","records":1,`)
 }
 
