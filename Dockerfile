@@ -7,7 +7,9 @@ RUN packaging/build --quick /dist && mkdir /opt/griddle && tar -x -f /dist/gridd
 FROM debian:bookworm-slim
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /opt/griddle /opt/griddle
-RUN useradd --system --uid 8470 griddle && install -d -o griddle -m 700 /var/lib/griddle && ln -s /opt/griddle/griddle /usr/local/bin/
+RUN useradd --uid 8470 --home-dir /var/lib/griddle --shell /usr/sbin/nologin griddle \
+ && install -d -o griddle -g griddle -m 700 /var/lib/griddle \
+ && ln -s /opt/griddle/griddle /usr/local/bin/
 USER 8470
 WORKDIR /var/lib/griddle
 VOLUME /var/lib/griddle
