@@ -19,6 +19,10 @@ func settings(r *reader) {
 	r.keys("Pattern 1", kb.End+"|pricing).*"+kb.Enter)
 	r.reads("Saved")
 
+	r.keys("Days of events", "36500"+kb.Enter)
+	r.sees("[aria-label=Retention] [role=status]", "Saved")
+	p.Call(http.MethodGet, "/settings", nil).Want(http.StatusOK, `"event_retention_days":36500,"usage_retention_days":0`)
+
 	r.press("Goals", "Add a goal")
 	r.fill("Name", "Went pro")
 	r.fill("Event", "signup")

@@ -77,5 +77,6 @@ export interface Settings {
   allowed_hostnames: string[];
   path_rules: PathRule[];
   disabled_tiers: string[];
+  event_retention_days: number;
   usage_retention_days: number;
 }

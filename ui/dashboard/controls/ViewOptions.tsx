@@ -9,7 +9,7 @@ import { navigate, useParams } from "../state/url";
 
 /** The zone, and whatever else a page seldom changes. `note` names what else is not at its default. */
 export function ViewOptions({ note, children }: { note?: string; children?: ComponentChildren }) {
-  const unusual = [useParams().get("zone"), note].filter(Boolean).join(", ");
+  const unusual = [useParams().get("timezone"), note].filter(Boolean).join(", ");
   return (
     <Popover
       name={unusual ? `Options: ${unusual}` : "Options"}
@@ -28,9 +28,9 @@ export function ViewOptions({ note, children }: { note?: string; children?: Comp
 
 function ZoneForm() {
   const { timezone } = useProject();
-  const [zone, setZone] = useState(useParams().get("zone") ?? "");
+  const [zone, setZone] = useState(useParams().get("timezone") ?? "");
   return (
-    <Form action="Apply" onSubmit={() => navigate({ zone })}>
+    <Form action="Apply" onSubmit={() => navigate({ timezone: zone })}>
       <Field label="Time zone">
         <Select value={zone} options={[["", `The project's (${timezone})`], ...zoneOptions()]} onChange={setZone} />
       </Field>

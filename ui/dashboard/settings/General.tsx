@@ -88,12 +88,17 @@ function Tiers({ settings, save }: SettingProps) {
 }
 
 function Retention({ settings, save }: SettingProps) {
-  const [days, setDays] = useState(`${settings.usage_retention_days || ""}`);
+  const [events, setEvents] = useState(`${settings.event_retention_days || ""}`);
+  const [usage, setUsage] = useState(`${settings.usage_retention_days || ""}`);
+  const change = { event_retention_days: Number(events), usage_retention_days: Number(usage) };
   return (
-    <Section title="Usage retention" about="Usage records older than this are deleted. Web events are not.">
-      <Form action="Save" done="Saved" onSubmit={() => save({ usage_retention_days: Number(days) })}>
-        <Field label="Days">
-          <Input type="number" min={1} placeholder="For ever" value={days} onInput={setDays} />
+    <Section title="Retention" about="What is older than this is deleted for good.">
+      <Form action="Save" done="Saved" onSubmit={() => save(change)}>
+        <Field label="Days of events">
+          <Input type="number" min={1} placeholder="For ever" value={events} onInput={setEvents} />
+        </Field>
+        <Field label="Days of usage records">
+          <Input type="number" min={1} placeholder="For ever" value={usage} onInput={setUsage} />
         </Field>
       </Form>
     </Section>

@@ -1,6 +1,6 @@
 import { useParams } from "./url";
 
-export const DEFAULT_RANGE = "30d";
+const DEFAULT_RANGE = "30d";
 
 export const RANGES: Record<string, string> = {
   today: "Today",
@@ -30,7 +30,7 @@ export interface PeriodQuery {
 export function usePeriod(): PeriodQuery {
   const params = useParams();
   const from = params.get("from");
-  const timezone = params.get("zone") ?? undefined;
+  const timezone = params.get("timezone") ?? undefined;
   if (from) return { from, to: params.get("to") ?? undefined, timezone };
   return { range: params.get("range") ?? DEFAULT_RANGE, timezone };
 }

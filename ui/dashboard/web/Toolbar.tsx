@@ -29,7 +29,7 @@ export function Toolbar({ realtime }: { realtime: Asked<Realtime> }) {
         <RangePicker />
         <ComparePicker />
         <ViewOptions note={bots ? "with bots" : undefined}>
-          <Check checked={bots} onChange={(checked) => navigate({ bots: checked ? "1" : "" })}>
+          <Check checked={bots} onChange={(checked) => navigate({ include_bots: checked ? "1" : "" })}>
             Include bots
           </Check>
         </ViewOptions>

@@ -21,7 +21,7 @@ export function useScope() {
   return {
     ...usePeriod(),
     filters: filters.length > 0 ? filters : undefined,
-    include_bots: useParams().get("bots") === "1" || undefined,
+    include_bots: useParams().get("include_bots") === "1" || undefined,
     compare: comparison === "off" ? undefined : comparison,
   };
 }
