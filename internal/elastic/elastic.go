@@ -3,6 +3,7 @@
 package elastic
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	strictjson "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/griddlehq/griddle/internal/admission"
@@ -20,6 +22,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/rest"
 	"github.com/griddlehq/griddle/internal/httpbody"
 	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
@@ -51,8 +54,8 @@ type Handler struct {
 func New(services Services, others ...rest.Route) *Handler {
 	h := &Handler{Services: services}
 	h.router = newRouter(slices.Concat(
-		others, h.clusterRoutes(), h.catRoutes(), h.indexRoutes(), h.mappingRoutes(), h.aliasRoutes(),
-		h.templateRoutes(), h.streamRoutes(), h.documentRoutes(), h.bulkRoutes()))
+		others, h.clusterRoutes(), h.catRoutes(), h.indexRoutes(), h.settingRoutes(), h.mappingRoutes(),
+		h.aliasRoutes(), h.templateRoutes(), h.streamRoutes(), h.documentRoutes(), h.bulkRoutes()))
 	return h
 }
 
@@ -176,6 +179,17 @@ func render(reply rest.Reply, request *rest.Request) (body jsontext.Value, err e
 		body = append(body, '\n')
 	}
 	return body, err
+}
+
+// decode reads a body that may be empty, and names any member that into lacks.
+func decode(body []byte, into any) error {
+	if len(bytes.TrimSpace(body)) == 0 {
+		return nil
+	}
+	if err := strictjson.Unmarshal(body, into, strictjson.RejectUnknownMembers(true)); err != nil {
+		return eserr.New(http.StatusBadRequest, "x_content_parse_exception", "%v", mapping.Reword(err))
+	}
+	return nil
 }
 
 // object is a small reply, whose shape shows where it is written.

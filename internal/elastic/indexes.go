@@ -2,8 +2,7 @@ package elastic
 
 import (
 	"context"
-	"encoding/json"
-	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/elastic/rest"
@@ -23,8 +22,6 @@ func (h *Handler) indexRoutes() []rest.Route {
 		{Methods: "DELETE", Paths: "/{index}", Needs: project.Manage, Params: changeParams + rest.ResolveParams, Handle: h.deleteIndexes},
 		{Methods: "HEAD", Paths: "/{index}", Params: showParams, Handle: h.indexExists},
 		{Methods: "GET", Paths: "/{index}", Needs: project.Read, Params: showParams + "flat_settings", Handle: h.getIndexes},
-		{Methods: "GET", Paths: "/_settings /_settings/{name} /{index}/_settings /{index}/_settings/{name}", Needs: project.Read, Params: showParams + "flat_settings", Handle: h.getSettings},
-		{Methods: "PUT", Paths: "/_settings /{index}/_settings", Needs: project.Manage, Params: changeParams + rest.ResolveParams, Handle: h.putSettings},
 		{Methods: "GET POST", Paths: "/_refresh /{index}/_refresh /_flush /{index}/_flush", Params: rest.ResolveParams + " force wait_if_ongoing", Handle: h.refresh},
 		{Methods: "GET POST", Paths: "/_resolve/index/{name}", Needs: project.Read, Params: rest.ResolveParams, Handle: h.resolveNames},
 	}
@@ -96,7 +93,7 @@ func (h *Handler) indexExists(ctx context.Context, r *rest.Request) (rest.Reply,
 }
 
 func (h *Handler) getIndexes(ctx context.Context, r *rest.Request) (rest.Reply, error) {
-	show, err := settingsShower(r)
+	show, err := settingsPrinter(r)
 	if err != nil {
 		return rest.Reply{}, err
 	}
@@ -105,52 +102,12 @@ func (h *Handler) getIndexes(ctx context.Context, r *rest.Request) (rest.Reply, 
 	})
 }
 
-func (h *Handler) getSettings(ctx context.Context, r *rest.Request) (rest.Reply, error) {
-	show, err := settingsShower(r)
-	if err != nil {
-		return rest.Reply{}, err
-	}
-	return h.byIndex(ctx, r, func(i *index.Index) object { return object{"settings": show(i)} })
-}
-
-func settingsShower(r *rest.Request) (func(*index.Index) any, error) {
-	flat, err := r.Flag("flat_settings", false)
-	return func(i *index.Index) any {
-		settings := settingsOf(i)
-		maps.DeleteFunc(settings, func(name, _ string) bool { return !namesIn(r).Match(name) })
-		if flat {
-			return settings
-		}
-		return nestSettings(settings)
-	}, err
-}
-
 // namesIn lists the patterns in the path's {name}. Without any, it matches all.
 func namesIn(r *rest.Request) mapping.Names {
 	if list := r.Path["name"]; list != "" && list != "_all" {
 		return strings.Split(list, ",")
 	}
 	return mapping.Names{"*"}
-}
-
-func (h *Handler) putSettings(ctx context.Context, r *rest.Request) (rest.Reply, error) {
-	var members map[string]json.RawMessage
-	if err := decode(r.Body, &members); err != nil {
-		return rest.Reply{}, err
-	}
-	body := r.Body
-	if wrapped := members["settings"]; wrapped != nil && len(members) == 1 {
-		body = wrapped
-	}
-	settings, retention, err := parseSettings(body)
-	if err != nil {
-		return rest.Reply{}, err
-	}
-	options, err := r.Resolving()
-	if err != nil {
-		return rest.Reply{}, err
-	}
-	return acknowledged(h.Indexes.PutSettings(ctx, r.Caller.Project.ID, r.Path["index"], options, settings, retention))
 }
 
 // refresh has nothing to do, as a write is durable and visible once it is answered.
@@ -182,4 +139,11 @@ func (h *Handler) resolveNames(ctx context.Context, r *rest.Request) (rest.Reply
 		aliases = append(aliases, object{"name": alias, "indices": aliased[alias]})
 	}
 	return rest.Reply{Body: object{"indices": indices, "aliases": aliases, "data_streams": streams}}, err
+}
+
+func uuidOf(i *index.Index) string {
+	if i.IsView() {
+		return i.Name
+	}
+	return strconv.FormatUint(i.ID, 36)
 }

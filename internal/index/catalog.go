@@ -75,8 +75,10 @@ func (c *Catalog) Resolve(expression string, options Options) ([]*Index, error) 
 	if len(found) == 0 && options.ForbidNone {
 		return nil, noIndex(expression)
 	}
-	return slices.SortedFunc(maps.Keys(found), func(a, b *Index) int { return strings.Compare(a.Name, b.Name) }), nil
+	return slices.SortedFunc(maps.Keys(found), byName), nil
 }
+
+func byName(a, b *Index) int { return strings.Compare(a.Name, b.Name) }
 
 func (c *Catalog) matching(pattern string, withViews bool) (matched []*Index) {
 	if index := c.indexes[pattern]; index != nil {

@@ -29,7 +29,7 @@ func (s *Store) FindTable(ctx context.Context, projectID uint64, expression stri
 		return nil, err
 	}
 	indexes, _ := catalog.writable(expression, Options{})
-	if len(indexes) == 0 || slices.ContainsFunc(indexes, (*Index).IsView) {
+	if len(indexes) == 0 {
 		return nil, nil
 	}
 	set, err := s.newSet(catalog, time.Now(), indexes)
@@ -37,6 +37,42 @@ func (s *Store) FindTable(ctx context.Context, projectID uint64, expression stri
 		return nil, query.Invalidf("source", "%q must stand for indexes that have documents, and whose names differ only in their digits", expression)
 	}
 	return set.tables[0].forRollups(), nil
+}
+
+// Uses implements source.Tunable.
+func (s *indexSet) Uses(q *query.Query) (uses []source.Use) {
+	// Most searches stop here, before each table's measures are worked out.
+	if _, alone := rollup.SoleField(q, func(field query.Field) bool { return field == indexIDField }); !alone {
+		return nil
+	}
+	for _, table := range s.tables {
+		uses = append(uses, table.forRollups().Uses(q)...)
+	}
+	return uses
+}
+
+// Families gives the tables that hold a project's documents, each by the name of one of its indexes.
+func (s *Store) Families(ctx context.Context, projectID uint64) (map[string]*rollup.Table, error) {
+	catalog, err := s.Catalog(ctx, projectID)
+	if err != nil {
+		return nil, err
+	}
+	families, seen := map[string]*rollup.Table{}, map[sqlast.Name]bool{}
+	for _, index := range catalog.indexes {
+		if index.Documents() == 0 || seen[index.Table] {
+			continue
+		}
+		seen[index.Table] = true
+		members := catalog.inTable(index.Table)
+		slices.SortFunc(members, byName)
+		set, err := s.newSet(catalog, time.Now(), members)
+		if err != nil {
+			return nil, err
+		}
+		family := set.tables[0]
+		families[family.indexes[len(family.indexes)-1].Name] = family.forRollups()
+	}
+	return families, nil
 }
 
 func (t *tableSet) forRollups() *rollup.Table {

@@ -1,4 +1,3 @@
-// Package views shows a project's events, sessions and usage as indexes.
 package views
 
 import (

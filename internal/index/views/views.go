@@ -1,3 +1,4 @@
+// Package views shows a project's events, sessions and usage as indexes.
 package views
 
 import (
