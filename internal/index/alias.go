@@ -77,8 +77,8 @@ func (c *Catalog) checkAliases(index *Index) error {
 		return errTooManyAliases
 	}
 	for name, alias := range index.Aliases {
-		if err := checkName(name, true); err != nil {
-			return err
+		if fault := nameFault(name); fault != "" {
+			return refuse(BadAlias, "", "invalid alias name [%.300s], %s", name, fault)
 		}
 		if c.indexes[name] != nil || c.views[name] != nil {
 			return refuse(BadAlias, "", "invalid alias name [%s]: an index or data stream exists with the same name", name)

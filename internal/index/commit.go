@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -196,9 +195,7 @@ func (c *tableCommit) remove(ctx context.Context, gone []*row) error {
 		byIndex[old.index.Name], byPartition[part] = append(byIndex[old.index.Name], old.Seq), append(byPartition[part], old.Seq)
 	}
 	for name, seqs := range byIndex {
-		c.note(name, func(index *Index) {
-			index.leaving = sqlast.Op(seqColumn, sqlast.In, sqlast.Bind(clickhouse.Uints(seqs)))
-		})
+		c.note(name, func(index *Index) { index.leaving = among(seqColumn, seqs) })
 	}
 	if err := c.publish(ctx); err != nil {
 		return err

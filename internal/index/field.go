@@ -122,7 +122,7 @@ func (s *indexSet) variant(name, group string, fields []*mapping.Field) FieldInf
 			info.Type = string(info.Class)
 		}
 	}
-	info.Field = query.Field{Name: name, Kind: kindOf(info.Class)}
+	info.Field = query.Field{Name: name, Kind: info.Class.Kind()}
 	if info.Class == mapping.Text {
 		info.Terms = query.Field{Name: name + viewMark + termsView, Kind: query.String, Multi: true}
 		return info

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -76,27 +75,20 @@ func (i *Index) IsView() bool { return i.Table == "" }
 
 const maxNameBytes = 255
 
-// checkName applies Elasticsearch's rules for the name of an index or an alias.
-func checkName(name string, isAlias bool) error {
-	var fault string
+// nameFault says which of Elasticsearch's rules the name of an index, an alias or a template breaks, or gives "".
+func nameFault(name string) string {
 	switch {
 	case name == "" || name == "." || name == "..":
-		fault = "must not be empty, '.' or '..'"
+		return "must not be empty, '.' or '..'"
 	case len(name) > maxNameBytes:
-		fault = "must be at most 255 bytes long"
+		return "must be at most 255 bytes long"
 	case name[0] == '<':
-		fault = "date math in names is not supported by Griddle"
+		return "date math in names is not supported by Griddle"
 	case strings.ContainsAny(name, ` "*\<|,>/?#:`) || strings.ContainsFunc(name, func(char rune) bool { return char < ' ' || char == '\uFFFD' }):
-		fault = `must not contain a space, a control character or any of "*\<|,>/?#:`
-	case slices.Contains([]byte("_-+"), name[0]):
-		fault = "must not start with '_', '-' or '+'"
-	case !isAlias && name != strings.ToLower(name):
-		fault = "must be lowercase"
+		return `must not contain a space, a control character or any of "*\<|,>/?#:`
+	case strings.Contains("_-+", name[:1]):
+		return "must not start with '_', '-' or '+'"
 	default:
-		return nil
+		return ""
 	}
-	if isAlias {
-		return refuse(BadAlias, "", "invalid alias name [%.300s], %s", name, fault)
-	}
-	return refuse(BadName, "", "invalid index name [%.300s], %s", name, fault)
 }

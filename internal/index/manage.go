@@ -43,10 +43,11 @@ func (s *Store) CreateStream(ctx context.Context, projectID uint64, name string)
 
 // create changes nothing if it fails.
 func (e *edit) create(name string, own Blueprint) (*Index, error) {
-	if err := checkName(name, false); err != nil {
-		return nil, err
-	}
-	switch {
+	switch fault := nameFault(name); {
+	case fault != "":
+		return nil, refuse(BadName, "", "invalid index name [%.300s], %s", name, fault)
+	case name != strings.ToLower(name):
+		return nil, refuse(BadName, "", "invalid index name [%s], must be lowercase", name)
 	case e.indexes[name] != nil || e.views[name] != nil:
 		return nil, refuse(Exists, name, "index [%s] already exists", name)
 	case len(e.aliased(name)) > 0:

@@ -43,7 +43,7 @@ func (r reader) restoreFrom(ctx context.Context, table sqlast.Name, rows []*row)
 		for _, field := range stored.index.Mapping.Fields {
 			for _, held := range stored.index.columnsOf(field) {
 				if slots[held] == nil {
-					slots[held] = &valueSlot{kind: kindOf(held.class)}
+					slots[held] = &valueSlot{kind: held.class.Kind()}
 					selected, destinations = append(selected, held.allValues()), append(destinations, slots[held].destination())
 				}
 			}
@@ -95,8 +95,8 @@ func (c column) allValues() sqlast.Expr {
 	case c.class == mapping.Text:
 		return sqlast.Call("array", c.name())
 	case c.array:
-		return spellArray(c.path, c.class, arrays, kindOf(c.class))
+		return spellArray(c.path, c.class, arrays, c.class.Kind())
 	default:
-		return spellArray(c.path, c.class, scalars, kindOf(c.class))
+		return spellArray(c.path, c.class, scalars, c.class.Kind())
 	}
 }

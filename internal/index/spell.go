@@ -7,17 +7,6 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-func kindOf(class mapping.Class) query.Kind {
-	switch {
-	case class.Textual():
-		return query.String
-	case class == mapping.Double || class == mapping.Float:
-		return query.Float
-	default:
-		return query.Int
-	}
-}
-
 // holding is a path and a class under which some of a table's rows have values.
 type holding struct {
 	path  string
@@ -63,7 +52,7 @@ func spellScalar(path string, class mapping.Class, nullable bool, kind query.Kin
 	case !nullable:
 		value = sqlast.Call("assumeNotNull", value)
 	}
-	if class == mapping.Boolean || class == mapping.Float || kind != kindOf(class) {
+	if class == mapping.Boolean || class == mapping.Float || kind != class.Kind() {
 		return sqlast.Call("to"+kind.Type(), value)
 	}
 	return value

@@ -237,7 +237,7 @@ func TestTextFilters(t *testing.T) {
 	check(text.Has{Field: words.Field, Terms: []string{"3", "is missing"}}, "")
 	check(text.Phrase{Field: words.Field, Terms: text.Terms("user id")}, "")
 	check(text.Phrase{Field: words.Field, Terms: text.Terms("user_id is mis"), Prefix: true}, "a")
-	check(text.Prefix(words.Field, "user"), "ab")
+	check(text.Wildcard{Field: words.Field, Pattern: "user*"}, "ab")
 	check(text.Wildcard{Field: words.Field, Pattern: "*error*"}, "b")
 	check(text.Wildcard{Field: words.Field, Pattern: "b??d"}, "a")
 	check(text.Wildcard{Field: words.Field, Pattern: "the*user"}, "")

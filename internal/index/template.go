@@ -95,8 +95,8 @@ func (c *Catalog) blueprintsOf(template *Template) (blueprints []Blueprint) {
 
 // PutTemplate adds a template or, unless mustBeNew, replaces one. Indexes that exist stay as they are.
 func (s *Store) PutTemplate(ctx context.Context, projectID uint64, template *Template, mustBeNew bool) error {
-	if err := checkName(template.Name, true); err != nil {
-		return refuse(Illegal, "", "%s", strings.Replace(err.Error(), "alias", "template", 1))
+	if fault := nameFault(template.Name); fault != "" {
+		return refuse(Illegal, "", "invalid template name [%.300s], %s", template.Name, fault)
 	}
 	return s.change(ctx, projectID, func(_ context.Context, e *edit) error {
 		key := entryKey{string(template.Kind), template.Name}

@@ -64,19 +64,16 @@ var leaves = map[string]leaf{
 	"match_phrase_prefix": {"query", matchOf(phrasePrefix)}, "match_bool_prefix": {"query", matchOf(wordsPrefix)},
 }
 
+// operatorNamed holds its table itself, as a variable's would be a cycle of initialization.
 func operatorNamed(name string) operator {
-	switch name {
-	case "match_all":
-		return func(*Parser, *wire.Options) query.Filter { return everything }
-	case "match_none":
-		return func(*Parser, *wire.Options) query.Filter { return nothing }
-	default:
-		return map[string]operator{
-			"bool": boolQuery, "constant_score": constantScore, "dis_max": disMax, "boosting": boosting,
-			"terms": terms, "ids": ids, "exists": exists,
-			"multi_match": multiMatch, "query_string": queryString, "simple_query_string": simpleQueryString,
-		}[name]
-	}
+	return map[string]operator{
+		"match_all":  func(*Parser, *wire.Options) query.Filter { return everything },
+		"match_none": func(*Parser, *wire.Options) query.Filter { return nothing },
+
+		"bool": boolQuery, "constant_score": constantScore, "dis_max": disMax, "boosting": boosting,
+		"terms": terms, "ids": ids, "exists": exists,
+		"multi_match": multiMatch, "query_string": queryString, "simple_query_string": simpleQueryString,
+	}[name]
 }
 
 // Query parses a query. An absent one matches every document.

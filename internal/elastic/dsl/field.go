@@ -61,7 +61,7 @@ func (p *Parser) Fields(pattern string) (fields []Field) {
 		p.listed = p.Target.Fields()
 	}
 	for _, info := range p.listed {
-		if (mapping.Names{pattern}).Match(info.Name) {
+		if mapping.Fits(pattern, info.Name) {
 			fields = append(fields, Field{info}.variants()...)
 		}
 	}
@@ -72,16 +72,7 @@ func (p *Parser) Fields(pattern string) (fields []Field) {
 func (f Field) Mapped() bool { return f.Class != "" }
 
 // Kind is the kind of the field's values.
-func (f Field) Kind() query.Kind {
-	switch f.Class {
-	case mapping.Long, mapping.Date, mapping.Boolean:
-		return query.Int
-	case mapping.Double, mapping.Float:
-		return query.Float
-	default:
-		return query.String
-	}
-}
+func (f Field) Kind() query.Kind { return f.Class.Kind() }
 
 // ShardFailure is a fault that Elasticsearch finds only once it holds the request against a mapping.
 func ShardFailure(causeType, format string, arguments ...any) *eserr.Error {

@@ -44,7 +44,7 @@ func (f Field) takesPattern(pattern string) error {
 	if len(pattern) > maxPatternBytes {
 		return eserr.IllegalArgument("the pattern for [%s] is longer than %d bytes", f.Name, maxPatternBytes)
 	}
-	if f.Mapped() && f.Class != mapping.Keyword && f.Class != mapping.Text {
+	if f.Mapped() && !f.Class.HasTerms() {
 		return f.mismatch("patterns work only on keyword and text fields")
 	}
 	return nil

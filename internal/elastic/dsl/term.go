@@ -21,7 +21,7 @@ func term(p *Parser, field Field, options *wire.Options) query.Filter {
 	if field.Field == index.Name && strings.Contains(value, "*") {
 		return checked(options)(p.fitting(field, value, false))
 	}
-	if options.Bool("case_insensitive", false) && (field.Class == mapping.Keyword || field.Class == mapping.Text) {
+	if options.Bool("case_insensitive", false) && field.Class.HasTerms() {
 		return checked(options)(p.fitting(field, query.QuoteWildcard(value), true))
 	}
 	return checked(options)(p.oneOf(field, []string{value}, p.Clock()))
@@ -52,7 +52,7 @@ func takeList(options *wire.Options, list wire.Value) []string {
 
 // oneOf matches any of the values, as they are. A date stands for all that it leaves open, and so does a network.
 func (p *Parser) oneOf(field Field, texts []string, clock datemath.Clock) (query.Filter, error) {
-	if field.Class == mapping.Text || field.Class == mapping.Keyword {
+	if field.Class.HasTerms() {
 		set := make(map[string]bool, len(texts))
 		for _, text := range texts {
 			set[text] = true

@@ -42,7 +42,7 @@ func takeHighlighter(p *dsl.Parser, options *wire.Options) *highlighter {
 			for _, field := range p.Fields(pattern.Name) {
 				narrowed := amended
 				narrowed.marks = slices.DeleteFunc(slices.Clone(amended.marks), func(mark dsl.Mark) bool { return amended.sameField && mark.Field != field.Name })
-				if (field.Class == mapping.Text || field.Class == mapping.Keyword) && len(narrowed.marks)+narrowed.fallback > 0 {
+				if field.Class.HasTerms() && len(narrowed.marks)+narrowed.fallback > 0 {
 					styles[field.Name] = narrowed
 				}
 			}

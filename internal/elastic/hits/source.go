@@ -72,7 +72,7 @@ func (f *SourceFilter) keep(value gjson.Result, path string, included bool) (wir
 	case value.IsObject():
 		object := wire.Object{}
 		for key, member := range value.ForEach {
-			below := join(path, key.Str)
+			below := mapping.Join(path, key.Str)
 			if fits(f.excludes, below) {
 				continue
 			}
@@ -104,13 +104,6 @@ func fits(patterns mapping.Names, path string) bool {
 		path = path[:dot]
 	}
 	return len(patterns) > 0
-}
-
-func join(path, key string) string {
-	if path == "" {
-		return key
-	}
-	return path + "." + key
 }
 
 // document finds the values of a hit's fields in its source, in their order and with their repeats.
@@ -160,7 +153,7 @@ func (d *document) gather(value gjson.Result, path string) {
 	switch {
 	case value.IsObject():
 		for key, member := range value.ForEach {
-			d.gather(member, join(path, key.Str))
+			d.gather(member, mapping.Join(path, key.Str))
 		}
 	case value.IsArray():
 		for _, item := range value.Array() {

@@ -13,6 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/hits"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -20,9 +21,7 @@ const (
 	maxResultWindow = 10_000
 	// defaultCounted is how far Elasticsearch counts hits unless asked.
 	defaultCounted = 10_000
-	// maxExactRows is the most documents in a window over which percentiles and distinct counts are exact.
-	maxExactRows = 500_000
-	totalMetric  = "total"
+	totalMetric    = "total"
 )
 
 // request is the body of a search, parsed.
@@ -49,8 +48,9 @@ func parse(target *index.Target, body wire.Value) (*request, error) {
 		options.Check(eserr.Unsupported("[runtime_mappings]"))
 	}
 
-	var err error
-	r.tree, err = aggs.Parse(queries, options.Take("aggs", "aggregations"), target.Rows(r.window) >= maxExactRows)
+	sketches, err := ladder.Request{Uniques: "auto"}.Sketches(target, r.window)
+	options.Check(err)
+	r.tree, err = aggs.Parse(queries, options.Take("aggs", "aggregations"), sketches)
 	options.Check(err)
 	r.fetch = hits.TakeFetch(queries, options)
 	r.listing = r.fetch.Listing()

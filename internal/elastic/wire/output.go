@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Output is JSON to be written. A nil Output is null.
@@ -96,11 +98,8 @@ func (d Double) appendTo(text []byte) []byte {
 }
 
 func (s String) appendTo(text []byte) []byte {
-	if !strings.ContainsFunc(string(s), func(char rune) bool { return char < ' ' || char > '~' || char == '"' || char == '\\' }) {
-		return append(append(append(text, '"'), s...), '"')
-	}
-	quoted, _ := json.Marshal(string(s))
-	return append(text, quoted...)
+	text, _ = jsontext.AppendQuote(text, s) // Invalid UTF-8 is written as U+FFFD.
+	return text
 }
 
 func (i Int) appendTo(text []byte) []byte  { return strconv.AppendInt(text, int64(i), 10) }

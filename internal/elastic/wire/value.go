@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
+	"github.com/griddlehq/griddle/internal/ingest"
 )
 
 // maxDepth is how deep the arrays and objects of a body may nest.
@@ -35,28 +36,11 @@ func Parse(body []byte) (Value, error) {
 	if !json.Valid(body) {
 		return Value{}, eserr.New(http.StatusBadRequest, "json_parse_exception", "the body is not JSON: %v", json.Unmarshal(body, new(struct{})))
 	}
-	if nestsTooDeep(body) {
+	text := string(body)
+	if ingest.Depth(text) > maxDepth {
 		return Value{}, eserr.Parsing("the body nests more than %d deep", maxDepth)
 	}
-	return Value{"body", gjson.ParseBytes(body)}, nil
-}
-
-func nestsTooDeep(valid []byte) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(valid) && depth <= maxDepth; i++ {
-		switch char := valid[i]; {
-		case char == '\\':
-			i++
-		case char == '"':
-			quoted = !quoted
-		case quoted:
-		case char == '{' || char == '[':
-			depth++
-		case char == '}' || char == ']':
-			depth--
-		}
-	}
-	return depth > maxDepth
+	return Value{"body", gjson.Parse(text)}, nil
 }
 
 // From is output as a value to read, for what a URL says in place of a body.

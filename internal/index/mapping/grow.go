@@ -102,7 +102,7 @@ func (g *grower) member(object *Property, path string, dynamic Dynamic, key stri
 		return g.decoder.SkipValue()
 	}
 	name, rest, dotted := strings.Cut(key, ".")
-	path = join(path, name)
+	path = Join(path, name)
 	child := object.Properties[name]
 	if child == nil {
 		if dynamic != DynamicTrue {

@@ -116,7 +116,7 @@ func (c compiler) node(path string, property *Property, inherited Dynamic, depth
 	}
 	n.children = make(map[string]*node, len(property.Properties))
 	for _, name := range slices.Sorted(maps.Keys(property.Properties)) {
-		child, err := c.node(join(path, name), property.Properties[name], n.dynamic, depth+1)
+		child, err := c.node(Join(path, name), property.Properties[name], n.dynamic, depth+1)
 		if err != nil {
 			return nil, err
 		}
@@ -149,7 +149,7 @@ func (c compiler) leafFields(n *node) error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(n.property.Fields)) {
-		multi := &node{path: join(n.path, name), property: n.property.Fields[name]}
+		multi := &node{path: Join(n.path, name), property: n.property.Fields[name]}
 		if classes[multi.property.Type] == "" || len(multi.property.Fields) > 0 || name == "" || strings.Contains(name, ".") {
 			return fmt.Errorf("the multi-field [%s] needs a name without dots, a plain type and no multi-fields of its own", multi.path)
 		}
@@ -186,7 +186,8 @@ func (c compiler) addField(n *node, parent string) (err error) {
 	return nil
 }
 
-func join(path, name string) string {
+// Join is the path of a name in an object. The root's path is "".
+func Join(path, name string) string {
 	if path == "" {
 		return name
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/griddlehq/griddle/internal/query"
 )
 
 // Class is how a type's values are held. Types of one class share a column.
@@ -39,6 +41,21 @@ func (c Class) Textual() bool { return c == Keyword || c == Text || c == IP }
 
 // Numeric reports whether the class is one of numbers.
 func (c Class) Numeric() bool { return c == Long || c == Double || c == Float }
+
+// HasTerms reports whether patterns and highlighting apply to the class.
+func (c Class) HasTerms() bool { return c == Keyword || c == Text }
+
+// Kind is how a query holds the class's values.
+func (c Class) Kind() query.Kind {
+	switch c {
+	case Long, Date, Boolean:
+		return query.Int
+	case Double, Float:
+		return query.Float
+	default:
+		return query.String
+	}
+}
 
 // Property is an object or a field, as a mapping's JSON gives it.
 type Property struct {
@@ -102,7 +119,7 @@ func (p *Property) check(path string) error {
 		{"path", p.Path != "", p.Type == aliasType},
 		{"format", p.DateFormat != "", class == Date},
 		{"ignore_above", p.IgnoreAbove != nil, class == Keyword},
-		{"ignore_malformed", p.IgnoreMalformed != nil, class != "" && class != Keyword && class != Text},
+		{"ignore_malformed", p.IgnoreMalformed != nil, class != "" && !class.HasTerms()},
 		{"coerce", p.Coerce != nil, class.Numeric()},
 		{"null_value", p.NullValue != nil, class != "" && class != Text},
 		{"scaling_factor", p.ScalingFactor != 0, p.Type == "scaled_float"},

@@ -101,9 +101,9 @@ func nest(path string, property *Property, depth int) (*Property, error) {
 		if dotted {
 			child = &Property{Properties: map[string]*Property{rest: child}}
 		}
-		child, err := nest(join(path, first), child, depth+1)
+		child, err := nest(Join(path, first), child, depth+1)
 		if err == nil {
-			child, err = merge(join(path, first), nested.Properties[first], child, false)
+			child, err = merge(Join(path, first), nested.Properties[first], child, false)
 		}
 		if err != nil {
 			return nil, err
@@ -194,7 +194,7 @@ func mergeAll(path string, old, updates map[string]*Property, override bool) (me
 	}
 	merged = maps.Clone(old)
 	for name, update := range updates {
-		if merged[name], err = merge(join(path, name), old[name], update, override); err != nil {
+		if merged[name], err = merge(Join(path, name), old[name], update, override); err != nil {
 			return nil, err
 		}
 	}

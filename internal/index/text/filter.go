@@ -73,13 +73,6 @@ type Wildcard struct {
 	Pattern string
 }
 
-// Prefix keeps the rows that have a term which begins with prefix.
-func Prefix(field query.Field, prefix string) Wildcard {
-	return Wildcard{field, wildcardEscaper.Replace(prefix) + "*"}
-}
-
-var wildcardEscaper = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`)
-
 // Condition implements query.Filter.
 func (f Wildcard) Condition(row query.Row) sqlast.Expr {
 	// Once stored, a term holds no ASCII mark, so those that are left are wildcards.
