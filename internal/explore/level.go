@@ -11,10 +11,10 @@ import (
 
 // Limits on the groupings of one request.
 const (
-	MaxDepth = 5
-	MaxLimit = 10_000
-	// MaxGroups bounds what the innermost level could list, which is the product of all levels' sizes.
-	MaxGroups = 100_000
+	maxDepth = 5
+	maxLimit = 10_000
+	// maxGroups bounds what the innermost level could list, which is the product of all levels' sizes.
+	maxGroups = 100_000
 )
 
 // keyName is what order_by calls a group's key.
@@ -48,8 +48,8 @@ type level struct {
 
 // levels gives the root, from which the others hang.
 func (t *translator) levels(request Request) (root *level, err error) {
-	if len(request.GroupBy) > MaxDepth {
-		return nil, query.Invalidf("group_by", "takes at most %d groupings, not %d", MaxDepth, len(request.GroupBy))
+	if len(request.GroupBy) > maxDepth {
+		return nil, query.Invalidf("group_by", "takes at most %d groupings, not %d", maxDepth, len(request.GroupBy))
 	}
 	count, _ := t.measures("", []Measure{{Op: "count"}})
 	root = &level{measures: count}
@@ -72,9 +72,9 @@ func (t *translator) levels(request Request) (root *level, err error) {
 			return nil, err
 		}
 		above = above.below
-		if groups *= cmp.Or(above.limit, len(above.every)); groups > MaxGroups {
+		if groups *= cmp.Or(above.limit, len(above.every)); groups > maxGroups {
 			return nil, query.Invalidf(path, "the levels down to this one could list %d groups, and the most is %d; "+
-				"lower a limit, or choose a longer interval", groups, MaxGroups)
+				"lower a limit, or choose a longer interval", groups, maxGroups)
 		}
 	}
 	return root, nil
@@ -92,8 +92,8 @@ func (t *translator) level(path string, spec Grouping, inherited []measure) (l *
 	}
 	l.limit = l.defaultLimit
 	if spec.Limit != nil {
-		if l.limit = *spec.Limit; l.limit < 1 || l.limit > MaxLimit {
-			return nil, query.Invalidf(path+".limit", "takes 1 to %d, not %d", MaxLimit, l.limit)
+		if l.limit = *spec.Limit; l.limit < 1 || l.limit > maxLimit {
+			return nil, query.Invalidf(path+".limit", "takes 1 to %d, not %d", maxLimit, l.limit)
 		}
 	}
 	if spec.Limit != nil || len(spec.OrderBy) > 0 {

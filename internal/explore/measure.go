@@ -12,8 +12,8 @@ import (
 	"github.com/griddlehq/griddle/internal/query"
 )
 
-// MaxMeasures is the most that one level takes.
-const MaxMeasures = 20
+// maxMeasures is the most that one level takes.
+const maxMeasures = 20
 
 // Measure is a number to work out for each group.
 type Measure struct {
@@ -48,8 +48,8 @@ type measure struct {
 }
 
 func (t *translator) measures(path string, specs []Measure) ([]measure, error) {
-	if len(specs) > MaxMeasures {
-		return nil, query.Invalidf(path, "takes at most %d measures, not %d", MaxMeasures, len(specs))
+	if len(specs) > maxMeasures {
+		return nil, query.Invalidf(path, "takes at most %d measures, not %d", maxMeasures, len(specs))
 	}
 	var measures []measure
 	for i, spec := range specs {

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// MaxRanges is the most that one grouping takes.
-	MaxRanges  = 100
+	// maxRanges is the most that one grouping takes.
+	maxRanges  = 100
 	valueLimit = 10
 	// otherTimeLimit is the default for a time that the window does not bound.
 	otherTimeLimit = 1000
@@ -82,7 +82,7 @@ func (t *translator) byTime(path string, field catalog.Field, name string) (spli
 		s.keepMissing, s.defaultLimit = true, otherTimeLimit
 		return s, nil
 	}
-	buckets, err := grid.Buckets(t.window, MaxGroups)
+	buckets, err := grid.Buckets(t.window, maxGroups)
 	if err != nil {
 		return split{}, query.Invalidf(path+".interval", "%v; choose a longer one", err)
 	}
@@ -97,8 +97,8 @@ func (t *translator) byRanges(path string, field catalog.Field, ranges []Range) 
 	switch {
 	case !isNumber || field.Type == catalog.Boolean:
 		return split{}, query.Invalidf(path+".field", "ranges need a number or a time, and %s is of type %s", field.Name, field.Type)
-	case len(ranges) == 0 || len(ranges) > MaxRanges:
-		return split{}, query.Invalidf(path+".ranges", "takes 1 to %d ranges, not %d", MaxRanges, len(ranges))
+	case len(ranges) == 0 || len(ranges) > maxRanges:
+		return split{}, query.Invalidf(path+".ranges", "takes 1 to %d ranges, not %d", maxRanges, len(ranges))
 	}
 	var s split
 	var filters query.ByFilters

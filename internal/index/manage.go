@@ -13,8 +13,8 @@ import (
 	"github.com/griddlehq/griddle/internal/index/mapping"
 )
 
-// MaxIndexes is the most indexes and data streams that a project may have.
-const MaxIndexes = 2000
+// maxIndexes is the most indexes and data streams that a project may have.
+const maxIndexes = 2000
 
 // streamTimeField is the date that every document of a data stream has.
 const streamTimeField = "@timestamp"
@@ -52,8 +52,8 @@ func (e *edit) create(name string, own Blueprint) (*Index, error) {
 		return nil, refuse(Exists, name, "index [%s] already exists", name)
 	case len(e.aliased(name)) > 0:
 		return nil, refuse(BadName, name, "invalid index name [%s], already exists as alias", name)
-	case len(e.indexes) >= MaxIndexes:
-		return nil, refuse(Illegal, name, "the project already has %d indexes, which is the limit", MaxIndexes)
+	case len(e.indexes) >= maxIndexes:
+		return nil, refuse(Illegal, name, "the project already has %d indexes, which is the limit", maxIndexes)
 	}
 	index, err := build(append(e.blueprintsFor(name), own), e.templateFor(name))
 	if err != nil {

@@ -82,5 +82,5 @@ func narrowed(node query.Node, keep query.Filter) query.Node {
 }
 
 func atLeast(documents int) []query.Floor {
-	return []query.Floor{{Metric: Count, Value: int64(documents)}}
+	return []query.Floor{{Metric: docCount, Value: int64(documents)}}
 }

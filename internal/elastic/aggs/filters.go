@@ -62,7 +62,7 @@ func (p *parser) fixed(d *definition, f fixed) aggregation {
 			if shared {
 				own = parent.under(numbered(i))
 			}
-			if f.sparse && own.metric(Count).Int() == 0 {
+			if f.sparse && own.metric(docCount).Int() == 0 {
 				continue
 			}
 			bucket, err := below.bucket(r, own)

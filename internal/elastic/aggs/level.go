@@ -1,6 +1,7 @@
 package aggs
 
 import (
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,8 +14,8 @@ import (
 	"github.com/griddlehq/griddle/internal/query"
 )
 
-// Count names the metric that every level has: its documents.
-const Count = "count"
+// docCount names the metric that every level has: its documents.
+const docCount = "count"
 
 const topLevel = pipeline.Single
 
@@ -109,14 +110,14 @@ func (p *parser) aggregation(name string, typed, children wire.Value) (aggregati
 		parsed.inside = d.inside
 	}
 	if left, _ := d.children.Members(); len(left) > 0 {
-		d.Check(eserr.New(400, "aggregation_initialization_exception", "Aggregator [%s] of type [%s] cannot accept sub-aggregations", name, typed.Name))
+		d.Check(eserr.New(http.StatusBadRequest, "aggregation_initialization_exception", "Aggregator [%s] of type [%s] cannot accept sub-aggregations", name, typed.Name))
 	}
 	return parsed, d.Close()
 }
 
 // node is what the level asks of a bucket's rows.
 func (l *level) node() query.Node {
-	node := query.Node{Metrics: []query.Metric{{Name: Count, Measure: query.Count{}}}}
+	node := query.Node{Metrics: []query.Metric{{Name: docCount, Measure: query.Count{}}}}
 	for i, child := range l.aggregations {
 		node = adopt(node, numbered(i), child.asks)
 	}

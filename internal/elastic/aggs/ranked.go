@@ -47,7 +47,7 @@ func (p *parser) ranked(d *definition, answerType string, keys []query.Key, desc
 		if err != nil {
 			return nil, err
 		}
-		others := groups.Totals[Count].Int()
+		others := groups.Totals[docCount].Int()
 		for _, bucket := range buckets {
 			if describe(bucket); showError {
 				bucket.Members = bucket.Members.With("doc_count_error_upper_bound", wire.Int(0))
@@ -62,12 +62,12 @@ func (p *parser) ranked(d *definition, answerType string, keys []query.Key, desc
 
 // ranking groups by the keys in an order that takeOrder has checked.
 func (l *level) ranking(keys []query.Key, order []result.Order) query.Grouping {
-	grouping := query.Grouping{Keys: keys, Totals: []string{Count}, Node: l.node()}
+	grouping := query.Grouping{Keys: keys, Totals: []string{docCount}, Node: l.node()}
 	for i, term := range order {
 		metric, isMetric := l.rank(term.Path)
 		switch {
 		case term.Path.Is(result.CountName):
-			grouping.Order = append(grouping.Order, query.Order{Metric: Count, Descending: term.Descending})
+			grouping.Order = append(grouping.Order, query.Order{Metric: docCount, Descending: term.Descending})
 		case isMetric:
 			metric.Name = "order" + strconv.Itoa(i)
 			grouping.Metrics = append(grouping.Metrics, metric)
@@ -128,7 +128,7 @@ func (l *level) compare(a, b query.Group, order []result.Order) int {
 		}
 		name := "order" + strconv.Itoa(i)
 		if term.Path.Is(result.CountName) {
-			name = Count
+			name = docCount
 		}
 		metric, _ := l.rank(term.Path)
 		of := func(group query.Group) query.Value {

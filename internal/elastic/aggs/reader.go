@@ -102,7 +102,7 @@ func (l *level) bucket(r *reader, rows rows) (*result.Bucket, error) {
 	if err := r.spend(1); err != nil {
 		return nil, err
 	}
-	bucket := &result.Bucket{Count: rows.metric(Count).Int()}
+	bucket := &result.Bucket{Count: rows.metric(docCount).Int()}
 	for i, child := range l.aggregations {
 		answer, err := child.answer(r, rows.under(numbered(i)))
 		if err != nil {

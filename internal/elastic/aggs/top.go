@@ -31,7 +31,7 @@ func topHits(p *parser, d *definition) aggregation {
 	}
 	measure, global := query.First{Order: fetch.Order.Ranking(), Limit: from + size}, p.global
 	return aggregation{
-		asks: query.Node{Metrics: []query.Metric{{Name: Count, Measure: query.Count{}}, {Name: first, Measure: measure}}},
+		asks: query.Node{Metrics: []query.Metric{{Name: docCount, Measure: query.Count{}}, {Name: first, Measure: measure}}},
 		answer: func(r *reader, rows rows) (*result.Aggregation, error) {
 			ranked, err := measure.Rows(rows.metric(first))
 			if err != nil {
@@ -41,7 +41,7 @@ func topHits(p *parser, d *definition) aggregation {
 			if at < 0 {
 				at, r.pages = len(r.pages), append(r.pages, &pages{fetch: fetch, global: global})
 			}
-			next := page{&result.Aggregation{Type: "top_hits"}, rows.metric(Count), ranked[min(from, len(ranked)):]}
+			next := page{&result.Aggregation{Type: "top_hits"}, rows.metric(docCount), ranked[min(from, len(ranked)):]}
 			r.pages[at].list = append(r.pages[at].list, next)
 			return next.answer, r.spend(len(next.ranked))
 		},

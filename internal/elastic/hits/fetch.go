@@ -71,8 +71,8 @@ func (f *Fetch) matched(hit index.Hit) (matched []string) {
 	return matched
 }
 
-// Score is every hit's score, which is null if they are sorted.
-func (f *Fetch) Score() wire.Output {
+// score is every hit's score, which is null if they are sorted.
+func (f *Fetch) score() wire.Output {
 	byScore := slices.ContainsFunc(f.Order, func(t term) bool { return t.field.Name == scoreName })
 	if len(f.Order) > 0 && !byScore && !f.scoredAnyway {
 		return nil
@@ -89,7 +89,7 @@ func (f *Fetch) Output(total wire.Output, page []index.Hit) wire.Object {
 	var best wire.Output
 	list := make(wire.Array, len(page))
 	for i, hit := range page {
-		list[i], best = f.hit(hit), f.Score()
+		list[i], best = f.hit(hit), f.score()
 	}
 	return output.With("max_score", best).With("hits", list)
 }
@@ -113,7 +113,7 @@ func (f *Fetch) hit(hit index.Hit) wire.Object {
 	if f.seqNo {
 		output = output.With("_seq_no", wire.Int(hit.Seq)).With("_primary_term", wire.Int(1))
 	}
-	output = output.With("_score", f.Score())
+	output = output.With("_score", f.score())
 	if f.source != nil {
 		output = output.With("_source", f.source.Apply(hit.Source))
 	}

@@ -4,6 +4,7 @@
 package script
 
 import (
+	"net/http"
 	"strconv"
 	"strings"
 
@@ -67,7 +68,7 @@ func (s *Script) parse() (ast.Node, error) {
 
 func (s *Script) failure(err error) error {
 	reason, _, _ := strings.Cut(err.Error(), "\n")
-	return eserr.New(400, "script_exception", "script [%.200s] failed: %s. Griddle runs one expression of numbers", s.written, reason)
+	return eserr.New(http.StatusBadRequest, "script_exception", "script [%.200s] failed: %s. Griddle runs one expression of numbers", s.written, reason)
 }
 
 // dotted spells a chain of names, as params.a, params['a'] and Math.max are. It gives "" for anything else.
