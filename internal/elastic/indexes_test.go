@@ -180,6 +180,17 @@ func TestWhatTheMappingLeavesOutOrRounds(t *testing.T) {
 	c.do("POST /counts/_doc", `{"_doc_count":5}`).Want(400, "_doc_count")
 }
 
+func TestFieldsGiveWhatTheIndexTook(t *testing.T) {
+	c := newCluster(t)
+	c.do("PUT /i", `{"mappings":{"properties":{"b":{"type":"byte","ignore_malformed":true},"d":{"type":"date","ignore_malformed":true},
+		"k":{"type":"keyword","ignore_above":3,"null_value":"-"},"n":{"type":"long"},"ok":{"type":"boolean"}}}}`).Want(200)
+	c.do("PUT /i/_doc/1", `{"b":[1,128],"d":"now","k":["a","😀😀",null],"n":9007199254740993.5,"ok":""}`).Want(201)
+	for _, from := range []string{"fields", "docvalue_fields"} {
+		c.do("POST /i/_search", `{"`+from+`":["b","d","n","ok"]}`).Want(200, `"fields":{"b":[1],"n":[9007199254740993],"ok":[false]}`)
+	}
+	c.do("POST /i/_search", `{"fields":["k"]}`).Want(200, `"fields":{"k":["a","-"]}`)
+}
+
 func TestTemplatesAliasesAndStreams(t *testing.T) {
 	c := newCluster(t)
 	c.do("PUT /_component_template/base", `{"template":{"mappings":{"properties":{"a":{"type":"ip"},"b":{"type":"long"}}}}}`).Want(200)

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -138,21 +137,17 @@ func (w wanted) word(value query.Value) wire.Output {
 	return w.Natural(value, w.clock)
 }
 
-// inSource passes over what the index could not read either.
 func (w wanted) inSource(document *document) (values wire.Array) {
-	own, texts := document.values(w.Name)
-	for _, text := range texts {
-		w.Class, w.Format = own.Class, own.Format
-		value, err := w.Value(text, datemath.Clock{Zone: time.UTC}, false)
-		switch {
-		case err != nil:
-			continue
-		case w.Class == mapping.Long && value.Kind() == query.Float:
-			value = query.IntValue(int64(value.Float()))
-		case own.ScalingFactor != 0:
-			value = query.FloatValue(mapping.Scaled(value.Float(), own.ScalingFactor))
+	own, taken := document.values(w.Name)
+	for _, held := range taken {
+		value := query.StringValue(held.Text)
+		switch w.Class, w.Format = own.Class, own.Format; {
 		case w.Class == mapping.Float:
-			value = shortest(value)
+			value = shortest(query.FloatValue(held.Float))
+		case w.Class == mapping.Double:
+			value = query.FloatValue(held.Float)
+		case w.Kind() == query.Int:
+			value = query.IntValue(held.Int)
 		}
 		values = append(values, w.word(value))
 	}

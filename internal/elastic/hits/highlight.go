@@ -82,16 +82,19 @@ func (h *highlighter) output(document *document) (output wire.Object) {
 	for _, name := range slices.Sorted(maps.Keys(*h)) {
 		style := (*h)[name]
 		field, values := document.values(name)
+		if len(values) == 0 || !field.Class.HasTerms() {
+			continue
+		}
 		var fragments []string
 		for _, value := range values {
-			tokens := []text.Token{{Term: value, End: len(value)}}
+			tokens := []text.Token{{Term: value.Text, End: len(value.Text)}}
 			if field.Class == mapping.Text {
-				tokens = slices.Collect(text.Tokens(value))
+				tokens = slices.Collect(text.Tokens(value.Text))
 			}
-			fragments = append(fragments, style.fragments(value, tokens)...)
+			fragments = append(fragments, style.fragments(value.Text, tokens)...)
 		}
-		if len(fragments) == 0 && style.fallback > 0 && len(values) > 0 {
-			fragments = []string{style.escape(opening(values[0], style.fallback))}
+		if len(fragments) == 0 && style.fallback > 0 {
+			fragments = []string{style.escape(opening(values[0].Text, style.fallback))}
 		}
 		if style.count > 0 {
 			fragments = fragments[:min(len(fragments), style.count)]

@@ -1,6 +1,7 @@
 package hits
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -113,31 +114,18 @@ type document struct {
 	leaves map[string][]gjson.Result
 }
 
-// values gives the field as the hit's own index maps it, or nil, and its values.
-func (d *document) values(name string) (*mapping.Field, []string) {
+// values gives the field as the hit's own index maps it, or nil, and the values which that index took.
+func (d *document) values(name string) (field *mapping.Field, values []mapping.Value) {
 	own := d.target.Indexes[slices.IndexFunc(d.target.Indexes, func(own *index.Index) bool { return own.Name == d.hit.Index })]
-	field := own.Mapping.Field(name)
-	if field == nil {
+	if field = own.Mapping.Field(name); field == nil {
 		return nil, nil
 	}
-	path := field.Path
-	if field.Parent != "" {
-		path = field.Parent
-	}
-	var texts []string
-	for _, leaf := range d.all()[path] {
-		if leaf.Type == gjson.Null {
-			leaf = gjson.ParseBytes(field.NullValue)
-		}
-		text := leaf.Raw
-		if leaf.Type == gjson.String {
-			text = leaf.Str
-		}
-		if leaf.Type != gjson.Null && (field.IgnoreAbove == nil || len([]rune(text)) <= *field.IgnoreAbove) {
-			texts = append(texts, text)
+	for _, leaf := range d.all()[cmp.Or(field.Parent, field.Path)] {
+		if value, present := field.Read(leaf.Raw); present {
+			values = append(values, value)
 		}
 	}
-	return field, texts
+	return field, values
 }
 
 // all gives the source's plain values by their paths.

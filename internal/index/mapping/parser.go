@@ -207,9 +207,6 @@ func (p *Parser) leaf(n *node, raw string, start int) error {
 
 // add stores a value. Held says whether the source has it, before and after.
 func (p *Parser) add(field *Field, given scalar, raw string, start int, held bool) (bool, error) {
-	if given.kind == 'n' && field.NullValue != nil {
-		given = scalarOf(string(field.NullValue))
-	}
 	value, present, err := field.read(given)
 	if !present {
 		if field.IgnoreMalformed != nil && *field.IgnoreMalformed && given.kind != '{' {

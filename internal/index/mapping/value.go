@@ -47,20 +47,31 @@ func scalarOf(raw string) scalar {
 // maxKeywordBytes is Lucene's limit on a term.
 const maxKeywordBytes = 32766
 
-// read converts a scalar for any field but a text. It may turn out to be no value.
+var errLongKeyword = fmt.Errorf("a keyword can be at most %d bytes long; set ignore_above, or map the field as text", maxKeywordBytes)
+
+// Read gives what the field made of one plain value of a stored document, which may be nothing.
+func (f *Field) Read(raw string) (Value, bool) {
+	value, present, err := f.read(scalarOf(raw))
+	// A view's keywords have any length.
+	return value, present || errors.Is(err, errLongKeyword)
+}
+
+// read converts a scalar, and leaves a text whole. It may turn out to be no value.
 func (f *Field) read(s scalar) (value Value, present bool, err error) {
-	value.Field = f.Number
+	if value.Field = f.Number; s.kind == 'n' && f.NullValue != nil {
+		s = scalarOf(string(f.NullValue))
+	}
 	switch {
 	case s.kind == '{' || s.kind == '[':
 		err = errors.New("expected a plain value, but found an object")
 	case s.kind == 'n':
 		return value, false, nil
-	case f.Class == Keyword:
+	case f.Class.HasTerms():
 		if f.IgnoreAbove != nil && len(s.text) > *f.IgnoreAbove && utf16Length(s.text) > *f.IgnoreAbove {
 			return value, false, nil
 		}
 		if value.Text = s.text; len(s.text) > maxKeywordBytes && f.Type == "keyword" {
-			err = fmt.Errorf("a keyword can be at most %d bytes long; set ignore_above, or map the field as text", maxKeywordBytes)
+			err = errLongKeyword
 		}
 	case f.Class == Date:
 		value.Int, err = f.Format.Parse(s.text, time.UTC, false)
