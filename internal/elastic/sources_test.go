@@ -67,6 +67,17 @@ func TestARollupServesADateHistogramWithTerms(t *testing.T) {
 	c.do(search, chart).Want(200, `"key":"a","doc_count":1439`, `"key":"b","doc_count":1441,"n":{"value":1445`)
 }
 
+func TestBothDoorsGiveOnePercentile(t *testing.T) {
+	c := newCluster(t)
+	var body strings.Builder
+	for n := range 1000 {
+		fmt.Fprintf(&body, "{\"index\":{}}\n{\"time\":\"2026-03-01\",\"n\":%d}\n", n)
+	}
+	c.do("POST /logs/_bulk", body.String()).Want(200, `"errors":false`)
+	c.do("POST /logs/_search", `{"aggs":{"p":{"percentiles":{"field":"n","percents":[0.7]}}}}`).Want(200, `{"0.7":7.0}`)
+	c.project.Call(http.MethodPost, "/query", `{"source":"logs","range":"all","measures":[{"op":"percentile","field":"n","percentile":0.7}]}`).Want(200, `{"p0.7_n":7}`)
+}
+
 func TestAProjectsOwnDataAppearsAsIndexes(t *testing.T) {
 	c := newCluster(t)
 	c.project.Call(http.MethodPost, "/events", `[

@@ -3,7 +3,6 @@ package explore
 import (
 	"cmp"
 	"fmt"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -143,8 +142,7 @@ func (m Measure) isPercentile() bool {
 
 // share moves the decimal point, as 99.9/100 in floats is not 0.999.
 func (m Measure) share() float64 {
-	exact, _ := new(big.Rat).SetString(strconv.FormatFloat(*m.Percentile, 'f', -1, 64) + "e-2")
-	share, _ := exact.Float64()
+	share, _ := strconv.ParseFloat(strconv.FormatFloat(*m.Percentile, 'f', -1, 64)+"e-2", 64)
 	return share
 }
 
