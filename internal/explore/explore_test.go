@@ -67,6 +67,8 @@ func TestAnswers(t *testing.T) {
 		"group_count":3,"total":{"sum_ms":15},"others":{"sum_ms":0}}`)
 	p.Call(http.MethodGet, "/sources", nil).Want(http.StatusOK,
 		`"name":"sessions"`, `"name":"logs","kind":"index","time":"@timestamp"`, `{"name":"plan","type":"string"}`, `"patterns":["property:NAME"]`)
+	server.Call(p.Keys.Secret, http.MethodPost, "/es/logs/_doc", `{"ms":100}`).Want(http.StatusCreated)
+	wantData(t, p.Call(http.MethodPost, "/query", `{"source":"logs","range":"all"}`), `{"measures":{"count":2}}`)
 	// This waits for the readers above to have let go.
 	server.Call(p.Keys.Secret, http.MethodDelete, "/es/logs", nil).Want(http.StatusOK)
 

@@ -51,8 +51,9 @@ func (c cells) within(window calendar.Window) tally {
 	return c.before(window.To.UnixMilli()).total().minus(c.before(hourOf(window.From.UnixMilli())).total())
 }
 
-func (c cells) extent() calendar.Window {
-	if len(c) == 0 {
+// extent spans the hours that start at or after an instant.
+func (c cells) extent(from int64) calendar.Window {
+	if c = c[len(c.before(from)):]; len(c) == 0 {
 		return calendar.Window{}
 	}
 	return calendar.Window{From: time.UnixMilli(c[0].hour), To: time.UnixMilli(c[len(c)-1].hour + hourMillis)}

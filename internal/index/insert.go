@@ -16,10 +16,11 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// The sort key holds the instants between these. A row without a time has the first.
+// The sort key holds the instants from firstTime to lastTime. Rows without a time have the hour before to themselves.
 var (
-	noTime   = calendar.Always.From.UnixMilli()
-	lastTime = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
+	noTime    = calendar.Always.From.UnixMilli()
+	firstTime = noTime + hourMillis
+	lastTime  = time.Date(2200, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli()
 )
 
 // insertMark is an insert that has begun. A reader of a rollup, which cannot
@@ -84,7 +85,7 @@ func (e *edit) observe(index *Index, writes []*write) {
 		w.time = noTime
 		if at := slices.IndexFunc(w.document.Values, func(value mapping.Value) bool { return timeField != nil && value.Field == timeField.Number }); at >= 0 {
 			given := w.document.Values[at].Int
-			w.time = max(noTime+hourMillis, min(given, lastTime))
+			w.time = max(firstTime, min(given, lastTime))
 			next.Outliers = next.Outliers || w.time != given
 		}
 		if next.Retention > 0 {

@@ -43,8 +43,8 @@ func (e *edit) expire(ctx context.Context, index *Index) error {
 		return nil
 	}
 	// A document without a time has no age.
-	first, cutoff := noTime+hourMillis, hourOf(time.Now().Add(-index.Retention).UnixMilli())
-	kept := index.cells.without(first, cutoff)
+	cutoff := hourOf(time.Now().Add(-index.Retention).UnixMilli())
+	kept := index.cells.without(firstTime, cutoff)
 	if len(kept) == 0 && index.Stream == "" && index.Created().UnixMilli() < cutoff && index.TimeField != "" {
 		return e.drop(ctx, []*Index{index})
 	}
@@ -54,7 +54,7 @@ func (e *edit) expire(ctx context.Context, index *Index) error {
 
 	e.update(index.Name, func(index *Index) {
 		index.cells, index.Unsettled = kept, true
-		index.leaving = sqlast.And(sqlast.Op(timeColumn, sqlast.GreaterOrEqual, instant(first)), sqlast.Op(timeColumn, sqlast.Less, instant(cutoff)))
+		index.leaving = sqlast.And(sqlast.Op(timeColumn, sqlast.GreaterOrEqual, instant(firstTime)), sqlast.Op(timeColumn, sqlast.Less, instant(cutoff)))
 	})
 	if err := e.publish(ctx); err != nil {
 		return err
@@ -62,7 +62,7 @@ func (e *edit) expire(ctx context.Context, index *Index) error {
 	e.holder.awaitReaders()
 
 	params := tableParam(index.Table)
-	params["from"], params["to"] = clickhouse.Int(first), clickhouse.Int(cutoff)
+	params["from"], params["to"] = clickhouse.Int(firstTime), clickhouse.Int(cutoff)
 	partitions, err := e.partitions(ctx, index.Table)
 	for _, part := range partitions {
 		switch {

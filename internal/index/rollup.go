@@ -149,7 +149,7 @@ func (t *tableSet) planRollup(ctx context.Context, moving []calendar.Window, req
 	if slices.ContainsFunc(t.indexes, func(index *Index) bool { return index.leaving != nil }) {
 		return source.Plan{}, &source.Declined{Tier: source.Rollup, Reason: source.DataChanged}
 	}
-	extent := extentOf(t.indexes)
+	extent := extentOf(t.indexes, noTime)
 	// Rows that come in hours which had none are left out with those hours.
 	request.Windows = slices.Clone(request.Windows)
 	for i, window := range request.Windows {

@@ -86,11 +86,12 @@ func (s *indexSet) Definition(field query.Field) string {
 
 func (*indexSet) Tiers() []source.Tier { return []source.Tier{source.Cache, source.Rollup, source.Raw} }
 
-func (s *indexSet) Extent() calendar.Window { return extentOf(s.indexes) }
+// Extent leaves out the documents without a time, or the range "all" would begin in 1900.
+func (s *indexSet) Extent() calendar.Window { return extentOf(s.indexes, firstTime) }
 
-func extentOf(indexes []*Index) (extent calendar.Window) {
+func extentOf(indexes []*Index, from int64) (extent calendar.Window) {
 	for _, index := range indexes {
-		own := index.cells.extent()
+		own := index.cells.extent(from)
 		switch {
 		case own.Empty():
 		case extent.Empty():
@@ -195,7 +196,7 @@ func (t *tableSet) atRest() bool {
 
 func (t *tableSet) scan(request source.Request, pin sqlast.Expr) pancake.Scan {
 	windows, filter := request.Windows, request.Query.Filter
-	extent := extentOf(t.indexes)
+	extent := extentOf(t.indexes, noTime)
 	spans := make([]sqlast.Expr, len(windows))
 	for i, window := range windows {
 		// A bound that cuts off no row would only cost the reading of its column.
