@@ -49,7 +49,7 @@ It exits 1 if it finds something, and 2 if it cannot read a file.`,
 	flags.BoolVar(&f.compare, "compare", false, "measure the files that follow against the first of them")
 	flags.IntVar(&f.runs, "runs", 5, "with --compare, run each file `N` times")
 	flags.BoolVar(&f.markdown, "markdown", false, "write the comparison up as a case study")
-	flags.BoolVar(&f.options.ShowLiterals, "show-literals", false, "keep the statements' values in the report")
+	flags.BoolVar(&f.options.ShowLiterals, "show-literals", false, "keep the statements' values in the report, other than passwords and keys")
 	onServer := addDoctorServerFlags(cmd, f.out, &f.options)
 	for _, pair := range [][]string{{"schema", "clickhouse"}, {"schema", "compare"}, {"queries", "compare"}, {"json", "markdown"}} {
 		cmd.MarkFlagsMutuallyExclusive(pair...)

@@ -107,18 +107,12 @@ func Compare(ctx context.Context, engine, db clickhouse.DB, files []File, runs i
 
 func (e *exam) readVariant(file File, masks syntax.Masks) (*contender, error) {
 	c := &contender{Variant: Variant{Name: file.Name}, sorted: true}
-	var shown []string
-	show := func(root *node) {
-		if !e.options.ShowLiterals {
-			masks.Hide(root)
-		}
-		shown = append(shown, e.parser.Display(e.ctx, root))
-	}
+	var shown []*node
 	err := e.eachStatement(file, "", func(statement scripted) error {
 		root := statement.Root
 		switch {
 		case root.Arg(0).IsWord("SET"):
-			show(root)
+			shown = append(shown, root)
 			return nil
 		case !root.IsQuery():
 			return errors.New("only SELECT and SET can be compared")
@@ -138,13 +132,14 @@ func (e *exam) readVariant(file File, masks syntax.Masks) (*contender, error) {
 		maps.Copy(settings, cachesOff)
 		c.statements = append(c.statements, clickhouse.Statement{SQL: root.SQL(), Params: statement.params, Settings: settings, Tag: compareTag})
 		c.sorted = c.sorted && root.Clause("ORDER BY") != nil
-		show(root)
+		shown = append(shown, root)
 		return nil
 	})
 	if err == nil && len(c.statements) == 0 {
 		err = &InputError{File: file.Name, Message: "there is no SELECT in it"}
 	}
-	c.Query = strings.Join(shown, ";\n")
+	e.mask(masks, shown...)
+	c.Query = strings.Join(mapped(shown, func(root *node) string { return e.parser.Display(e.ctx, root) }), ";\n")
 	return c, err
 }
 

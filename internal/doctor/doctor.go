@@ -42,7 +42,7 @@ func (c *Cost) add(other Cost) {
 
 // Options change what a report shows.
 type Options struct {
-	// ShowLiterals keeps the statements' values in the report.
+	// ShowLiterals keeps the statements' values in the report, other than passwords and keys.
 	ShowLiterals bool
 }
 
@@ -63,6 +63,16 @@ type exam struct {
 func newExam(ctx context.Context, engine clickhouse.DB, options Options) (*exam, error) {
 	parser, err := syntax.NewParser(ctx, engine)
 	return &exam{ctx: ctx, options: options, parser: parser}, err
+}
+
+// mask comes before anything is shown of the statements.
+func (e *exam) mask(masks syntax.Masks, statements ...*node) {
+	if !e.options.ShowLiterals {
+		for _, statement := range statements {
+			masks.Hide(statement)
+		}
+	}
+	masks.HideSecrets(statements...)
 }
 
 func (e *exam) note(format string, arguments ...any) {

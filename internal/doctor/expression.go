@@ -18,8 +18,7 @@ var (
 	comparisons = map[string]string{
 		"equals": "=", "in": "IN", "like": "LIKE", "less": "<", "lessOrEquals": "<=", "greater": ">", "greaterOrEquals": ">=",
 	}
-	mirrored    = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-	memberships = []string{"in", "notIn", "globalIn", "globalNotIn"}
+	mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 )
 
 // comparisonOf is the zero comparison if n is none.

@@ -199,7 +199,7 @@ func (e *exam) strayName(n *syntax.Node) *syntax.Node {
 		if len(n.Path) == 1 && !virtual && !n.IsWord("*", "ALL") && !e.parser.IsFunction(n.Name) {
 			return n
 		}
-	case n.Is(memberships...):
+	case n.IsMembership():
 		return e.strayName(n.Arg(0))
 	case n.Of(syntax.Call) && !n.Is("lambda") && (n.IsPure() || n.IsAggregate()):
 		for _, arg := range n.Args {

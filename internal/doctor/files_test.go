@@ -16,6 +16,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/doctor/syntax"
 	"github.com/griddlehq/griddle/internal/schema"
 )
 
@@ -276,6 +277,55 @@ SELECT sum(n + 4242) FROM t WHERE at > '2026-03-04'; SELECT max(n + 31337) FROM 
 		"SELECT sum(n + ?1), max(n + ?2) FROM t WHERE at > ?3;",
 	}, fixes); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestNoReportHoldsAPassword(t *testing.T) {
+	t.Parallel()
+	db := chtest.NewEmbedded(t)
+	tables := scripts(`CREATE TABLE t (k String, x String) ORDER BY k;
+CREATE VIEW fixed AS SELECT * FROM mysql('h', 'db', 't', 'u', 'hunter2');
+CREATE VIEW given AS SELECT * FROM mysql('h', 'db', 't', 'u', {password:String})`)
+	ranked := func(with, from string) string {
+		return with + " SELECT k, count() FROM " + from + " AND x != 'shown' GROUP BY k ORDER BY 2 LIMIT 1"
+	}
+	queries := []string{
+		ranked("", "remote('h', db.t, 'u', 'hunter2') WHERE 1"),
+		ranked("", `postgresql('h', db, t, u, "hunter2") WHERE 1`),
+		ranked("", "mysql(shop, password = 'hunter2') WHERE 1"),
+		ranked("", "t JOIN url('http://u:hunter2@h/', headers('Authorization' = 'Basic hunter2')) AS u USING k WHERE 1"),
+		ranked("", "cluster('main', s3('http://h/', 'id', concat('hunter2', '!'))) WHERE 1"),
+		ranked("", "t WHERE k IN remote('h', db.t, 'u', 'hunter2')"),
+		ranked("", "t WHERE k IN (SELECT k FROM view(SELECT k FROM mongodb('mongodb://u:hunter2@h/db', 'c', 'k String')))"),
+		ranked("", "t WHERE decrypt('aes-256-ofb', x, 'hunter2') != ''"),
+		ranked("", "fixed WHERE 1"),
+		ranked("", "given(password = 'hunter2') WHERE 1"),
+		ranked("WITH 'hunter2' AS a, a AS b", "remote('h', db.t, 'u', b) WHERE 1"),
+		ranked("", "t WHERE 1") + " SETTINGS format_avro_schema_registry_url = 'http://u:hunter2@h/'",
+	}
+	for _, options := range []Options{{}, {ShowLiterals: true}} {
+		report, err := ExamineFiles(t.Context(), db, tables, scripts(strings.Join(queries, ";\n")), options)
+		if err != nil || len(report.Findings) != len(queries) {
+			t.Fatalf("got %+v, %v", report, err)
+		}
+		for _, f := range report.Findings {
+			if strings.Contains(fmt.Sprint(f), "hunter2") || strings.Contains(f.Query, "'shown'") != options.ShowLiterals {
+				t.Errorf("with %+v, got %+v", options, f)
+			}
+		}
+	}
+
+	compared := scripts("SET param_p = 'hunter2', param_q = 'shown'; SELECT {q:String} FROM remote('h', db.t, 'u', {p:String}), mysql('h', d, t, u, 'hunter2!')")
+	c, err := newTestExam(t, db).readVariant(compared[0], syntax.Masks{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if strings.Contains(c.Query, "hunter2") || !strings.Contains(c.Query, "shown") || !strings.Contains(c.statements[0].SQL, "d, t, u, 'hunter2!'") {
+		t.Errorf("shows %s\nand runs %s", c.Query, c.statements[0].SQL)
+	}
+	_, err = ExamineFiles(t.Context(), db, tables, scripts("SELECT 1 FROM remote('h',, 'u', 'hunter2')"), Options{})
+	if err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
 	}
 }
 

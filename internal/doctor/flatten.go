@@ -76,10 +76,10 @@ func (f flattening) inlineCommonTable() (old, replacement *node) {
 func (f flattening) firstUse(name string) (use *node, alias string) {
 	names := func(n *node) bool { return n.Of(syntax.Name) && slices.Equal(n.Path, []string{name}) }
 	for n := range f.root.All() {
-		if sources := filtered(sourcesOf(n), names); len(sources) > 0 {
+		if sources := filtered(n.Sources(), names); len(sources) > 0 {
 			return sources[0], cmp.Or(sources[0].Alias, name)
 		}
-		if n.Is(memberships...) && names(n.Arg(1)) {
+		if n.IsMembership() && names(n.Arg(1)) {
 			return n.Arg(1), ""
 		}
 	}
@@ -89,7 +89,7 @@ func (f flattening) firstUse(name string) (use *node, alias string) {
 func (f flattening) mergeSubquery() (old, replacement *node) {
 	sets := map[*node]bool{}
 	for n := range f.root.All() {
-		if n.Is(memberships...) {
+		if n.IsMembership() {
 			sets[n.Arg(1)] = true
 		}
 		from := n.Items("FROM")

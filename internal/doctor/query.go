@@ -41,11 +41,7 @@ func (e *exam) addQuery(q *query) {
 
 	budget := maxInlinedViews
 	q.root = e.flatten(e.inlineViews(q.written, q.database, &budget), q.database)
-	if !e.options.ShowLiterals {
-		masks := syntax.Masks{}
-		masks.Hide(q.written)
-		masks.Hide(q.root)
-	}
+	e.mask(syntax.Masks{}, q.written, q.root)
 	e.addScopes(q, q.root, environment{})
 	e.queries = append(e.queries, q)
 }
@@ -54,7 +50,7 @@ func (e *exam) inlineViews(root *node, database string, budget *int) *node {
 	views := map[*node]*node{}
 	common := commonTableNames(root)
 	for n := range root.All() {
-		for _, source := range sourcesOf(n) {
+		for _, source := range n.Sources() {
 			t := e.catalog.find(nameOf(viewCalled(source), database))
 			if t != nil && t.view != nil && !slices.Contains(common, source.Name) && *budget > 0 {
 				*budget--
@@ -107,23 +103,6 @@ func commonTable(item *node) (name string, body *node) {
 	return "", nil
 }
 
-// sourcesOf lists the tables, subqueries and table functions that a SELECT reads.
-func sourcesOf(selection *node) (sources []*node) {
-	unfolding := false
-	for _, item := range selection.Items("FROM") {
-		terms := item.Terms()
-		for i, term := range terms {
-			if i > 1 && terms[i-1].IsWord("JOIN") {
-				unfolding = terms[i-2].IsWord("ARRAY")
-			}
-			if !unfolding && (i == 0 || terms[i-1].IsWord("JOIN")) {
-				sources = append(sources, term)
-			}
-		}
-	}
-	return sources
-}
-
 // environment is what the WITH clauses around a SELECT have named.
 type environment struct {
 	tables  map[string]*scope
@@ -162,7 +141,7 @@ func (e *exam) addScopes(q *query, n *node, outer environment) *scope {
 	s := newScope(q, n, named.aliases)
 	s.named, s.nested = named, outer.nested
 	q.scopes = append(q.scopes, s)
-	for i, source := range sourcesOf(n) {
+	for i, source := range n.Sources() {
 		placed[source] = true
 		e.addSource(s, source, i == 0)
 	}

@@ -54,7 +54,7 @@ func repeatedScan(e *exam) (faults []fault) {
 		faults = append(faults, fault{
 			table: key.table, queries: queries, saving: 1 - 1/float64(len(scopes)),
 			evidence: fmt.Sprintf("%d statements each scan the rows where %s. One scan could answer them all.", len(scopes), syntax.And(resolvedOf(scopes[0].filters)...)),
-			fix:      combined(e, scopes),
+			fix:      combined(scopes),
 		})
 	}
 	return faults
@@ -78,7 +78,7 @@ func question(s *scope) string {
 }
 
 // combined is one statement with a grouping set for each of the scopes.
-func combined(e *exam, scopes []*scope) fix {
+func combined(scopes []*scope) fix {
 	first := scopes[0]
 	var keys, measures, sets []*node
 	for _, s := range scopes {
@@ -107,11 +107,9 @@ func combined(e *exam, scopes []*scope) fix {
 	if len(sets) > 1 {
 		remark = "_set tells the statements apart: it has a bit for each key that one does not group by.\n" + remark
 	}
-	if !e.options.ShowLiterals {
-		// Each statement numbered its own values.
-		selection = selection.Copy()
-		syntax.Masks{}.Renumber(selection)
-	}
+	// Each statement numbered its own values.
+	selection = selection.Copy()
+	syntax.Masks{}.Renumber(selection)
 	return statements(remark, selection)
 }
 

@@ -50,7 +50,7 @@ func writtenOf(filters []filter) []*node {
 func newScope(q *query, selection *node, inherited map[string]*node) *scope {
 	s := &scope{Node: selection, query: q, aliases: map[string]*node{}}
 	maps.Copy(s.aliases, inherited)
-	sources := sourcesOf(selection)
+	sources := selection.Sources()
 	for n := range selection.Own() {
 		if n != selection && n.Alias != "" && !slices.Contains(sources, n) {
 			s.aliases[n.Alias] = n
@@ -250,7 +250,7 @@ func (s *scope) alsoFilteredBy(conditions ...*node) *node {
 }
 
 // source is its first source without FINAL, under its alias.
-func (s *scope) source() *node { return sourcesOf(s.Node)[0] }
+func (s *scope) source() *node { return s.Sources()[0] }
 
 // rewritten is the whole query, with selection in place of this scope.
 func (s *scope) rewritten(selection *node) *node { return s.query.root.Swap(s.Node, selection) }

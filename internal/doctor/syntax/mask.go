@@ -12,12 +12,11 @@ type Masks map[string]string
 // Hide makes the String of every value in n a mask such as ?1. It spares what is
 // structure: limits, positions, intervals, types, settings that are numbers, and the keys of maps and JSON.
 func (m Masks) Hide(n *Node) {
-	sets := n.Kind == Clause && n.Name == "SETTINGS" || n.Kind == Phrase && n.Arg(0).IsWord("SET")
 	if n.Kind == Literal && !n.IsValue("NULL") {
 		m.hide(n)
 	}
 	for i, arg := range n.Args {
-		if sets && isNumericSetting(arg) {
+		if n.isSettings() && isNumericSetting(arg) {
 			continue
 		}
 		if arg.Kind != Literal || !isStructure(n, i) {
@@ -41,6 +40,10 @@ func (m Masks) hide(literal *Node) {
 		m[text] = "?" + strconv.Itoa(len(m)+1)
 	}
 	literal.mask = m[text]
+}
+
+func (n *Node) isSettings() bool {
+	return n.Kind == Clause && n.Name == "SETTINGS" || n.Kind == Phrase && n.Arg(0).IsWord("SET")
 }
 
 func isNumericSetting(n *Node) bool {

@@ -74,6 +74,9 @@ func (n *Node) IsAggregate() bool { return n.Of(Call) && n.aggregate }
 // IsPure reports whether n calls a function that reads nothing but its arguments and the clock.
 func (n *Node) IsPure() bool { return n.Of(Call) && n.pure }
 
+// IsMembership reports whether n is an IN of any kind.
+func (n *Node) IsMembership() bool { return n.Is("in", "notIn", "globalIn", "globalNotIn") }
+
 // IsWord reports whether n is one of the keywords.
 func (n *Node) IsWord(words ...string) bool { return n.Of(Name) && slices.Contains(words, n.glue[0]) }
 
@@ -156,6 +159,23 @@ func (n *Node) Items(clause string) []*Node {
 		return found.Args
 	}
 	return nil
+}
+
+// Sources lists the tables, subqueries and table functions that a SELECT reads.
+func (n *Node) Sources() (sources []*Node) {
+	unfolding := false
+	for _, item := range n.Items("FROM") {
+		terms := item.Terms()
+		for i, term := range terms {
+			if i > 1 && terms[i-1].IsWord("JOIN") {
+				unfolding = terms[i-2].IsWord("ARRAY")
+			}
+			if !unfolding && (i == 0 || terms[i-1].IsWord("JOIN")) {
+				sources = append(sources, term)
+			}
+		}
+	}
+	return sources
 }
 
 // IsDistinct reports whether n is a SELECT DISTINCT.

@@ -15,6 +15,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -84,6 +85,9 @@ func (p *Parser) IsFunction(name string) bool {
 	return ok
 }
 
+// stringLiteral is left out of an error, as it may be a password.
+var stringLiteral = regexp.MustCompile(`'(\\.|[^'\\])*'`)
+
 // locate finds the line in ClickHouse's message, and drops its list of expected tokens.
 func locate(failure *clickhouse.Error, sql string) *Error {
 	_, detail, _ := strings.Cut(failure.Message, "failed at position ")
@@ -98,7 +102,7 @@ func locate(failure *clickhouse.Error, sql string) *Error {
 	if rest = strings.TrimSpace(rest); rest == "" {
 		return &Error{line, "syntax error: the statement ends too early"}
 	}
-	message := fmt.Sprintf("syntax error at %.40q", rest)
+	message := fmt.Sprintf("syntax error at %.40q", stringLiteral.ReplaceAllString(rest, "'…'"))
 	if position > 0 && strings.ContainsAny(rest[:1], "?$%:@{}") {
 		message += "; in place of a driver's or a template's placeholder, write a value or {name:Type}"
 	}
