@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/doctor/syntax"
 )
@@ -185,11 +187,11 @@ func (c *contender) weigh(ctx context.Context, db clickhouse.DB) {
 func peakMemory(ctx context.Context, db clickhouse.DB, statement clickhouse.Statement) (bytes uint64, known bool) {
 	statement.SQL = "EXPLAIN ANALYZE " + statement.SQL
 	_, err := db.Query(ctx, statement, func(row clickhouse.Row) error {
-		var line, unit string
-		var amount float64
+		var line string
 		err := row.Scan(&line)
-		if _, failed := fmt.Sscanf(line, " Peak memory: %f %s", &amount, &unit); failed == nil && slices.Contains(sizeUnits, unit) {
-			bytes, known = uint64(amount*float64(uint64(1)<<(10*slices.Index(sizeUnits, unit)))), true
+		if amount, found := strings.CutPrefix(strings.TrimSpace(line), "Peak memory:"); found {
+			bytes, err = humanize.ParseBytes(strings.TrimSpace(amount))
+			known = true
 		}
 		return err
 	})

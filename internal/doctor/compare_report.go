@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Table is a header, and a row for each variant.
@@ -12,13 +14,13 @@ func (c Comparison) Table() [][]string {
 	for i, v := range c.Variants {
 		memory, result := "unknown", counted(v.ResultRows, "row")
 		if v.PeakMemory != nil {
-			memory = size(*v.PeakMemory)
+			memory = humanize.IBytes(*v.PeakMemory)
 		}
 		if i > 0 {
 			result += ", " + string(v.Result)
 		}
 		elapsed := duration(time.Duration(v.ElapsedMS * float64(time.Millisecond)))
-		rows = append(rows, []string{v.Name, elapsed, number(v.RowsRead), size(v.BytesRead), memory, result})
+		rows = append(rows, []string{v.Name, elapsed, number(v.RowsRead), humanize.IBytes(v.BytesRead), memory, result})
 	}
 	return rows
 }
@@ -55,7 +57,7 @@ func ratio(before, after float64, less, more, noun string) string {
 	case low == 0:
 		return direction
 	}
-	return english.Sprintf("%.1fx %s", high/low, direction)
+	return fmt.Sprintf("%.1fx %s", high/low, direction)
 }
 
 // Markdown is the comparison as a case study.

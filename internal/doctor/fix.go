@@ -54,7 +54,7 @@ func (e *exam) rebuilt(f fix, t *table, partitionKey, engine *node) fix {
 	if e.dsn != "" {
 		arguments = append(arguments, "--clickhouse", e.dsn)
 	}
-	f.command = strings.Join(mapped(arguments, shellWord), " ")
+	f.command = strings.Join(mapped(arguments, ShellWord), " ")
 	return f
 }
 
@@ -80,7 +80,8 @@ Give the new table the old one's primary key, sampling key, TTL and settings too
 	return f
 }
 
-func shellWord(text string) string {
+// ShellWord quotes text, if it has to, for a command in a fix.
+func ShellWord(text string) string {
 	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.,:/@"
 	if text != "" && strings.Trim(text, safe) == "" {
 		return text

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/griddlehq/griddle/internal/doctor/syntax"
 )
 
@@ -26,7 +28,7 @@ func argmaxWideColumn(e *exam, s *scope) *fault {
 		blob := blobs[0]
 		found := &fault{saving: unmeasured, evidence: fmt.Sprintf("%s keeps all of %s in memory for every group.", plain(aggregate), blob)}
 		if bytes := e.width(s.table, blob); bytes > 0 {
-			found.evidence += fmt.Sprintf(" A value has %s on average.", size(uint64(bytes)))
+			found.evidence += fmt.Sprintf(" A value has %s on average.", humanize.IBytes(uint64(bytes)))
 		}
 		switch {
 		case uses == extractions && (len(s.readers) == 0 || s.soleReader() != nil):

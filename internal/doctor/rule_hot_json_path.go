@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/griddlehq/griddle/internal/doctor/syntax"
 )
 
@@ -59,7 +61,7 @@ func hotJSONPath(e *exam) (faults []fault) {
 		found.evidence = fmt.Sprintf("%s is computed %s, and all of %s is read each time.", first.extraction, counted(runs, "time"), key.column)
 		if bytes > 0 {
 			found.saving = 1 - wideBytes/4/bytes
-			found.evidence += fmt.Sprintf(" A value has %s on average.", size(uint64(bytes)))
+			found.evidence += fmt.Sprintf(" A value has %s on average.", humanize.IBytes(uint64(bytes)))
 		}
 		found.fix = storeKey(key, first)
 		faults = append(faults, found)

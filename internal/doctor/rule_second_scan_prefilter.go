@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/griddlehq/griddle/internal/doctor/syntax"
 )
 
@@ -29,7 +31,7 @@ func secondScanPrefilter(e *exam, s *scope) *fault {
 		found := &fault{saving: unmeasured, evidence: fmt.Sprintf(
 			"The subquery reads %s to shrink a window function's input, and the query then reads it again. The second scan costs more than it saves.", listed(twice))}
 		if bytes := e.width(s.table, twice[0]); bytes > 0 {
-			found.evidence += fmt.Sprintf(" A value has %s on average.", size(uint64(bytes)))
+			found.evidence += fmt.Sprintf(" A value has %s on average.", humanize.IBytes(uint64(bytes)))
 		}
 		once := s.filteredBy(writtenOf(others)...)
 		found.fix = statements("Leave the subquery out, and filter after the window. Check with --compare that a later filter does its work.", s.rewritten(once))

@@ -3,6 +3,8 @@ package doctor
 import (
 	"fmt"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/griddlehq/griddle/internal/doctor/syntax"
 )
 
@@ -34,7 +36,7 @@ func wasteOf(t *table, p *projection) string {
 			return ""
 		}
 		return fmt.Sprintf("The projection %s has %s for the table's %s (%s) and takes %s. Every insert and merge pays for it, and reads gain little.",
-			syntax.Named(p.name), counted(p.size.rows, "row"), number(p.size.tableRows), percent(share), size(p.size.bytes))
+			syntax.Named(p.name), counted(p.size.rows, "row"), number(p.size.tableRows), percent(share), humanize.IBytes(p.size.bytes))
 	}
 	for _, key := range p.keys {
 		b, isTime := t.bucketOf(key)

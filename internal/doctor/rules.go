@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // rule has one of its three checks.
@@ -131,7 +133,7 @@ func (e *exam) finding(r rule, f fault) Finding {
 	finding.Query = e.parser.Display(e.ctx, f.queries[0].written)
 	if cost.Runs > 0 {
 		finding.Evidence += fmt.Sprintf(" %s took %s and read %s (%s).",
-			counted(cost.Runs, "run"), duration(cost.Elapsed), counted(cost.RowsRead, "row"), size(cost.BytesRead))
+			counted(cost.Runs, "run"), duration(cost.Elapsed), counted(cost.RowsRead, "row"), humanize.IBytes(cost.BytesRead))
 	}
 	if origins = filtered(origins, func(origin string) bool { return origin != "" }); len(origins) > 0 {
 		finding.Evidence += " See " + strings.Join(origins, ", ") + "."

@@ -2,7 +2,6 @@ package tune
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -52,24 +51,15 @@ func spent(cost requestlog.Cost, wasted time.Duration) string {
 
 func statements(all []string) string { return strings.Join(all, ";\n") + ";\n" }
 
-var shellWord = regexp.MustCompile(`^[\w.:/@-]+$`)
-
-func shellQuoted(word string) string {
-	if shellWord.MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 func rollupCommand(verb string, owner project.Project, sourceName, field string) string {
-	words := []string{"griddle rollup", verb, "--source", shellQuoted(sourceName)}
+	words := []string{"griddle rollup", verb, "--source", doctor.ShellWord(sourceName)}
 	if owner.ID != 0 {
-		words = append(words, "--project", shellQuoted(owner.Name))
+		words = append(words, "--project", doctor.ShellWord(owner.Name))
 	}
 	if strings.HasPrefix(field, "-") {
 		words = append(words, "--")
 	}
-	return strings.Join(append(words, shellQuoted(field)), " ")
+	return strings.Join(append(words, doctor.ShellWord(field)), " ")
 }
 
 // unusedFinding takes additions of one kind, to one table.
