@@ -26,8 +26,9 @@ type Verdict string
 
 // The verdicts. Rows are compared as text, and their order only if both variants have an ORDER BY.
 const (
-	Equal     Verdict = "equal"
-	Reordered Verdict = "equal but for their order"
+	Equal Verdict = "equal"
+	// Reordered means the same rows in another order.
+	Reordered Verdict = "reordered"
 	Different Verdict = "different"
 	// Unstable means that one variant's result changed between two of its own runs.
 	Unstable Verdict = "unstable"
@@ -50,8 +51,8 @@ type Variant struct {
 	ElapsedMS float64 `json:"elapsed_ms"`
 	RowsRead  uint64  `json:"rows_read"`
 	BytesRead uint64  `json:"bytes_read"`
-	// PeakMemory is in bytes, and nil on a server without EXPLAIN ANALYZE.
-	PeakMemory *uint64 `json:"peak_memory"`
+	// PeakMemory is nil on a server without EXPLAIN ANALYZE.
+	PeakMemory *uint64 `json:"peak_memory_bytes"`
 	ResultRows uint64  `json:"result_rows"`
 	Result     Verdict `json:"result"`
 }

@@ -25,6 +25,13 @@ func (c Comparison) Table() [][]string {
 	return rows
 }
 
+var verdictSentences = map[Verdict]string{
+	Equal:     "The results are equal.",
+	Reordered: "The results are equal but for their order.",
+	Different: "The results are different.",
+	Unstable:  "The results cannot be compared, as one of them changes from run to run.",
+}
+
 // Conclusions has a sentence for each variant after the first, in which name writes a file's name.
 func (c Comparison) Conclusions(name func(string) string) (sentences []string) {
 	first := c.Variants[0]
@@ -37,11 +44,7 @@ func (c Comparison) Conclusions(name func(string) string) (sentences []string) {
 		if first.PeakMemory != nil && v.PeakMemory != nil {
 			changes = append(changes, ratio(float64(*first.PeakMemory), float64(*v.PeakMemory), "less memory", "more memory", "memory"))
 		}
-		verdict := "The results are " + string(v.Result) + "."
-		if v.Result == Unstable {
-			verdict = "The results cannot be compared, as one of them changes from run to run."
-		}
-		sentences = append(sentences, fmt.Sprintf("Against %s, %s takes %s. %s", name(first.Name), name(v.Name), strings.Join(changes, ", "), verdict))
+		sentences = append(sentences, fmt.Sprintf("Against %s, %s takes %s. %s", name(first.Name), name(v.Name), strings.Join(changes, ", "), verdictSentences[v.Result]))
 	}
 	return sentences
 }
