@@ -58,7 +58,7 @@ func (s session) checkGrants(ctx context.Context) error {
 	return err
 }
 
-const neighboursSQL = `
+const neighborsSQL = `
 WITH currentDatabase() AS here, {table:String} AS subject
 SELECT concat(database, '.', name), engine,
     (database, name) IN (SELECT arrayJoin(arrayZip(dependencies_database, dependencies_table)) FROM system.tables WHERE database = here AND name = subject),
@@ -68,29 +68,29 @@ SELECT concat(database, '.', name), engine,
 FROM system.tables
 WHERE engine IN ('MaterializedView', 'WindowView', 'Buffer', 'Kafka', 'RabbitMQ', 'NATS', 'S3Queue', 'AzureQueue', 'FileLog')`
 
-// neighbour is a view, or a table that inserts in the background.
-type neighbour struct {
+// neighbor is a view, or a table that inserts in the background.
+type neighbor struct {
 	name, engine                         string
 	reads, writes, refreshes, feedsViews uint8
 }
 
 // writerHazard says why a write at the moment of the exchange could leave rows inexact, if it could.
 func (s session) writerHazard(ctx context.Context, source, target *table) (string, error) {
-	neighbours, err := collect(ctx, s, statement("check", neighboursSQL, ofTable(source.name)), func(n *neighbour) []any {
+	neighbors, err := collect(ctx, s, statement("check", neighborsSQL, ofTable(source.name)), func(n *neighbor) []any {
 		return []any{&n.name, &n.engine, &n.reads, &n.writes, &n.refreshes, &n.feedsViews}
 	})
 	if err != nil {
 		return "", err
 	}
-	stream := slices.IndexFunc(neighbours, func(n neighbour) bool { return n.feedsViews == 1 })
-	for _, n := range neighbours {
+	stream := slices.IndexFunc(neighbors, func(n neighbor) bool { return n.feedsViews == 1 })
+	for _, n := range neighbors {
 		switch {
 		case n.writes == 1 && n.refreshes == 1:
 			return "the refreshable view " + n.name + " writes the table, and may replace it", nil
 		case n.writes == 1 && n.engine == "Buffer":
 			return "the buffer " + n.name + " writes the table in the background, where its inserts cannot be waited for", nil
 		case n.writes == 1 && stream >= 0:
-			return "the view " + n.name + " writes the table, perhaps for " + neighbours[stream].name + ", whose inserts cannot be waited for", nil
+			return "the view " + n.name + " writes the table, perhaps for " + neighbors[stream].name + ", whose inserts cannot be waited for", nil
 		case n.reads == 1 && n.refreshes == 0:
 			return "the view " + n.name + " reads the table's inserts, and could miss one that begins during the exchange", nil
 		}

@@ -133,7 +133,7 @@ func (r Rebuilder) target(ctx context.Context, source *table, request Request) (
 	case !subset(keyTerms(target.sampleBy), primary):
 		return nil, refuse("the sort key must hold %s, by which the table is sampled", target.sampleBy)
 	case target.engine == source.engine && slices.Equal(order, keyTerms(source.orderBy)) && slices.Equal(partition, keyTerms(source.partitionBy)):
-		return nil, ErrNoChange
+		return nil, errNoChange
 	}
 	return &target, nil
 }

@@ -86,8 +86,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrBusy means that another rebuild has the table.
 	ErrBusy = errors.New("another rebuild of this table is running")
-	// ErrNoChange means that the table is already as asked.
-	ErrNoChange error = &Refusal{"the table already has that partition key, sort key and engine"}
+	// errNoChange means that the table is already as asked.
+	errNoChange error = &Refusal{"the table already has that partition key, sort key and engine"}
 )
 
 // Refusal says why a request cannot be carried out exactly.
@@ -215,7 +215,7 @@ func (r Rebuilder) Migrate(ctx context.Context, request Request) error {
 	}
 	status, err := r.Run(ctx, request)
 	switch {
-	case errors.Is(err, ErrNoChange):
+	case errors.Is(err, errNoChange):
 		return nil
 	case err != nil:
 		return err

@@ -84,7 +84,7 @@ func (s *Server) addRollup(ctx context.Context, _ project.Caller, in *body[newRo
 		return attach.Proposal{}, err
 	}
 	owner, _ := s.Projects.Get(asked.Project)
-	return attach.Proposal{Measurement: measured}, s.Tuner.Defer(ctx, owner.ID, table, asked.Field, true)
+	return attach.Proposal{Measurement: measured}, s.Tuner.NoteChoice(ctx, owner.ID, table, asked.Field, true)
 }
 
 func (s *Server) dropRollup(ctx context.Context, _ project.Caller, in *oneRollup) (none, error) {
@@ -96,5 +96,5 @@ func (s *Server) dropRollup(ctx context.Context, _ project.Caller, in *oneRollup
 		return none{}, err
 	}
 	owner, _ := s.Projects.Get(in.Project)
-	return none{}, s.Tuner.Defer(ctx, owner.ID, table, in.Field, false)
+	return none{}, s.Tuner.NoteChoice(ctx, owner.ID, table, in.Field, false)
 }

@@ -77,9 +77,9 @@ func (l ledger) write(ctx context.Context, owner uint64, of subject, now state, 
 	return nil
 }
 
-// Defer notes that a person has added a rollup, or dropped it. The tuner leaves it so from then on.
+// NoteChoice records that a person has added a rollup, or dropped it. The tuner leaves it so from then on.
 // projectID is that of the request, which a shared table does not belong to.
-func (t *Tuner) Defer(ctx context.Context, projectID uint64, table *rollup.Table, name string, exists bool) error {
+func (t *Tuner) NoteChoice(ctx context.Context, projectID uint64, table *rollup.Table, name string, exists bool) error {
 	if field, err := table.Field(name); err == nil {
 		name = field.Name
 	}

@@ -57,14 +57,14 @@ func ofEvents(measure query.Measure, combine func(a, b Amount) Amount) aggregate
 }
 
 func ofLevels(name string, measure query.Measure, filter query.Filter) []query.Metric {
-	return []query.Metric{{Name: name, Measure: measure, Grain: Levels, Filter: filter}}
+	return []query.Metric{{Name: name, Measure: measure, Grain: levelsGrain, Filter: filter}}
 }
 
 func holds(flag query.Field) query.Filter {
 	return query.In{Field: flag, Values: []query.Value{query.IntValue(1)}}
 }
 
-func integer(result query.Result) Amount { return AmountOf(result.Metrics[valueName].Int()) }
+func integer(result query.Result) Amount { return amountOf(result.Metrics[valueName].Int()) }
 
 func integralOf(result query.Result) Amount {
 	return Amount{query.JoinIntegral(result.Metrics[highName], result.Metrics[valueName])}

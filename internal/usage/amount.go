@@ -12,8 +12,8 @@ type Amount struct{ thousandths *big.Int }
 
 var thousand = big.NewInt(1000)
 
-// AmountOf wraps an integer.
-func AmountOf(integer int64) Amount {
+// amountOf wraps an integer.
+func amountOf(integer int64) Amount {
 	if integer == 0 {
 		return Amount{}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// MaxPage is how many records one page may have.
-const MaxPage = 10_000
+// maxPage is how many records one page may have.
+const maxPage = 10_000
 
 // RecordsRequest asks for a page of records, in order of time and then of arrival.
 type RecordsRequest struct {
@@ -51,8 +51,8 @@ func (m *Meter) Records(ctx context.Context, request RecordsRequest) (Page, erro
 		return Page{}, err
 	}
 	limit := cmp.Or(request.Limit, defaultLimit)
-	if limit < 1 || limit > MaxPage {
-		return Page{}, query.Invalidf("limit", "takes 1 to %d, not %d", MaxPage, limit)
+	if limit < 1 || limit > maxPage {
+		return Page{}, query.Invalidf("limit", "takes 1 to %d, not %d", maxPage, limit)
 	}
 	filter, src := picked.filter, picked.source
 	if len(picked.metrics) > 0 {

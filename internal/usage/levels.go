@@ -11,13 +11,13 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// Levels is the grain of gauges, for a query whose filter keeps only those. A row
+// levelsGrain is the grain of gauges, for a query whose filter keeps only those. A row
 // is a stretch of time, from query.Time to until, in which one sample holds. It
 // has that sample's value and dimensions, and is cut to lie in the window and in
 // one bucket of the query's chart. So a gauge's aggregates are plain measures.
-const Levels query.Grain = "levels"
+const levelsGrain query.Grain = "levels"
 
-// The fields of Levels that records lack. All but the last two are Unix milliseconds.
+// The fields of levelsGrain that records lack. All but the last two are Unix milliseconds.
 var (
 	until        = number("$until")
 	bucketFrom   = number("$bucket_from")
@@ -66,7 +66,7 @@ func (s *Source) planLevels(q *query.Query) (source.Plan, error) {
 	row := levelRow(from, to, allBounds)
 	return source.Plan{
 		Tier:     source.Raw,
-		Scans:    []pancake.Scan{{Grain: Levels, From: pieces, Where: query.Condition(q.Filter, row), Row: row}},
+		Scans:    []pancake.Scan{{Grain: levelsGrain, From: pieces, Where: query.Condition(q.Filter, row), Row: row}},
 		Segments: source.Segments(source.Raw, []calendar.Window{q.Window}),
 		Held:     s.held(q, []calendar.Window{projected}),
 	}, nil

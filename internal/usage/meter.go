@@ -12,8 +12,8 @@ import (
 	"github.com/griddlehq/griddle/internal/query"
 )
 
-// MaxQueryMetrics is how many metrics one request may name.
-const MaxQueryMetrics = 100
+// maxQueryMetrics is how many metrics one request may name.
+const maxQueryMetrics = 100
 
 // ErrOtherTenant refuses to pass off what a pinned source cannot see as no usage.
 var ErrOtherTenant = errors.New("this token is for another tenant")
@@ -71,7 +71,7 @@ func (m *Meter) selection(ctx context.Context, name string, request Request) (*s
 	if err != nil {
 		return nil, err
 	}
-	picked.source, err = m.Source.Narrowed(ctx, received)
+	picked.source, err = m.Source.narrowed(ctx, received)
 	return &picked, err
 }
 
@@ -81,17 +81,17 @@ func (r Request) metricNames() ([]string, error) {
 		return nil, query.Invalidf("metrics", "give either metric or metrics")
 	case r.Metric != "":
 		return []string{r.Metric}, nil
-	case len(r.Metrics) > MaxQueryMetrics:
-		return nil, query.Invalidf("metrics", "takes at most %d, not %d", MaxQueryMetrics, len(r.Metrics))
+	case len(r.Metrics) > maxQueryMetrics:
+		return nil, query.Invalidf("metrics", "takes at most %d, not %d", maxQueryMetrics, len(r.Metrics))
 	case slices.Contains(r.Metrics, ""):
 		return nil, query.Invalidf(fmt.Sprintf("metrics[%d]", slices.Index(r.Metrics, "")), "a metric's name cannot be empty")
 	}
 	return slices.Compact(slices.Sorted(slices.Values(r.Metrics))), nil
 }
 
-func (r Request) received(zone *time.Location) (received Received, err error) {
+func (r Request) received(zone *time.Location) (received arrivals, err error) {
 	if received.After, err = parseArrival("received_after", r.ReceivedAfter, zone); err != nil {
-		return Received{}, err
+		return arrivals{}, err
 	}
 	received.Before, err = parseArrival("received_before", r.ReceivedBefore, zone)
 	return received, err

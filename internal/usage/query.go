@@ -15,11 +15,11 @@ import (
 
 // The limits on one query.
 const (
-	MaxGroupBy = 8
-	MaxLimit   = 100_000
+	maxGroupBy = 8
+	maxLimit   = 100_000
 	MaxBuckets = 20_000
-	// MaxPoints bounds the rows that a chart may list, times its buckets.
-	MaxPoints    = 2_000_000
+	// maxPoints bounds the rows that a chart may list, times its buckets.
+	maxPoints    = 2_000_000
 	defaultLimit = 100
 )
 
@@ -90,10 +90,10 @@ func (m *Meter) question(ctx context.Context, request QueryRequest) (*question, 
 	switch {
 	case len(q.metrics) == 0:
 		return nil, query.Invalidf("metric", "name a metric, or several in metrics")
-	case q.limit < 1 || q.limit > MaxLimit:
-		return nil, query.Invalidf("limit", "takes 1 to %d, not %d", MaxLimit, q.limit)
-	case len(request.GroupBy) > MaxGroupBy:
-		return nil, query.Invalidf("group_by", "takes at most %d fields, not %d", MaxGroupBy, len(request.GroupBy))
+	case q.limit < 1 || q.limit > maxLimit:
+		return nil, query.Invalidf("limit", "takes 1 to %d, not %d", maxLimit, q.limit)
+	case len(request.GroupBy) > maxGroupBy:
+		return nil, query.Invalidf("group_by", "takes at most %d fields, not %d", maxGroupBy, len(request.GroupBy))
 	}
 	if request.Metrics != nil {
 		q.keys = append(q.keys, Metric)
@@ -125,9 +125,9 @@ func (q *question) chart(name string) (err error) {
 	if q.buckets, err = q.grid.Buckets(q.window, MaxBuckets); err != nil {
 		return query.Invalidf("interval", "%v; choose a longer one", err)
 	}
-	if len(q.keys) > 0 && q.limit*len(q.buckets) > MaxPoints {
+	if len(q.keys) > 0 && q.limit*len(q.buckets) > maxPoints {
 		return query.Invalidf("limit", "%d rows of %d buckets are more than %d points; lower it, or choose a longer interval",
-			q.limit, len(q.buckets), MaxPoints)
+			q.limit, len(q.buckets), maxPoints)
 	}
 	return nil
 }

@@ -41,11 +41,11 @@ const (
 	// MaxTextBytes bounds id, tenant, metric, resource and a dimension's value.
 	MaxTextBytes          = 1024
 	MaxDimensions         = 32
-	MaxDimensionNameBytes = 64
-	// MaxMetrics is for one project. Each has cells in memory.
-	MaxMetrics = 1000
-	// MaxAhead is how far in the future a time may lie.
-	MaxAhead     = 24 * time.Hour
+	maxDimensionNameBytes = 64
+	// maxMetrics is for one project. Each has cells in memory.
+	maxMetrics = 1000
+	// maxAhead is how far in the future a time may lie.
+	maxAhead     = 24 * time.Hour
 	earliestYear = 1990
 )
 
@@ -68,8 +68,8 @@ func (r *Record) validate(now time.Time) error {
 		return errors.New("ended is for gauges alone")
 	case r.Time.UTC().Year() < earliestYear:
 		return fmt.Errorf("time is before %d", earliestYear)
-	case r.Time.After(now.Add(MaxAhead)):
-		return fmt.Errorf("time is more than %.0f hours ahead", MaxAhead.Hours())
+	case r.Time.After(now.Add(maxAhead)):
+		return fmt.Errorf("time is more than %.0f hours ahead", maxAhead.Hours())
 	case len(r.Dimensions) > MaxDimensions:
 		return errTooManyDimensions
 	}
@@ -86,8 +86,8 @@ func (r *Record) validate(now time.Time) error {
 
 func checkDimensionName(name string) error {
 	switch {
-	case name == "" || len(name) > MaxDimensionNameBytes || strings.ContainsFunc(name, unicode.IsControl):
-		return fmt.Errorf("a dimension's name takes 1 to %d bytes on one line, unlike %.80q", MaxDimensionNameBytes, name)
+	case name == "" || len(name) > maxDimensionNameBytes || strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("a dimension's name takes 1 to %d bytes on one line, unlike %.80q", maxDimensionNameBytes, name)
 	case name == Tenant.Name || name == Metric.Name || name == Resource.Name:
 		return fmt.Errorf("%s is a field of the record, and cannot be a dimension too", name)
 	case strings.HasPrefix(name, "$"):

@@ -14,21 +14,21 @@ import (
 )
 
 // Source is one state of a project's records. Its zero grain is the records
-// themselves, of both types; Levels is what the gauges' samples mean.
+// themselves, of both types; levelsGrain is what the gauges' samples mean.
 type Source struct {
 	store   *Store
 	project project.Project
 	// tenant, unless it is "", is the only one whose records there are.
 	tenant   string
 	state    state
-	received Received
+	received arrivals
 	lookout  *lookout
 }
 
 var _ source.Pinned = (*Source)(nil)
 
-// Received keeps the records that arrived in [After, Before). A zero bound is none.
-type Received struct{ After, Before time.Time }
+// arrivals keeps the records that arrived in [After, Before). A zero bound is none.
+type arrivals struct{ After, Before time.Time }
 
 // Open gives a project's records as they are now. Unless tenant is "", it pins
 // the source: no query, listing or report on it can see another's.
@@ -40,8 +40,8 @@ func (s *Store) Open(ctx context.Context, p project.Project, tenant string) (*So
 	return &Source{store: s, project: p, tenant: tenant, state: present, lookout: &lookout{cells: present.cells}}, nil
 }
 
-// Narrowed gives the source as if only those records had come.
-func (s *Source) Narrowed(ctx context.Context, received Received) (*Source, error) {
+// narrowed gives the source as if only those records had come.
+func (s *Source) narrowed(ctx context.Context, received arrivals) (*Source, error) {
 	narrowed := *s
 	narrowed.received = received
 	// A commit that was under way may hold records from before the cut-off. Another server's can have begun at any time.
@@ -75,7 +75,7 @@ func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return refreshed.Narrowed(ctx, s.received)
+	return refreshed.narrowed(ctx, s.received)
 }
 
 // Pinned implements source.Pinned.
@@ -143,7 +143,7 @@ func metricsOf(q *query.Query, known *cells) []string {
 	return known.names()
 }
 
-func readsLevels(q *query.Query) bool { return slices.Contains(q.Grains(), Levels) }
+func readsLevels(q *query.Query) bool { return slices.Contains(q.Grains(), levelsGrain) }
 
 // arrivalAt is the first arrival that is not before t.
 func arrivalAt(t time.Time) uint64 { return uint64(max(t.Add(time.Microsecond-1).UnixMicro(), 0)) }

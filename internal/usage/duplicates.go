@@ -18,7 +18,7 @@ const duplicateWindow = 24 * time.Hour
 
 var (
 	errConflict       = errors.New("conflict: this tenant, metric and id are already held with other content; send a correction under a new id")
-	errTooManyMetrics = fmt.Errorf("a project may have at most %d metrics", MaxMetrics)
+	errTooManyMetrics = fmt.Errorf("a project may have at most %d metrics", maxMetrics)
 )
 
 // admission decides which rows of one commit are new.
@@ -47,7 +47,7 @@ func (a admission) admit(r *row) (isNew bool, err error) {
 	switch fixed, known := a.types[r.Metric]; {
 	case known && fixed != r.Type:
 		return false, fmt.Errorf("metric %.64q is of type %s, and cannot be sent as %s", r.Metric, fixed, r.Type)
-	case !known && len(a.types) >= MaxMetrics:
+	case !known && len(a.types) >= maxMetrics:
 		return false, errTooManyMetrics
 	}
 	held := a.held[r.identity()]
