@@ -74,13 +74,12 @@ func (s *Server) usageMetrics(ctx context.Context, caller project.Caller, _ *non
 	return listOf(metrics), err
 }
 
-func (s *Server) usageTenants(ctx context.Context, caller project.Caller, in *usage.TenantsRequest) (list[usage.Seen], error) {
+func (s *Server) usageTenants(ctx context.Context, caller project.Caller, in *usage.TenantsRequest) (usage.TenantPage, error) {
 	meter, err := s.openMeter(ctx, caller)
 	if err != nil {
-		return list[usage.Seen]{}, err
+		return usage.TenantPage{}, err
 	}
-	tenants, err := meter.Source.Tenants(ctx, *in)
-	return listOf(tenants), err
+	return meter.Source.Tenants(ctx, *in)
 }
 
 type reportRequest struct {

@@ -2,6 +2,7 @@ package usage
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -67,29 +68,44 @@ func (s *Source) Metrics(ctx context.Context) (metrics []MetricInfo, err error) 
 type TenantsRequest struct {
 	Metric string `query:"metric" doc:"Only tenants that have this metric."`
 	Search string `query:"search" doc:"Only names that hold this text, in any case."`
-	After  string `query:"after" doc:"Only names after this one, for the next page."`
+	Cursor string `query:"cursor" doc:"The last page's next_cursor. Send the rest of the request as it was."`
 	Limit  int    `query:"limit" default:"1000" minimum:"1" maximum:"100000"`
 }
 
+// TenantPage is the reply to a TenantsRequest.
+type TenantPage struct {
+	Data       []Seen  `json:"data" nullable:"false"`
+	NextCursor *string `json:"next_cursor" doc:"Null on the last page."`
+}
+
 // Tenants lists the tenants that have records, by name.
-func (s *Source) Tenants(ctx context.Context, request TenantsRequest) (tenants []Seen, err error) {
+func (s *Source) Tenants(ctx context.Context, request TenantsRequest) (TenantPage, error) {
+	after, err := base64.RawURLEncoding.DecodeString(request.Cursor)
+	if err != nil {
+		return TenantPage{}, query.ErrCursor
+	}
 	found := sqlast.Call("positionCaseInsensitiveUTF8", tenantColumn, sqlast.Bind(clickhouse.String(request.Search)))
 	where := sqlast.And(s.owned(), sqlast.Op(found, sqlast.Greater, sqlast.Int(0)),
-		sqlast.Op(tenantColumn, sqlast.Greater, sqlast.Bind(clickhouse.String(request.After))))
+		sqlast.Op(tenantColumn, sqlast.Greater, sqlast.Bind(clickhouse.String(string(after)))))
 	if request.Metric != "" {
 		where = sqlast.And(where, query.Is(Metric, request.Metric).Condition(recordRow))
 	}
 	statement := sqlast.Select{
 		Columns: append([]sqlast.Expr{tenantColumn}, seenColumns...), From: table.Name, Where: where,
-		GroupBy: []sqlast.Expr{tenantColumn}, OrderBy: []sqlast.Ordering{{By: tenantColumn}}, Limit: sqlast.Bind(clickhouse.Int(int64(request.Limit))),
+		GroupBy: []sqlast.Expr{tenantColumn}, OrderBy: []sqlast.Ordering{{By: tenantColumn}}, Limit: sqlast.Bind(clickhouse.Int(int64(request.Limit + 1))),
 	}
+	page := TenantPage{Data: []Seen{}}
 	err = s.store.query(ctx, "tenants", statement, func(result clickhouse.Row) error {
 		var seen Seen
 		err := result.Scan(&seen.Name, &seen.Records, &seen.LastTime)
-		tenants = append(tenants, seen)
+		page.Data = append(page.Data, seen)
 		return err
 	})
-	return tenants, err
+	if len(page.Data) > request.Limit {
+		page.Data = page.Data[:request.Limit]
+		page.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(page.Data[request.Limit-1].Name)))
+	}
+	return page, err
 }
 
 // query runs a statement that is no question for the ladder.
