@@ -168,9 +168,10 @@ func (j *job) fence(ctx context.Context) error {
 		return nil
 	}
 	// These statements do not match themselves, as the pattern is not a table's name.
-	theirs := "current_database = currentDatabase() AND match(query, " + quoteText(workTablePattern(j.table)) + ")"
-	if err := j.exec(ctx, "claim", "KILL QUERY WHERE "+theirs+" AND query_kind = 'Insert' ASYNC"); err != nil {
-		return err
+	const theirs = "current_database = currentDatabase() AND match(query, {pattern:String})"
+	params := clickhouse.Params{"pattern": clickhouse.String(workTablePattern(j.table))}
+	if err := j.db.Exec(ctx, statement("claim", "KILL QUERY WHERE "+theirs+" AND query_kind = 'Insert' ASYNC", params)); err != nil {
+		return fmt.Errorf("claim: %w", err)
 	}
-	return j.awaitNone(ctx, statement("claim", "SELECT query_id FROM system.processes WHERE "+theirs+" AND query_kind != 'Select'", nil))
+	return j.awaitNone(ctx, statement("claim", "SELECT query_id FROM system.processes WHERE "+theirs+" AND query_kind != 'Select'", params))
 }

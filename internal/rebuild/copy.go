@@ -51,9 +51,13 @@ func (b batch) condition() string {
 	condition := fmt.Sprintf("%[1]s AND %[2]s <= %[5]d AND (%[2]s > %[4]d OR _block_number > %[4]d) AND (%[3]s <= %[5]d OR _block_number <= %[5]d)",
 		b.later(), firstBlock, lastBlock, b.from, b.to)
 	if b.partition != "" {
-		condition += " AND _partition_id = " + quoteText(b.partition)
+		condition += " AND _partition_id = {partition:String}"
 	}
 	return condition
+}
+
+func (b batch) params() clickhouse.Params {
+	return clickhouse.Params{"partition": clickhouse.String(b.partition)}
 }
 
 // beforeAll is less than any block number.
@@ -162,7 +166,7 @@ func (c *copier) stage(ctx context.Context, b batch) error {
 	}
 	sql := fmt.Sprintf("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s WHERE %s",
 		quoteName(c.name(stageRole)), strings.Join(names, ", "), quoteName(c.source.name), b.condition())
-	insert := statement("stage", sql, nil)
+	insert := statement("stage", sql, b.params())
 	if c.state.OneThread {
 		insert.Settings = maps.Clone(insert.Settings)
 		insert.Settings["max_threads"], insert.Settings["max_insert_threads"] = "1", "1"

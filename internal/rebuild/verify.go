@@ -44,7 +44,7 @@ func (c *copier) verify(ctx context.Context, b batch, copy string) error {
 			b.later(), cmp.Or(t.engine.version(), "0"))
 	}
 	var differences uint64
-	if err := c.scan(ctx, statement("verify", sql, nil), &differences); err != nil {
+	if err := c.scan(ctx, statement("verify", sql, b.params()), &differences); err != nil {
 		return fmt.Errorf("verify the copy: %w", err)
 	}
 	if differences > 0 {
