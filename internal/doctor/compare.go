@@ -188,11 +188,11 @@ func (c *contender) weigh(ctx context.Context, db clickhouse.DB) {
 func peakMemory(ctx context.Context, db clickhouse.DB, statement clickhouse.Statement) (bytes uint64, known bool) {
 	statement.SQL = "EXPLAIN ANALYZE " + statement.SQL
 	_, err := db.Query(ctx, statement, func(row clickhouse.Row) error {
-		var line string
+		var line, amount, unit string
 		err := row.Scan(&line)
-		if amount, found := strings.CutPrefix(strings.TrimSpace(line), "Peak memory:"); found {
-			bytes, err = humanize.ParseBytes(strings.TrimSpace(amount))
-			known = true
+		if _, failed := fmt.Sscanf(line, " Peak memory: %s %s", &amount, &unit); failed == nil {
+			bytes, failed = humanize.ParseBytes(amount + unit)
+			known = failed == nil
 		}
 		return err
 	})

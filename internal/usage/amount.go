@@ -12,7 +12,6 @@ type Amount struct{ thousandths *big.Int }
 
 var thousand = big.NewInt(1000)
 
-// amountOf wraps an integer.
 func amountOf(integer int64) Amount {
 	if integer == 0 {
 		return Amount{}

@@ -42,13 +42,13 @@ func (s *Store) Open(ctx context.Context, p project.Project, tenant string) (*So
 
 // narrowed gives the source as if only those records had come.
 func (s *Source) narrowed(ctx context.Context, received arrivals) (*Source, error) {
-	narrowed := *s
-	narrowed.received = received
+	view := *s
+	view.received = received
 	// A commit that was under way may hold records from before the cut-off. Another server's can have begun at any time.
 	if !received.Before.IsZero() && !received.Before.After(time.Now()) && (received.Before.After(s.AsOf()) || !s.store.db.Exclusive()) {
-		return narrowed.settled(ctx)
+		return view.settled(ctx)
 	}
-	return &narrowed, nil
+	return &view, nil
 }
 
 // settled gives the source in a state that no commit is under way in, on any server.
