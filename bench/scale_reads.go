@@ -169,7 +169,7 @@ func (b *scaleBench) measureWarm(ctx context.Context) error {
 
 func (b *scaleBench) measureDisk(ctx context.Context) error {
 	var events, stored, buckets uint64
-	const sql = `SELECT sumIf(rows, table = 'events'), sumIf(bytes_on_disk, table = 'events'), sumIf(bytes_on_disk, table = 'buckets')
+	const sql = `SELECT sumIf(rows, table = 'events'), sumIf(bytes_on_disk, table = 'events'), sumIf(bytes_on_disk, startsWith(table, 'bucket'))
 		FROM system.parts WHERE active AND database = currentDatabase()`
 	if err := b.scan(ctx, sql, nil, &events, &stored, &buckets); err != nil {
 		return err
