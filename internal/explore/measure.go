@@ -112,7 +112,7 @@ func (t *translator) aggregate(path string, spec Measure, beside []Measure, metr
 	case "mean":
 		metric.Measure = query.Mean{Field: values.Field}
 	default:
-		metric.Measure, t.estimable = query.Percentile{Field: values.Field, Level: spec.share(), Levels: shares(spec.Field, beside), Sketch: t.sketch}, true
+		metric.Measure, t.estimable = query.Percentile{Field: values.Field, Level: *spec.Percentile / 100, Levels: shares(spec.Field, beside), Sketch: t.sketch}, true
 	}
 	metric.Measure = values.Measure(metric.Measure)
 	if extreme {
@@ -140,17 +140,11 @@ func (m Measure) isPercentile() bool {
 	return m.Percentile != nil && *m.Percentile >= 0 && *m.Percentile <= 100
 }
 
-// share moves the decimal point, as 99.9/100 in floats is not 0.999.
-func (m Measure) share() float64 {
-	share, _ := strconv.ParseFloat(strconv.FormatFloat(*m.Percentile, 'f', -1, 64)+"e-2", 64)
-	return share
-}
-
 // shares lists the percentiles that are asked of a field, so that they can have one state.
 func shares(field string, specs []Measure) (all []float64) {
 	for _, spec := range specs {
 		if spec.Field == field && spec.isPercentile() {
-			all = append(all, spec.share())
+			all = append(all, *spec.Percentile/100)
 		}
 	}
 	slices.Sort(all)

@@ -22,7 +22,7 @@ func TestSketchedPercentilesDoNotDependOnTheCut(t *testing.T) {
 		}
 		return sqlast.Call("modulo", number, sqlast.Int(7))
 	}
-	levels := []float64{0, 0.25, 0.5, 0.99, 1}
+	levels := []float64{0, 0.25, 0.29, 0.5, 0.57, 0.99, 1}
 	// percentiles reads count values in some parts, with or without a level below.
 	percentiles := func(count, parts int, sketch, grouped bool) (found []float64) {
 		q := &query.Query{Window: calendar.Always}
@@ -53,7 +53,7 @@ func TestSketchedPercentilesDoNotDependOnTheCut(t *testing.T) {
 	for _, count := range []int{1, 4, 100, 50_000} {
 		exact, whole, cut := percentiles(count, 3, false, true), percentiles(count, 1, true, false), percentiles(count, 5, true, true)
 		for i, level := range levels {
-			want := float64(min(int(level*float64(count)), count-1))*1.37 + 100
+			want := float64(min(int(math.Round(level*100))*count/100, count-1))*1.37 + 100
 			if math.Abs(exact[i]-want) > 1e-9 || math.Abs(whole[i]-want) > 0.004*want || cut[i] != whole[i] {
 				t.Errorf("level %v of %d values: exact %v, sketched %v whole and %v cut; want %v", level, count, exact[i], whole[i], cut[i], want)
 			}

@@ -19,15 +19,17 @@ type Percentile struct {
 	Sketch bool
 }
 
+// nudge settles a Level*n that is whole. In floats 0.29*100 is below 29, and the sketch takes ceil(Level*n)-1.
+const nudge = 1e-13
+
 // Kind implements Measure.
 func (Percentile) Kind() Kind { return Float }
 
 // States implements Measure.
 func (m Percentile) States(row Row) []State {
-	function, element, convert, nudge := "quantilesExact", "Float64", convertTo("toFloat64"), 0.0
+	function, element, convert := "quantilesExact", "Float64", convertTo("toFloat64")
 	if m.Sketch {
-		// The sketch picks the value at ceil(Level*n), counted from 1.
-		function, element, convert, nudge = "quantilesBFloat16", "Float32", nearestBFloat16, 1e-13
+		function, element, convert = "quantilesBFloat16", "Float32", nearestBFloat16
 	}
 	values := row.Fold(m.Field, function+"State", convert)
 	for _, level := range m.Levels {

@@ -2,7 +2,6 @@ package aggs
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/griddlehq/griddle/internal/elastic/result"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
@@ -16,18 +15,12 @@ func percentiles(p *parser, d *definition) aggregation {
 	percents = slices.Compact(percents)
 	levels := make([]float64, len(percents))
 	for i, percent := range percents {
-		levels[i] = share(percent)
+		levels[i] = percent / 100
 	}
 	return v.several(d, "percentiles", percents, func(percent float64) query.Measure {
 		// A share of a date's size would be months.
-		return query.Percentile{Field: v.Field, Level: share(percent), Levels: levels, Sketch: p.sketches && v.typed.Class != mapping.Date}
+		return query.Percentile{Field: v.Field, Level: percent / 100, Levels: levels, Sketch: p.sketches && v.typed.Class != mapping.Date}
 	})
-}
-
-// share moves the decimal point, as 99.99/100 in floats is below 0.9999.
-func share(percent float64) float64 {
-	share, _ := strconv.ParseFloat(strconv.FormatFloat(percent, 'f', -1, 64)+"e-2", 64)
-	return share
 }
 
 func percentileRanks(p *parser, d *definition) aggregation {
