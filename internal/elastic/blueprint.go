@@ -1,6 +1,7 @@
 package elastic
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"regexp"
@@ -38,17 +39,23 @@ func (b blueprintBody) parse() (blueprint index.Blueprint, err error) {
 		return blueprint, err
 	}
 	maps.DeleteFunc(settings, func(_, value string) bool { return value == "" })
-	if blueprint.Settings = settings; retention != nil {
-		blueprint.Retention = *retention
+	blueprint.Settings, blueprint.Retention = settings, retention
+	if b.Lifecycle == nil {
+		return blueprint, nil
 	}
-	if b.Lifecycle != nil {
-		blueprint.Retention, err = b.Lifecycle.retention()
+	span, err := b.Lifecycle.retention()
+	// A lifecycle that names no span leaves it to the templates beneath.
+	if b.Lifecycle.DataRetention != "" || b.Lifecycle.isOff() {
+		blueprint.Retention = &span
 	}
 	return blueprint, err
 }
 
 func showBlueprint(blueprint index.Blueprint) blueprintBody {
-	body := blueprintBody{Mappings: blueprint.Mapping, Aliases: map[string]aliasBody{}, Lifecycle: showLifecycle(blueprint.Retention)}
+	body := blueprintBody{Mappings: blueprint.Mapping, Aliases: map[string]aliasBody{}}
+	if blueprint.Retention != nil {
+		body.Lifecycle = cmp.Or(showLifecycle(*blueprint.Retention), &lifecycleBody{Enabled: new(false)})
+	}
 	for name, alias := range blueprint.Aliases {
 		body.Aliases[name] = aliasBody(alias)
 	}
@@ -58,8 +65,10 @@ func showBlueprint(blueprint index.Blueprint) blueprintBody {
 	return body
 }
 
+func (b lifecycleBody) isOff() bool { return b.Enabled != nil && !*b.Enabled }
+
 func (b lifecycleBody) retention() (time.Duration, error) {
-	if b.Enabled != nil && !*b.Enabled {
+	if b.isOff() {
 		return 0, nil
 	}
 	return parseRetention(b.DataRetention)

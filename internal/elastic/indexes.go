@@ -70,7 +70,7 @@ func (h *Handler) createIndex(ctx context.Context, r *rest.Request) (rest.Reply,
 		return rest.Reply{}, err
 	}
 	blueprint, err := body.parse()
-	if err == nil && (blueprint.Retention > 0 || len(blueprint.Aliases) > 0) {
+	if err == nil && (blueprint.Retention != nil || len(blueprint.Aliases) > 0) {
 		err = permit(r.Caller, project.Manage)
 	}
 	if err == nil {

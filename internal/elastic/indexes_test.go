@@ -219,3 +219,14 @@ func TestTemplatesAliasesAndStreams(t *testing.T) {
 	c.do("HEAD /logs-app", "").Want(404)
 	c.do("HEAD /day-1", "").Want(200)
 }
+
+func TestIndexOverridesTemplateRetention(t *testing.T) {
+	c := newCluster(t)
+	c.do("PUT /_index_template/brief", `{"index_patterns":["app-*"],"template":{"lifecycle":{"data_retention":"7d"}}}`).Want(200)
+	c.do("PUT /app-brief", "").Want(200)
+	c.do("GET /app-brief/_settings", "").Want(200, `"data_retention":"7d"`)
+	c.do("PUT /app-kept", `{"settings":{"index.lifecycle.data_retention":"-1"}}`).Want(200)
+	if settings := c.do("GET /app-kept/_settings", "").Want(200).Body; strings.Contains(string(settings), "data_retention") {
+		t.Errorf("the index has the template's retention: %s", settings)
+	}
+}

@@ -91,7 +91,7 @@ func build(blueprints []Blueprint, template *Template) (_ *Index, err error) {
 		}
 		maps.Copy(index.Aliases, blueprint.Aliases)
 		maps.Copy(index.Settings, blueprint.Settings)
-		index.Retention = cmp.Or(blueprint.Retention, index.Retention)
+		index.Retention = *cmp.Or(blueprint.Retention, &index.Retention)
 	}
 	if index.Mapping, err = mapping.New(spec, nil); err != nil {
 		return nil, badMapping(err)

@@ -2,7 +2,6 @@ package index
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -15,7 +14,13 @@ type partition struct {
 	period  uint32
 }
 
-func (p partition) String() string { return fmt.Sprintf("PARTITION (%d, %d)", p.indexID, p.period) }
+const partitionSQL = "PARTITION tuple({index:UInt64}, {period:UInt32})"
+
+func (p partition) params(table sqlast.Name) clickhouse.Params {
+	params := tableParam(table)
+	params["index"], params["period"] = clickhouse.Uint(p.indexID), clickhouse.Uint(uint64(p.period))
+	return params
+}
 
 const partitionsSQL = `SELECT DISTINCT index_id, period FROM {table:Identifier}`
 
@@ -28,7 +33,7 @@ func (e *edit) partitions(ctx context.Context, table sqlast.Name) (found []parti
 }
 
 func (e *edit) dropPartition(ctx context.Context, table sqlast.Name, part partition) error {
-	return e.exec(ctx, "drop", "ALTER TABLE {table:Identifier} DROP "+part.String(), tableParam(table))
+	return e.exec(ctx, "drop", "ALTER TABLE {table:Identifier} DROP "+partitionSQL, part.params(table))
 }
 
 // drop deletes indexes. Their rows are orphans from the moment that the catalog is saved.
@@ -80,9 +85,9 @@ const maxDeletedAtOnce = 10_000
 func (e *edit) deleteRows(ctx context.Context, table sqlast.Name, rows map[partition][]uint64) error {
 	for part, seqs := range rows {
 		for chunk := range slices.Chunk(seqs, maxDeletedAtOnce) {
-			params := tableParam(table)
+			params := part.params(table)
 			params["seqs"] = clickhouse.Uints(chunk)
-			if err := e.exec(ctx, "prune", "DELETE FROM {table:Identifier} IN "+part.String()+" WHERE seq IN {seqs:Array(UInt64)}", params); err != nil {
+			if err := e.exec(ctx, "prune", "DELETE FROM {table:Identifier} IN "+partitionSQL+" WHERE seq IN {seqs:Array(UInt64)}", params); err != nil {
 				return err
 			}
 		}

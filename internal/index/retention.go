@@ -61,14 +61,14 @@ func (e *edit) expire(ctx context.Context, index *Index) error {
 	}
 	e.holder.awaitReaders()
 
-	params := tableParam(index.Table)
-	params["from"], params["to"] = clickhouse.Int(firstTime), clickhouse.Int(cutoff)
 	partitions, err := e.partitions(ctx, index.Table)
 	for _, part := range partitions {
 		switch {
 		case err != nil || part.indexID != index.ID || part.period > periodOf(cutoff):
 		case part.period == 0 || part.period == periodOf(cutoff):
-			err = e.exec(ctx, "expire", "ALTER TABLE {table:Identifier} DELETE IN "+part.String()+
+			params := part.params(index.Table)
+			params["from"], params["to"] = clickhouse.Int(firstTime), clickhouse.Int(cutoff)
+			err = e.exec(ctx, "expire", "ALTER TABLE {table:Identifier} DELETE IN "+partitionSQL+
 				" WHERE time >= fromUnixTimestamp64Milli({from:Int64}) AND time < fromUnixTimestamp64Milli({to:Int64})", params)
 		default:
 			err = e.dropPartition(ctx, index.Table, part)

@@ -13,10 +13,11 @@ import (
 
 // Blueprint is what an index is made from.
 type Blueprint struct {
-	Mapping   json.RawMessage   `json:"mapping,omitempty"`
-	Settings  map[string]string `json:"settings,omitempty"`
-	Aliases   map[string]Alias  `json:"aliases,omitempty"`
-	Retention time.Duration     `json:"retention,omitempty"`
+	Mapping  json.RawMessage   `json:"mapping,omitempty"`
+	Settings map[string]string `json:"settings,omitempty"`
+	Aliases  map[string]Alias  `json:"aliases,omitempty"`
+	// Retention is nil where it is left to a template, and zero for ever.
+	Retention *time.Duration `json:"retention,omitempty"`
 }
 
 // TemplateKind says how a template comes to apply.
