@@ -54,41 +54,31 @@ func NewStore(db clickhouse.DB, options Options) *Store {
 // kept. The error is ingest.ErrBusy when nothing was queued; after any other,
 // some of the events may be stored, and those with an id can be sent again.
 func (s *Store) Write(ctx context.Context, projectID uint64, events []Input) (ingest.Receipt, error) {
-	return s.write(ctx, projectID, len(events), func(i int) (Input, int, error) { return events[i], i + 1, nil })
+	return s.write(ctx, projectID, ingest.Given(events))
 }
 
 // WriteItems is Write for the items of a request body, which it decodes.
 func (s *Store) WriteItems(ctx context.Context, projectID uint64, items []ingest.Item) (ingest.Receipt, error) {
-	return s.write(ctx, projectID, len(items), func(i int) (Input, int, error) {
-		in, err := Decode(items[i].JSON)
-		return in, items[i].Line, err
-	})
+	return s.write(ctx, projectID, ingest.Decoded(items, Decode))
 }
 
-func (s *Store) write(
-	ctx context.Context, projectID uint64, count int, event func(i int) (in Input, line int, err error),
-) (ingest.Receipt, error) {
+func (s *Store) write(ctx context.Context, projectID uint64, events ingest.Intake[Input]) (ingest.Receipt, error) {
 	var (
-		receipt  ingest.Receipt
 		bytes    int
-		storage  = borrowRows(count)
-		rows     = make([]*row, 0, count)
+		storage  = borrowRows(events.Count)
+		rows     = make([]*row, 0, events.Count)
 		enricher = enricher{now: s.options.Now(), agents: s.agents, zones: s.zones, locator: s.options.Locator}
 	)
-	for i := range count {
-		in, line, err := event(i)
-		if err == nil {
-			err = in.validate(enricher.now)
+	receipt := events.Admit(func(in Input, _ int) error {
+		if err := in.validate(enricher.now); err != nil {
+			return err
 		}
-		if err != nil {
-			receipt.Reject(line, err)
-			continue
-		}
-		r := &(*storage)[i]
+		r := &(*storage)[len(rows)]
 		enricher.enrich(&in, r)
 		rows = append(rows, r)
 		bytes += rowOverhead + in.size() + len(r.properties)
-	}
+		return nil
+	})
 	committed, err := s.writer.Write(ctx, projectID, rows, bytes)
 	if err != nil {
 		return ingest.Receipt{}, err

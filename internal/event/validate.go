@@ -20,18 +20,15 @@ const (
 	MaxBytes = 1 << 20
 	// MaxDepth bounds the nesting of arrays and objects in a property.
 	MaxDepth = 32
-	// MaxAhead is how far in the future a timestamp may lie.
-	MaxAhead = 24 * time.Hour
 
 	// maxJSONBytes leaves room for punctuation and escapes around MaxBytes.
 	maxJSONBytes = 2 * MaxBytes
-	earliestYear = 1990
 )
 
 var (
 	errTooLarge = fmt.Errorf("the event is larger than %d bytes", MaxBytes)
 	errTooDeep  = fmt.Errorf("a property is nested more than %d levels deep", MaxDepth)
-	errTooOld   = fmt.Errorf("timestamp is before %d", earliestYear)
+	errTooOld   = fmt.Errorf("timestamp is before %d", ingest.EarliestYear)
 )
 
 // validate gives the reason, if there is one, to reject the event at time now.
@@ -49,14 +46,15 @@ func (in *Input) validate(now time.Time) error {
 		return tooLong("distinct_id", MaxIDBytes)
 	case len(in.SessionID) > MaxIDBytes:
 		return tooLong("session_id", MaxIDBytes)
-	case !in.Timestamp.IsZero() && in.Timestamp.UTC().Year() < earliestYear:
-		return errTooOld
-	case in.Timestamp.After(now.Add(MaxAhead)):
-		return fmt.Errorf("timestamp is more than %.0f hours ahead", MaxAhead.Hours())
 	case len(in.Properties) > MaxProperties && in.countedProperties() > MaxProperties:
 		return fmt.Errorf("the event has more than %d properties", MaxProperties)
 	case in.size() > MaxBytes:
 		return errTooLarge
+	}
+	if !in.Timestamp.IsZero() {
+		if err := ingest.CheckTime("timestamp", in.Timestamp, now); err != nil {
+			return err
+		}
 	}
 	for _, property := range in.Properties {
 		if len(property.Name) > MaxNameBytes {

@@ -60,32 +60,24 @@ func (s *Store) Backlog() ingest.Backlog { return s.writer.Backlog() }
 // Write applies updates in order, and returns once they are durable and visible.
 // A rejection's line is the update's place in the slice, from 1.
 func (s *Store) Write(ctx context.Context, projectID uint64, updates []Update) (ingest.Receipt, error) {
-	return s.write(ctx, projectID, len(updates), func(i int) (Update, int, error) { return updates[i], i + 1, nil })
+	return s.write(ctx, projectID, ingest.Given(updates))
 }
 
 // WriteItems is Write for the items of a request body, which it decodes.
 func (s *Store) WriteItems(ctx context.Context, projectID uint64, items []ingest.Item) (ingest.Receipt, error) {
-	return s.write(ctx, projectID, len(items), func(i int) (Update, int, error) {
-		update, err := decode(items[i].JSON)
-		return update, items[i].Line, err
-	})
+	return s.write(ctx, projectID, ingest.Decoded(items, decode))
 }
 
-func (s *Store) write(ctx context.Context, projectID uint64, count int, at func(i int) (u Update, line int, err error)) (ingest.Receipt, error) {
-	var receipt ingest.Receipt
-	valid, bytes := make([]Update, 0, count), 0
-	for i := range count {
-		update, line, err := at(i)
-		if err == nil {
-			err = update.validate()
-		}
-		if err != nil {
-			receipt.Reject(line, err)
-			continue
+func (s *Store) write(ctx context.Context, projectID uint64, updates ingest.Intake[Update]) (ingest.Receipt, error) {
+	valid, bytes := make([]Update, 0, updates.Count), 0
+	receipt := updates.Admit(func(update Update, line int) error {
+		if err := update.validate(); err != nil {
+			return err
 		}
 		update.line = line
 		valid, bytes = append(valid, update), bytes+update.size()
-	}
+		return nil
+	})
 	committed, err := s.writer.Write(ctx, projectID, valid, bytes)
 	receipt.Add(committed)
 	return receipt, err

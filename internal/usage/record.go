@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/griddlehq/griddle/internal/ingest"
 )
 
 // Type says how a metric's records add up.
@@ -44,9 +46,6 @@ const (
 	maxDimensionNameBytes = 64
 	// maxMetrics is for one project. Each has cells in memory.
 	maxMetrics = 1000
-	// maxAhead is how far in the future a time may lie.
-	maxAhead     = 24 * time.Hour
-	earliestYear = 1990
 )
 
 var errTooManyDimensions = fmt.Errorf("the record has more than %d dimensions", MaxDimensions)
@@ -66,12 +65,11 @@ func (r *Record) validate(now time.Time) error {
 		return fmt.Errorf("type must be event or gauge, not %.64q", r.Type)
 	case r.Ended && r.Type != Gauge:
 		return errors.New("ended is for gauges alone")
-	case r.Time.UTC().Year() < earliestYear:
-		return fmt.Errorf("time is before %d", earliestYear)
-	case r.Time.After(now.Add(maxAhead)):
-		return fmt.Errorf("time is more than %.0f hours ahead", maxAhead.Hours())
 	case len(r.Dimensions) > MaxDimensions:
 		return errTooManyDimensions
+	}
+	if err := ingest.CheckTime("time", r.Time, now); err != nil {
+		return err
 	}
 	for name, value := range r.Dimensions {
 		if err := checkDimensionName(name); err != nil {

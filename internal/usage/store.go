@@ -40,32 +40,24 @@ func (s *Store) Backlog() ingest.Backlog { return s.writer.Backlog() }
 // A rejection's line is the record's place, from 1. After an error, the same
 // records can be sent again.
 func (s *Store) Write(ctx context.Context, projectID uint64, records []Record) (ingest.Receipt, error) {
-	return s.write(ctx, projectID, len(records), func(i int) (Record, int, error) { return records[i], i + 1, nil })
+	return s.write(ctx, projectID, ingest.Given(records))
 }
 
 // WriteItems is Write for the items of a request body, which it decodes.
 func (s *Store) WriteItems(ctx context.Context, projectID uint64, items []ingest.Item) (ingest.Receipt, error) {
-	return s.write(ctx, projectID, len(items), func(i int) (Record, int, error) {
-		record, err := decode(items[i].JSON)
-		return record, items[i].Line, err
-	})
+	return s.write(ctx, projectID, ingest.Decoded(items, decode))
 }
 
-func (s *Store) write(ctx context.Context, projectID uint64, count int, at func(i int) (r Record, line int, err error)) (ingest.Receipt, error) {
-	var receipt ingest.Receipt
-	rows, bytes, now := make([]row, 0, count), 0, time.Now()
-	for i := range count {
-		record, line, err := at(i)
-		if err == nil {
-			err = record.validate(now)
-		}
-		if err != nil {
-			receipt.Reject(line, err)
-			continue
+func (s *Store) write(ctx context.Context, projectID uint64, records ingest.Intake[Record]) (ingest.Receipt, error) {
+	rows, bytes, now := make([]row, 0, records.Count), 0, time.Now()
+	receipt := records.Admit(func(record Record, line int) error {
+		if err := record.validate(now); err != nil {
+			return err
 		}
 		rows = append(rows, newRow(record, line))
 		bytes += rows[len(rows)-1].bytes
-	}
+		return nil
+	})
 	committed, err := s.writer.Write(ctx, projectID, rows, bytes)
 	if err != nil {
 		return ingest.Receipt{}, err
