@@ -23,7 +23,7 @@ const keyName = "key"
 // Grouping splits rows by a field's values, by time or by ranges.
 type Grouping struct {
 	Field    string    `json:"field,omitempty" doc:"With interval, the default is the time of the rows."`
-	Interval string    `json:"interval,omitempty" doc:"minute, 5m, 15m, 30m, hour, day, week, month, quarter or year, on the local clock."`
+	Interval string    `json:"interval,omitempty" doc:"minute or 1m, 5m, 15m, 30m, hour, day, week, month, quarter or year, on the local clock."`
 	Ranges   []Range   `json:"ranges,omitempty" doc:"A group for each. They may overlap."`
 	OrderBy  []OrderBy `json:"order_by,omitempty" doc:"The default is the first measure for values, and the key for times and ranges."`
 	Limit    *int      `json:"limit,omitempty" doc:"The default is 10 for values, and all for times and ranges."`

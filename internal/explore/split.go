@@ -3,7 +3,6 @@ package explore
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/catalog"
@@ -58,15 +57,10 @@ func (t *translator) split(path string, spec Grouping) (split, error) {
 	}
 }
 
-var intervals = map[string]calendar.Interval{
-	"minute": calendar.Minute, "5m": calendar.Fixed(5 * time.Minute), "15m": calendar.Fixed(15 * time.Minute), "30m": calendar.Fixed(30 * time.Minute),
-	"hour": calendar.Hour, "day": calendar.Day, "week": calendar.Week, "month": calendar.Month, "quarter": {Months: 3}, "year": {Months: 12},
-}
-
 func (t *translator) byTime(path string, field catalog.Field, name string) (split, error) {
-	interval, known := intervals[name]
-	if !known {
-		return split{}, query.Invalidf(path+".interval", "%q is not one of minute, 5m, 15m, 30m, hour, day, week, month, quarter and year", name)
+	interval, err := calendar.ParseInterval(name, "minute", "1m", "5m", "15m", "30m", "hour", "day", "week", "month", "quarter", "year")
+	if err != nil {
+		return split{}, query.Invalidf(path+".interval", "%v", err)
 	}
 	if field.Type != catalog.Time {
 		return split{}, query.Invalidf(path+".field", "an interval needs a time, and %s is of type %s", field.Name, field.Type)

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -45,22 +43,11 @@ func describe(q *query.Query) string {
 	return strings.TrimSpace(text)
 }
 
-var intervalNames = map[calendar.Interval]string{
-	calendar.Minute: "minute", calendar.Hour: "hour", calendar.Day: "day", calendar.Week: "week", calendar.Month: "month",
-}
-
 func describeKey(key query.Key) string {
-	byTime, ok := key.(query.ByTime)
-	switch interval := byTime.Grid.Interval; {
-	case !ok:
-		return key.Shape().Name
-	case intervalNames[interval] != "":
-		return intervalNames[interval]
-	case interval.Months > 0:
-		return fmt.Sprintf("%d months", interval.Months)
-	default:
-		return (time.Duration(interval.Millis) * time.Millisecond).String()
+	if byTime, ok := key.(query.ByTime); ok {
+		return byTime.Grid.Interval.Name()
 	}
+	return key.Shape().Name
 }
 
 func describeFilter(filter query.Filter) string {

@@ -23,11 +23,6 @@ const (
 	defaultLimit = 100
 )
 
-var intervals = map[string]calendar.Interval{
-	"1m": calendar.Minute, "5m": calendar.Fixed(5 * time.Minute), "15m": calendar.Fixed(15 * time.Minute), "30m": calendar.Fixed(30 * time.Minute),
-	"hour": calendar.Hour, "day": calendar.Day, "week": calendar.Week, "month": calendar.Month,
-}
-
 // QueryRequest asks for a total, a breakdown or a chart.
 type QueryRequest struct {
 	Request
@@ -116,10 +111,10 @@ func (m *Meter) question(ctx context.Context, request QueryRequest) (*question, 
 	return q, q.chart(request.Interval)
 }
 
-func (q *question) chart(name string) (err error) {
-	interval, known := intervals[name]
-	if !known {
-		return query.Invalidf("interval", "%q is not one of 1m, 5m, 15m, 30m, hour, day, week and month", name)
+func (q *question) chart(name string) error {
+	interval, err := calendar.ParseInterval(name, "1m", "5m", "15m", "30m", "hour", "day", "week", "month")
+	if err != nil {
+		return query.Invalidf("interval", "%v", err)
 	}
 	q.grid = calendar.Grid{Interval: interval, Zone: q.options.Zone}
 	if q.buckets, err = q.grid.Buckets(q.window, MaxBuckets); err != nil {

@@ -10,10 +10,6 @@ import (
 
 const maxChartBuckets = 20_000
 
-var intervals = map[string]calendar.Interval{
-	"minute": calendar.Minute, "hour": calendar.Hour, "day": calendar.Day, "week": calendar.Week, "month": calendar.Month,
-}
-
 // TimeseriesRequest asks for the headline numbers over time.
 type TimeseriesRequest struct {
 	OverviewRequest
@@ -32,11 +28,11 @@ func (s *Site) Timeseries(ctx context.Context, request TimeseriesRequest) (Reply
 	if err != nil {
 		return Reply[[]Point]{}, err
 	}
-	interval, known := intervals[request.Interval]
-	if request.Interval == "" {
-		interval = intervalFor(t.window)
-	} else if !known {
-		return Reply[[]Point]{}, query.Invalidf("interval", "%q is not one of minute, hour, day, week and month", request.Interval)
+	interval := intervalFor(t.window)
+	if request.Interval != "" {
+		if interval, err = calendar.ParseInterval(request.Interval, "minute", "hour", "day", "week", "month"); err != nil {
+			return Reply[[]Point]{}, query.Invalidf("interval", "%v", err)
+		}
 	}
 	return answer(t, func(window calendar.Window) ([]Point, error) {
 		return t.chart(ctx, window, interval, t.headlineMetrics())
