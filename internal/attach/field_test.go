@@ -177,7 +177,7 @@ func TestProblemsAreNamed(t *testing.T) {
 	by("a", http.StatusUnprocessableEntity, table+" does not exist")
 
 	path := r.project.Path + "/attached"
-	r.Call(r.AdminKey, http.MethodGet, path, nil).Want(http.StatusOK, `"problem":"table `+table, `"name":"vault.partly"`)
+	r.Call(r.AdminKey, http.MethodGet, path, nil).Want(http.StatusOK, `"failure":"table `+table, `"name":"vault.partly"`)
 	r.Call(r.AdminKey, http.MethodDelete, path+"/t", nil).Want(http.StatusNoContent)
 	r.Call(r.AdminKey, http.MethodDelete, path+"/t", nil).Want(http.StatusNotFound)
 	by("a", http.StatusUnprocessableEntity, "is not a source")

@@ -23,7 +23,7 @@ type Status struct {
 	Time       string    `json:"time"`
 	Tenant     string    `json:"tenant,omitempty"`
 	AttachedAt time.Time `json:"attached_at"`
-	Problem    string    `json:"problem,omitempty" doc:"Why the table cannot be read, if it cannot."`
+	Failure    string    `json:"failure,omitempty" doc:"Why the table cannot be read, if it cannot."`
 
 	Engine      string        `json:"engine,omitempty"`
 	Rows        *uint64       `json:"rows,omitempty" doc:"With every version of a row. Absent where the engine cannot say."`
@@ -76,7 +76,7 @@ func (s *Store) List(ctx context.Context, p project.Project) ([]Status, error) {
 		switch invalid, refused := errors.AsType[*query.Invalid](err); {
 		case refused:
 			statuses[i] = attachment.status()
-			statuses[i].Problem = invalid.Reason
+			statuses[i].Failure = invalid.Reason
 		case err != nil:
 			return nil, err
 		default:

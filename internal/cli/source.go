@@ -72,7 +72,7 @@ func newSourceListCommand() *cobra.Command {
 			}
 			rows = append(rows, []string{
 				s.Name, s.Table, s.Time, cmp.Or(s.Tenant, "-"), count, cmp.Or(strings.Join(s.Projections, ","), "-"),
-				cmp.Or(s.Problem, string(s.Declines), "ready"),
+				cmp.Or(s.Failure, string(s.Declines), "ready"),
 			})
 		}
 		return out.print(statuses, rows)

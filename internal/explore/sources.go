@@ -16,7 +16,7 @@ type Source struct {
 	Tenant   string   `json:"tenant,omitempty" doc:"The field that a tenant's token is pinned to."`
 	Fields   []Field  `json:"fields" nullable:"false"`
 	Patterns []string `json:"patterns,omitempty" doc:"The forms of the fields that cannot be listed, such as property:NAME."`
-	Error    string   `json:"error,omitempty" doc:"Why it cannot be read now."`
+	Failure  string   `json:"failure,omitempty" doc:"Why it cannot be read now."`
 }
 
 // Field describes one field of a Source.

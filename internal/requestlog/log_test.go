@@ -53,9 +53,9 @@ func TestPerformanceRanksShapesByTimeAndByCount(t *testing.T) {
 	log.Record(Entry{Project: 1, Kind: Shadow, Outcome: Differed})
 
 	tiers, declined := []TierCount{{source.Precompute, 2}, {source.NoJoin, 1}}, []DeclinedCount{{notCached, 3}, {notBuilt, 1}}
-	all := Reads{Count: 4, Failed: 1, P50MS: 30, P95MS: 500, MaxMS: 500, TotalMS: 536, RowsRead: 40, BytesRead: 320, Tiers: tiers, Declined: declined}
-	page := Reads{Count: 3, P50MS: 4, P95MS: 30, MaxMS: 30, TotalMS: 36, RowsRead: 30, BytesRead: 240, Tiers: tiers, Declined: declined}
-	city := Reads{Count: 1, Failed: 1, P50MS: 500, P95MS: 500, MaxMS: 500, TotalMS: 500, RowsRead: 10, BytesRead: 80, Tiers: tiers[:0], Declined: declined[:0]}
+	all := Reads{Count: 4, Failed: 1, P50MS: 30, P95MS: 500, MaxMS: 500, TotalMS: 536, RowsRead: 40, BytesRead: 320, Tiers: tiers, Skipped: declined}
+	page := Reads{Count: 3, P50MS: 4, P95MS: 30, MaxMS: 30, TotalMS: 36, RowsRead: 30, BytesRead: 240, Tiers: tiers, Skipped: declined}
+	city := Reads{Count: 1, Failed: 1, P50MS: 500, P95MS: 500, MaxMS: 500, TotalMS: 500, RowsRead: 10, BytesRead: 80, Tiers: tiers[:0], Skipped: declined[:0]}
 	want := Performance{
 		Since:    now.Add(-time.Hour),
 		Overall:  all,

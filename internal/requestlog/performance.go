@@ -30,8 +30,8 @@ type Reads struct {
 	RowsRead  uint64  `json:"rows_read" doc:"By all of them together."`
 	BytesRead uint64  `json:"bytes_read" doc:"By all of them together."`
 
-	Tiers    []TierCount     `json:"tiers" nullable:"false" doc:"The tiers that served, the most frequent first."`
-	Declined []DeclinedCount `json:"declined" nullable:"false" doc:"Why tiers did not, the most frequent first."`
+	Tiers   []TierCount     `json:"tiers" nullable:"false" doc:"The tiers that served, the most frequent first."`
+	Skipped []DeclinedCount `json:"skipped" nullable:"false" doc:"Why tiers did not, the most frequent first."`
 }
 
 // TagReads are the reads of one kind of question.
@@ -45,7 +45,7 @@ type ShapeReads struct {
 	TagReads
 	Shape       string    `json:"shape"`
 	Description string    `json:"description" example:"visitors, views by page where country is DE"`
-	LastAt      time.Time `json:"last_at"`
+	LastTime    time.Time `json:"last_time"`
 }
 
 // TierCount is how many reads a tier served.

@@ -74,20 +74,20 @@ func (r report) reads(ctx context.Context, keys, grouping string, into *[]ShapeR
 		var s ShapeReads
 		var tiers, reasons []string
 		var tierCounts, reasonCounts []uint64
-		err := row.Scan(&s.Tag, &s.Shape, &s.Description, &s.LastAt, &s.Count, &s.Failed, &s.P50MS, &s.P95MS,
+		err := row.Scan(&s.Tag, &s.Shape, &s.Description, &s.LastTime, &s.Count, &s.Failed, &s.P50MS, &s.P95MS,
 			&s.MaxMS, &s.TotalMS, &s.RowsRead, &s.BytesRead, &tiers, &tierCounts, &reasons, &reasonCounts)
 		if err != nil {
 			return err
 		}
-		s.Tiers, s.Declined = make([]TierCount, len(tiers)), make([]DeclinedCount, len(reasons))
+		s.Tiers, s.Skipped = make([]TierCount, len(tiers)), make([]DeclinedCount, len(reasons))
 		for i, tier := range tiers {
 			s.Tiers[i] = TierCount{source.Tier(tier), tierCounts[i]}
 		}
 		for i, both := range reasons {
-			s.Declined[i] = DeclinedCount{declinedOf(both), reasonCounts[i]}
+			s.Skipped[i] = DeclinedCount{declinedOf(both), reasonCounts[i]}
 		}
 		slices.SortStableFunc(s.Tiers, func(a, b TierCount) int { return cmp.Compare(b.Count, a.Count) })
-		slices.SortStableFunc(s.Declined, func(a, b DeclinedCount) int { return cmp.Compare(b.Count, a.Count) })
+		slices.SortStableFunc(s.Skipped, func(a, b DeclinedCount) int { return cmp.Compare(b.Count, a.Count) })
 		*into = append(*into, s)
 		return nil
 	})

@@ -61,7 +61,7 @@ func (s *Server) listSources(ctx context.Context, caller project.Caller, _ *none
 	for _, name := range names {
 		described, err := explore.Describe(ctx, sources, name)
 		if err != nil && !errors.Is(err, catalog.ErrNoTenant) {
-			described.Error = s.worded(ctx, err).Detail
+			described.Failure = s.worded(ctx, err).Detail
 		}
 		if err == nil || !caller.Restricted() {
 			listed = append(listed, described)

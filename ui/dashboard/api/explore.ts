@@ -10,7 +10,7 @@ export interface Source {
   time?: string;
   fields: { name: string; type: FieldType }[];
   patterns?: string[];
-  error?: string;
+  failure?: string;
 }
 
 export interface Measure {

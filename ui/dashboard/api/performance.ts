@@ -8,7 +8,7 @@ export interface Reads {
   p95_ms: number;
   rows_read: number;
   tiers: { tier: string; count: number }[];
-  declined: (Declined & { count: number })[];
+  skipped: (Declined & { count: number })[];
 }
 
 export interface TagReads extends Reads {

@@ -38,8 +38,8 @@ export function ExplorePage() {
       <Loaded load={sources}>
         {({ data }) => {
           const source = data.find(({ name }) => name === wanted);
-          if (source && !source.error) return <Explorer source={source} />;
-          return <Empty>{source?.error ?? `This project has no source named “${wanted}”.`}</Empty>;
+          if (source && !source.failure) return <Explorer source={source} />;
+          return <Empty>{source?.failure ?? `This project has no source named “${wanted}”.`}</Empty>;
         }}
       </Loaded>
     </>

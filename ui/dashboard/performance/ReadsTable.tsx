@@ -48,11 +48,11 @@ export function ReadsTable({ rows }: { rows: TagReads[] }) {
   );
 }
 
-function Reasons({ declined }: TagReads) {
-  if (declined.length === 0) return <p class="muted">No tier declined.</p>;
+function Reasons({ skipped }: TagReads) {
+  if (skipped.length === 0) return <p class="muted">No tier declined.</p>;
   return (
     <ul class="ladder" aria-label="Tiers that declined">
-      {declined.map(({ tier, reason, count }) => (
+      {skipped.map(({ tier, reason, count }) => (
         <li key={`${tier} ${reason}`}>
           <span class="tier">
             {tier} ×{exact(count)}
