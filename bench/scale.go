@@ -35,6 +35,7 @@ type scaleBench struct {
 	*rig
 	events, neighbors int
 	only              []string
+	chart             string
 
 	large, tenth site
 	targets      targets
@@ -50,6 +51,7 @@ func newScaleCommand() *cobra.Command {
 	cmd.Flags().IntVar(&bench.events, "events", 100_000_000, "how many events the large site has over 90 days")
 	cmd.Flags().IntVar(&bench.neighbors, "neighbors", 1000, "how many small projects lie beside it")
 	cmd.Flags().StringSliceVar(&bench.only, "only", names, "the `PARTS` to run")
+	cmd.Flags().StringVar(&bench.chart, "chart", "", "draw the 30-day tiles against plain SQL in this SVG `FILE`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		for _, name := range bench.only {
 			if !slices.Contains(names, name) {

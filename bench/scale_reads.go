@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"math"
 	"net/http"
-	"slices"
 	"strconv"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/griddlehq/griddle/internal/calendar"
@@ -286,22 +287,26 @@ func (b *scaleBench) reportAgainstPlain(ctx context.Context, s scenario, days in
 		return err
 	}
 	rows := [][]string{{fmt.Sprint(days, " days"), "p50 ms", "p95 ms", "plain SQL, ms", "faster"}}
-	report := func(name string, own timing, plain time.Duration) float64 {
-		speedup := ratio(plain, own.median())
-		rows = append(rows, []string{name, millis(own.median()), millis(own.p95()), millis(plain), fmt.Sprintf("%.1fx", speedup)})
-		return speedup
+	report := func(name string, own timing, plain time.Duration) gain {
+		g := gain{name, own.median(), plain}
+		rows = append(rows, []string{name, millis(g.own), millis(own.p95()), millis(plain), fmt.Sprintf("%.1fx", g.speedup())})
+		return g
 	}
-	whole := report("the dashboard", live.timing, min(table.total(plainSQL), table.atOnce[plainSQL]))
-	speedups := make([]float64, len(tiles))
+	whole := report("the dashboard", live.timing, min(table.total(plainSQL), table.atOnce[plainSQL])).speedup()
+	gains, least := make([]gain, len(tiles)), math.Inf(1)
 	for i, row := range table.rows {
-		speedups[i] = report(row.name, tiles[i], row.cells[plainSQL].time)
+		gains[i] = report(row.name, tiles[i], row.cells[plainSQL].time)
+		least = min(least, gains[i].speedup())
 	}
 	if err := printTable(rows); err != nil {
 		return err
 	}
 	b.targets.check(whole >= minScaleSpeedup, "%d days load %.1fx faster than as plain SQL (target %dx)", days, whole, minScaleSpeedup)
-	b.targets.check(slices.Min(speedups) >= minTileSpeedup, "their least gain in a tile is %.1fx (target %dx)", slices.Min(speedups), minTileSpeedup)
-	return nil
+	b.targets.check(least >= minTileSpeedup, "their least gain in a tile is %.1fx (target %dx)", least, minTileSpeedup)
+	if b.chart == "" || days != windowLengths[0] {
+		return nil
+	}
+	return drawGains(b.chart, fmt.Sprintf("Time for each tile over %d days, on a site with %s events", days, humanize.Comma(int64(b.events))), gains)
 }
 
 func (b *scaleBench) measureCacheHit(ctx context.Context) error {
