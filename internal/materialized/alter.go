@@ -27,17 +27,9 @@ func (m *Manager) Retire(ctx context.Context, table *Table, field string) error 
 	return m.alter(ctx, table, "0", sqlast.CommentColumn(table.Name, table.Column(field), retiredMark))
 }
 
-const stopFillSQL = `
-KILL MUTATION
-WHERE database = currentDatabase() AND table = {table:String} AND NOT is_done
-    AND extract(command, 'MATERIALIZE COLUMN (\\w+)') = {column:String}`
-
 // Drop removes a column that was retired longer ago than any statement takes to start.
 func (m *Manager) Drop(ctx context.Context, table *Table, field string) error {
-	err := m.db.Exec(ctx, clickhouse.Statement{SQL: stopFillSQL, Tag: "materialized.alter", Params: clickhouse.Params{
-		"table": clickhouse.String(string(table.Name)), "column": clickhouse.String(string(table.Column(field))),
-	}})
-	if err != nil {
+	if err := m.db.Exec(ctx, sqlast.StopMaterializing(table.Name, table.Column(field))); err != nil {
 		return fmt.Errorf("stop a backfill of %s: %w", table.Name, err)
 	}
 	return m.alter(ctx, table, "2", sqlast.DropColumn(table.Name, table.Column(field)))

@@ -12,9 +12,7 @@ package materialized
 
 import (
 	"context"
-	"encoding/hex"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -40,34 +38,21 @@ func (t *Table) Value(field string) sqlast.Expr {
 	return t.Extract(strings.TrimPrefix(field, t.Prefix))
 }
 
-// A column's name says which key it holds, so the table is the only list of them.
-// A key that is not a plain word goes in hex.
 const (
-	plainPrefix = "hot_"
-	hexPrefix   = "hothex_"
+	hotColumns sqlast.Naming = "hot"
 	// MaxFieldBytes keeps a column's name, which is a file's, within 255 bytes.
 	MaxFieldBytes = 100
 	retiredMark   = "retired"
 )
 
-var plainWord = regexp.MustCompile(`^[a-z0-9_]+$`)
-
 // Column names the one that a field has, or would have.
 func (t *Table) Column(field string) sqlast.Name {
-	key := strings.TrimPrefix(field, t.Prefix)
-	if plainWord.MatchString(key) {
-		return sqlast.Name(plainPrefix + key)
-	}
-	return sqlast.Name(hexPrefix + hex.EncodeToString([]byte(key)))
+	return hotColumns.Name(strings.TrimPrefix(field, t.Prefix))
 }
 
 func (t *Table) fieldOf(column string) (field string, isHot bool) {
-	if digits, found := strings.CutPrefix(column, hexPrefix); found {
-		key, err := hex.DecodeString(digits)
-		return t.Prefix + string(key), err == nil
-	}
-	key, found := strings.CutPrefix(column, plainPrefix)
-	return t.Prefix + key, found
+	key, isHot := hotColumns.Text(column)
+	return t.Prefix + key, isHot
 }
 
 // Set has the columns that a statement may name, by field. It is never changed.

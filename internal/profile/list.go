@@ -3,9 +3,7 @@ package profile
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -13,11 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-const (
-	defaultLimit = 50
-	// cursorMark tells a cursor from any other text that happens to be base64.
-	cursorMark = "id:"
-)
+const defaultLimit = 50
 
 // ListRequest asks for a page of persons, in the byte order of their ids.
 type ListRequest struct {
@@ -42,10 +36,9 @@ func (s *Store) List(ctx context.Context, projectID uint64, request ListRequest)
 	if err != nil {
 		return Page{}, err
 	}
-	decoded, err := base64.RawURLEncoding.DecodeString(request.Cursor)
-	after, marked := strings.CutPrefix(string(decoded), cursorMark)
-	if request.Cursor != "" && (err != nil || !marked) {
-		return Page{}, query.ErrCursor
+	after, err := query.ParseNameCursor(request.Cursor)
+	if err != nil {
+		return Page{}, err
 	}
 	persons, err := r.find(ctx, wanted, after, limit+1)
 	if err != nil {
@@ -54,7 +47,7 @@ func (s *Store) List(ctx context.Context, projectID uint64, request ListRequest)
 	var page Page
 	if len(persons) > limit {
 		persons = persons[:limit]
-		page.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(cursorMark + persons[limit-1].id)))
+		page.NextCursor = new(query.NameCursor(persons[limit-1].id))
 	}
 	page.Data, err = r.describe(ctx, persons)
 	page.Meta = r.cost

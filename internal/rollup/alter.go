@@ -62,7 +62,7 @@ func (t *Table) Definition(field query.Field) (changes []sqlast.Alter) {
 	if derived {
 		changes = append(changes, sqlast.AddColumn(t.Name, column, keyType(field), t.Row(field)))
 	}
-	name, keys := projectionName(field.Name), append(t.scopeKeys(), t.Hour, column)
+	name, keys := projections.Name(field.Name), append(t.scopeKeys(), t.Hour, column)
 	changes = append(changes, sqlast.AddProjection(t.Name, name, sqlast.Select{Columns: slices.Concat(keys, t.aggregates()), GroupBy: keys}))
 	return append(changes, sqlast.MaterializeProjection(t.Name, name))
 }
@@ -95,10 +95,10 @@ func (m *Manager) Drop(ctx context.Context, table *Table, name string) error {
 
 // Retire removes a rollup, and leaves its column for the reads that are planned on it already.
 func (m *Manager) Retire(ctx context.Context, table *Table, name string) error {
-	if err := m.stopBackfill(ctx, table, name); err != nil {
+	if err := m.db.Exec(ctx, sqlast.StopMaterializing(table.Name, projections.Name(name))); err != nil {
 		return err
 	}
-	if err := m.alter(ctx, table, "2", []sqlast.Alter{sqlast.DropProjection(table.Name, projectionName(name))}); err != nil {
+	if err := m.alter(ctx, table, "2", []sqlast.Alter{sqlast.DropProjection(table.Name, projections.Name(name))}); err != nil {
 		return err
 	}
 	m.mutex.Lock()
@@ -110,18 +110,6 @@ func (m *Manager) Retire(ctx context.Context, table *Table, name string) error {
 // DropKey removes any column that was made for a rollup which is now retired.
 func (m *Manager) DropKey(ctx context.Context, table *Table, name string) error {
 	return m.alter(ctx, table, "2", []sqlast.Alter{sqlast.DropColumn(table.Name, DerivedColumn(name))})
-}
-
-const stopBackfillSQL = `
-KILL MUTATION
-WHERE database = currentDatabase() AND table = {table:String} AND NOT is_done
-    AND extract(command, 'MATERIALIZE PROJECTION (\\w+)') = {projection:String}`
-
-// stopBackfill comes before a drop, which the engine refuses while one runs.
-func (m *Manager) stopBackfill(ctx context.Context, table *Table, field string) error {
-	return m.db.Exec(ctx, clickhouse.Statement{SQL: stopBackfillSQL, Tag: "rollup.drop", Params: clickhouse.Params{
-		"table": clickhouse.String(string(table.Name)), "projection": clickhouse.String(string(projectionName(field))),
-	}})
 }
 
 func (m *Manager) has(ctx context.Context, table *Table, field string) (bool, error) {

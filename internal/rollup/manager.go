@@ -123,7 +123,7 @@ func (m *Manager) readRollups(ctx context.Context, table sqlast.Name, aggregates
 		if err := row.Scan(&name, &held); err != nil {
 			return err
 		}
-		if field, isRollup := fieldOfProjection(name); isRollup {
+		if field, isRollup := projections.Text(name); isRollup {
 			found := &rollup{field: field, holds: map[string]bool{}}
 			for _, aggregate := range held {
 				found.holds[aggregate] = true

@@ -45,7 +45,7 @@ func (m *Manager) Plan(ctx context.Context, rows Rows, request source.Request) (
 	}
 	m.countUse(rows.Table.Name, chosen.field)
 
-	row, preferred := rows.Table.rolledRow(chosen), string(projectionName(chosen.field))
+	row, preferred := rows.Table.rolledRow(chosen), string(projections.Name(chosen.field))
 	plan := source.Plan{Tier: source.Rollup, Segments: cut.segments(), Scans: []pancake.Scan{{
 		From:  rows.Table.Name,
 		Where: sqlast.And(rows.Where, cut.rolledCondition(rows.Table), query.Condition(request.Query.Filter, row)),

@@ -69,7 +69,7 @@ func (m *Manager) List(ctx context.Context, table *Table) (Listing, error) {
 		var name string
 		var status Status
 		err := row.Scan(&name, &status.Rows, &status.Bytes, &status.Failure)
-		if field, isRollup := fieldOfProjection(name); isRollup {
+		if field, isRollup := projections.Text(name); isRollup {
 			status.Field, status.RowsCovered, status.Ready = field, covered[name], covered[name] == listing.Rows
 			listing.Rollups = append(listing.Rollups, status)
 		}

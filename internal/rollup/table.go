@@ -8,10 +8,6 @@
 package rollup
 
 import (
-	"encoding/hex"
-	"regexp"
-	"strings"
-
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
@@ -82,31 +78,11 @@ func (t *Table) scopeKeys() []sqlast.Expr {
 	return keys
 }
 
-// A projection's name says which field it is on, so the table itself is the only
-// list of its rollups. A name that is not a plain word goes in hex.
 const (
-	plainPrefix = "rollup_"
-	hexPrefix   = "rolluphex_"
+	projections sqlast.Naming = "rollup"
 	// maxFieldBytes keeps a projection's name, which is a folder's, within 255 bytes.
 	maxFieldBytes = 100
 )
 
-var plainWord = regexp.MustCompile(`^[a-z0-9_]+$`)
-
-func projectionName(field string) sqlast.Name {
-	if plainWord.MatchString(field) {
-		return sqlast.Name(plainPrefix + field)
-	}
-	return sqlast.Name(hexPrefix + hex.EncodeToString([]byte(field)))
-}
-
 // DerivedColumn names the column that a rollup on the field gets, if it needs one.
-func DerivedColumn(field string) sqlast.Name { return "key_of_" + projectionName(field) }
-
-func fieldOfProjection(name string) (field string, isRollup bool) {
-	if digits, found := strings.CutPrefix(name, hexPrefix); found {
-		decoded, err := hex.DecodeString(digits)
-		return string(decoded), err == nil
-	}
-	return strings.CutPrefix(name, plainPrefix)
-}
+func DerivedColumn(field string) sqlast.Name { return "key_of_" + projections.Name(field) }

@@ -56,6 +56,18 @@ func DropProjection(table, projection Name) Alter {
 	return Alter{table, "DROP PROJECTION IF EXISTS", []Expr{projection}}
 }
 
+const stopMaterializingSQL = `
+KILL MUTATION
+WHERE database = currentDatabase() AND table = {table:String} AND NOT is_done
+    AND extract(command, 'MATERIALIZE (?:COLUMN|PROJECTION) (\\w+)') = {name:String}`
+
+// StopMaterializing ends the backfill of a column or a projection, which the engine will not drop while that runs.
+func StopMaterializing(table, name Name) clickhouse.Statement {
+	return clickhouse.Statement{SQL: stopMaterializingSQL, Tag: "backfill.stop", Params: clickhouse.Params{
+		"table": clickhouse.String(string(table)), "name": clickhouse.String(string(name)),
+	}}
+}
+
 // DeleteRows removes rows from disk, where a lightweight DELETE would only hide them.
 func DeleteRows(table Name, where Expr) Alter { return Alter{table, "DELETE WHERE", []Expr{where}} }
 

@@ -2,7 +2,6 @@ package usage
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,13 +79,13 @@ type TenantPage struct {
 
 // Tenants lists the tenants that have records, by name.
 func (s *Source) Tenants(ctx context.Context, request TenantsRequest) (TenantPage, error) {
-	after, err := base64.RawURLEncoding.DecodeString(request.Cursor)
+	after, err := query.ParseNameCursor(request.Cursor)
 	if err != nil {
-		return TenantPage{}, query.ErrCursor
+		return TenantPage{}, err
 	}
 	found := sqlast.Call("positionCaseInsensitiveUTF8", tenantColumn, sqlast.Bind(clickhouse.String(request.Search)))
 	where := sqlast.And(s.owned(), sqlast.Op(found, sqlast.Greater, sqlast.Int(0)),
-		sqlast.Op(tenantColumn, sqlast.Greater, sqlast.Bind(clickhouse.String(string(after)))))
+		sqlast.Op(tenantColumn, sqlast.Greater, sqlast.Bind(clickhouse.String(after))))
 	if request.Metric != "" {
 		where = sqlast.And(where, query.Is(Metric, request.Metric).Condition(recordRow))
 	}
@@ -103,7 +102,7 @@ func (s *Source) Tenants(ctx context.Context, request TenantsRequest) (TenantPag
 	})
 	if len(page.Data) > request.Limit {
 		page.Data = page.Data[:request.Limit]
-		page.NextCursor = new(base64.RawURLEncoding.EncodeToString([]byte(page.Data[request.Limit-1].Name)))
+		page.NextCursor = new(query.NameCursor(page.Data[request.Limit-1].Name))
 	}
 	return page, err
 }
