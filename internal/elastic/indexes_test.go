@@ -226,7 +226,7 @@ func TestIndexOverridesTemplateRetention(t *testing.T) {
 	c.do("PUT /app-brief", "").Want(200)
 	c.do("GET /app-brief/_settings", "").Want(200, `"data_retention":"7d"`)
 	c.do("PUT /app-kept", `{"settings":{"index.lifecycle.data_retention":"-1"}}`).Want(200)
-	if settings := c.do("GET /app-kept/_settings", "").Want(200).Body; strings.Contains(string(settings), "data_retention") {
+	if settings := c.do("GET /app-kept/_settings", "").Want(200).Body; strings.Contains(settings, "data_retention") {
 		t.Errorf("the index has the template's retention: %s", settings)
 	}
 }
