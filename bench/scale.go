@@ -29,6 +29,7 @@ var scaleParts = []struct {
 	{"cache", (*scaleBench).measureCacheHit},
 	{"ingest", (*scaleBench).measureIngest},
 	{"neighbors", (*scaleBench).measureNeighbors},
+	{"busy", (*scaleBench).measureBusyHour},
 }
 
 type scaleBench struct {

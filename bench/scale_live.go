@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/traffic"
 )
 
@@ -25,8 +27,7 @@ func (b site) whileLive(ctx context.Context, work func() error) error {
 
 func (b site) sendLive(ctx context.Context, done <-chan struct{}) error {
 	started, sent := time.Now(), 0
-	coming := traffic.Generate(traffic.Options{Events: liveRate * int(day.Seconds()), Days: 1, Seed: freshSeed(), End: started.Add(day)})
-	for batch := range batches(coming, liveBatch) {
+	for batch := range batches(coming(liveRate*int(day.Seconds())), liveBatch) {
 		due := started.Add(time.Duration(sent) * time.Second / liveRate)
 		select {
 		case <-done:
@@ -36,16 +37,41 @@ func (b site) sendLive(ctx context.Context, done <-chan struct{}) error {
 			return nil
 		case <-time.After(time.Until(due)):
 		}
-		now := time.Now()
-		for i := range batch {
-			if batch[i].Timestamp.After(now) {
-				batch[i].Timestamp = now
-			}
-		}
 		if _, err := b.client.WriteEvents(ctx, b.owner.Name, ndjson(batch)); err != nil {
 			return fmt.Errorf("send live events: %w", err)
 		}
 		sent += len(batch)
 	}
 	return nil
+}
+
+// coming is the first events of a day at liveRate that begins now. None is dated later than it is taken.
+func coming(events int) iter.Seq[event.Input] {
+	return func(yield func(event.Input) bool) {
+		left := events
+		for in := range traffic.Generate(traffic.Options{Events: liveRate * int(day.Seconds()), Days: 1, Seed: freshSeed(), End: time.Now().Add(day)}) {
+			if now := time.Now(); in.Timestamp.After(now) {
+				in.Timestamp = now
+			}
+			if left--; left < 0 || !yield(in) {
+				return
+			}
+		}
+	}
+}
+
+// measureBusyHour has no target. It shows what the current hour costs, which every tile scans, once liveRate has held for half of it.
+func (b *scaleBench) measureBusyHour(ctx context.Context) error {
+	const events = liveRate * 30 * 60
+	if err := b.large.write(ctx, coming(events), loadBatch); err != nil {
+		return err
+	}
+	if err := b.settle(ctx); err != nil {
+		return err
+	}
+	busy, err := b.large.timeLive(ctx, lastDays(windowLengths[0], time.UTC))
+	if err != nil {
+		return err
+	}
+	return printTable([][]string{loadingHeader, busy.row(fmt.Sprintf("%d days, with %d events more in this hour", windowLengths[0], events))})
 }
