@@ -194,9 +194,6 @@ func (b *scaleBench) measureCold(ctx context.Context) error {
 		return err
 	}
 	table, err := b.large.bestPlain(ctx, s, joined)
-	if err == nil {
-		err = b.large.timePlainAtOnce(ctx, table)
-	}
 	if err != nil {
 		return err
 	}
@@ -242,7 +239,8 @@ func (b site) bestPlain(ctx context.Context, s scenario, reference loading) (*ti
 		}
 		table.rows = append(table.rows, row)
 	}
-	return table, nil
+	// Scans fill the cores one at a time too, and take minutes, so this way gets one try.
+	return table, b.timePlainAtOnce(ctx, table, 1)
 }
 
 // measureAgainstPlain times Griddle while events arrive. The plain SQL has the machine to itself, so its answers can be compared.
@@ -280,9 +278,6 @@ func (b *scaleBench) reportAgainstPlain(ctx context.Context, s scenario, days in
 		return err
 	}
 	table, err := b.large.bestPlain(ctx, s, quiet)
-	if err == nil {
-		err = b.large.timePlainAtOnce(ctx, table)
-	}
 	if err != nil {
 		return err
 	}

@@ -108,7 +108,7 @@ func (b *webBench) run(ctx context.Context) (err error) {
 		if err := b.timeScans(ctx, table); err != nil {
 			return err
 		}
-		if err := b.timePlainAtOnce(ctx, table); err != nil {
+		if err := b.timePlainAtOnce(ctx, table, b.runs); err != nil {
 			return err
 		}
 		if err := table.print(); err != nil {

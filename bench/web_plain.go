@@ -15,8 +15,9 @@ import (
 const (
 	plainScope = `project_id = {project:UInt64} AND NOT is_bot`
 	plainViews = plainScope + ` AND is_view
-  AND hour >= toStartOfHour(toDateTime({from:DateTime64(3, 'UTC')})) AND hour <= toDateTime({to:DateTime64(3, 'UTC')})
-  AND timestamp >= {from:DateTime64(3, 'UTC')} AND timestamp < {to:DateTime64(3, 'UTC')} AND $FILTER`
+  AND hour >= toStartOfHour(toDateTime({from:DateTime64(3, 'UTC')})) AND hour < {to:DateTime64(3, 'UTC')}` + plainInstants + ` AND $FILTER`
+	// A window of whole hours does without these, and so without reading the column.
+	plainInstants = ` AND timestamp >= {from:DateTime64(3, 'UTC')} AND timestamp < {to:DateTime64(3, 'UTC')}`
 	// A session's events lie within 26 hours of each other.
 	plainReach = plainScope + `
   AND hour >= toDateTime({from:DateTime64(3, 'UTC')}) - INTERVAL 27 HOUR AND hour <= toDateTime({to:DateTime64(3, 'UTC')}) + INTERVAL 26 HOUR`
@@ -60,8 +61,11 @@ GROUP BY value ORDER BY visitors DESC, views DESC, value LIMIT 10`
 
 // plainVariants gives the ways to run a statement, of which the fastest counts.
 // A filtered one that builds sessions may first find their ids.
-func plainVariants(sql string, filtered bool) []string {
-	if !filtered {
+func plainVariants(sql string, s scenario) []string {
+	if s.window.Equal(s.window.WholeHours()) {
+		sql = strings.ReplaceAll(sql, plainInstants, "")
+	}
+	if s.country == "" {
 		return []string{strings.NewReplacer(" AND $FILTER", "", "$NARROW", "").Replace(sql)}
 	}
 	const filter = "country = {country:String}"

@@ -41,17 +41,20 @@ type figures struct {
 	BounceRate float64 `json:"bounce_rate"`
 }
 
+// neverSpill is for a statement that has the machine to itself.
+var neverSpill = clickhouse.Settings{"max_bytes_ratio_before_external_group_by": "0"}
+
 // timePlain times the fastest way to write a tile by hand, straight on the engine.
 func (b site) timePlain(ctx context.Context, s scenario, row *tileRow) error {
 	want, err := figuresOf(row.cells[source.FullJoin].answer)
 	if err != nil {
 		return err
 	}
-	for _, sql := range plainVariants(row.plain, s.country != "") {
+	for _, sql := range plainVariants(row.plain, s) {
 		var got []figures
 		var stats clickhouse.Stats
 		times, err := timeRuns(b.runs, func() (err error) {
-			got, stats, err = b.runPlain(ctx, s, sql)
+			got, stats, err = b.runPlain(ctx, s, sql, neverSpill)
 			return err
 		})
 		if err != nil {
@@ -67,8 +70,8 @@ func (b site) timePlain(ctx context.Context, s scenario, row *tileRow) error {
 	return nil
 }
 
-func (b site) runPlain(ctx context.Context, s scenario, sql string) (rows []figures, stats clickhouse.Stats, err error) {
-	stats, err = b.DB.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "bench", Params: clickhouse.Params{
+func (b site) runPlain(ctx context.Context, s scenario, sql string, settings clickhouse.Settings) (rows []figures, stats clickhouse.Stats, err error) {
+	stats, err = b.DB.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "bench", Settings: settings, Params: clickhouse.Params{
 		"project": clickhouse.Uint(b.owner.ID), "country": clickhouse.String(s.country),
 		"from": clickhouse.Time(s.window.From), "to": clickhouse.Time(s.window.To),
 	}}, func(result clickhouse.Row) error {
@@ -109,13 +112,13 @@ func (b site) loadDashboard(ctx context.Context, s scenario, extra fields) (repl
 }
 
 // timePlainAtOnce gives the plain SQL the same chance: as many statements side by side as a batch runs.
-func (b site) timePlainAtOnce(ctx context.Context, table *tileTable) error {
-	times, err := timeRuns(b.runs, func() error {
+func (b site) timePlainAtOnce(ctx context.Context, table *tileTable, runs int) error {
+	times, err := timeRuns(runs, func() error {
 		var statements errgroup.Group
 		statements.SetLimit(server.ConcurrentBatchQueries)
 		for _, row := range table.rows[:len(dashboard)] {
 			statements.Go(func() error {
-				_, _, err := b.runPlain(ctx, table.scenario, row.fastestPlain)
+				_, _, err := b.runPlain(ctx, table.scenario, row.fastestPlain, nil)
 				return err
 			})
 		}
