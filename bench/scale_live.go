@@ -45,14 +45,14 @@ func (b site) sendLive(ctx context.Context, done <-chan struct{}) error {
 	return nil
 }
 
-// coming is the first events of a day at liveRate that begins now. None is dated later than it is taken.
+// coming is the first events of a day at liveRate that begins now, dated no later than they are taken.
 func coming(events int) iter.Seq[event.Input] {
 	return func(yield func(event.Input) bool) {
-		left := events
+		left, latest := events, map[string]int64{}
 		for in := range traffic.Generate(traffic.Options{Events: liveRate * int(day.Seconds()), Days: 1, Seed: freshSeed(), End: time.Now().Add(day)}) {
-			if now := time.Now(); in.Timestamp.After(now) {
-				in.Timestamp = now
-			}
+			// The plain SQL does not break ties, so no two events of a session get one millisecond.
+			latest[in.SessionID] = max(min(in.Timestamp.UnixMilli(), time.Now().UnixMilli()), latest[in.SessionID]+1)
+			in.Timestamp = time.UnixMilli(latest[in.SessionID])
 			if left--; left < 0 || !yield(in) {
 				return
 			}
