@@ -157,8 +157,11 @@ func TestATokenSeesOnlyItsTenantsUsage(t *testing.T) {
 	s.Call(p.Keys.Secret, http.MethodGet, "/v1/rollups", nil).Want(http.StatusForbidden)
 	s.Call(s.AdminKey, http.MethodDelete, "/v1/rollups?source=none&field=zone", nil).Want(http.StatusUnprocessableEntity, `"location":"query.source"`)
 	p.Call(http.MethodGet, "/usage/tenants?search=ET&metric=calls", nil).Want(http.StatusOK, `{"data":[{"name":"zeta","records":1,`)
-	p.Call(http.MethodGet, "/usage/tenants?limit=1", nil).Want(http.StatusOK, `{"data":[{"name":"acme",`, `"next_cursor":"YWNtZQ"`)
-	p.Call(http.MethodGet, "/usage/tenants?limit=1&cursor=YWNtZQ", nil).Want(http.StatusOK, `{"data":[{"name":"zeta",`, `"next_cursor":null`)
+	var first struct {
+		NextCursor string `json:"next_cursor"`
+	}
+	p.Call(http.MethodGet, "/usage/tenants?limit=1", nil).Want(http.StatusOK, `{"data":[{"name":"acme",`).Decode(&first)
+	p.Call(http.MethodGet, "/usage/tenants?limit=1&cursor="+first.NextCursor, nil).Want(http.StatusOK, `{"data":[{"name":"zeta",`, `"next_cursor":null`)
 	p.Call(http.MethodGet, "/usage/tenants?cursor=!", nil).Want(http.StatusUnprocessableEntity, "next_cursor")
 }
 
