@@ -14,6 +14,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
 
+	"github.com/griddlehq/griddle/internal/memo"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
@@ -57,7 +58,7 @@ type Control struct {
 
 	reads    *slots
 	guesses  *guesses
-	captures *otter.Cache[uint64, *rate.Limiter]
+	captures memo.Cache[uint64, *rate.Limiter]
 }
 
 // New makes a Control. It tells refused of each Refusal.
@@ -75,11 +76,11 @@ func (c *Control) refuse(status int, limit, format string, arguments ...any) err
 }
 
 // newBounded makes a map that strangers cannot grow without end.
-func newBounded[K comparable, V any]() *otter.Cache[K, V] {
+func newBounded[K comparable, V any]() memo.Cache[K, V] {
 	return otter.Must(&otter.Options[K, V]{MaximumSize: 100_000})
 }
 
-func limiterOf[K comparable](limiters *otter.Cache[K, *rate.Limiter], key K, pace rate.Limit, burst int) *rate.Limiter {
+func limiterOf[K comparable](limiters memo.Cache[K, *rate.Limiter], key K, pace rate.Limit, burst int) *rate.Limiter {
 	limiter, _ := limiters.ComputeIfAbsent(key, func() (*rate.Limiter, bool) { return rate.NewLimiter(pace, burst), false })
 	return limiter
 }

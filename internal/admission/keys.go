@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"net/netip"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/time/rate"
 
+	"github.com/griddlehq/griddle/internal/memo"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
@@ -23,8 +23,8 @@ const (
 // guesses counts the different wrong keys of each address. A program that keeps
 // sending one revoked key is not guessing.
 type guesses struct {
-	left  *otter.Cache[netip.Prefix, *rate.Limiter]
-	tried *otter.Cache[[sha256.Size]byte, struct{}]
+	left  memo.Cache[netip.Prefix, *rate.Limiter]
+	tried memo.Cache[[sha256.Size]byte, struct{}]
 }
 
 func newGuesses() *guesses {

@@ -8,6 +8,8 @@ import (
 	"github.com/maypok86/otter/v2"
 	"github.com/medama-io/go-useragent"
 	names "github.com/medama-io/go-useragent/agents"
+
+	"github.com/griddlehq/griddle/internal/memo"
 )
 
 // agent is what a user agent says, in the words of PostHog's browser SDK, so
@@ -45,7 +47,7 @@ var (
 )
 
 // agents describes user agents, and remembers the usual ones.
-type agents struct{ cache *otter.Cache[string, agent] }
+type agents struct{ cache memo.Cache[string, agent] }
 
 func newAgents() *agents {
 	return &agents{otter.Must(&otter.Options[string, agent]{MaximumSize: cachedAgents})}

@@ -8,6 +8,8 @@ import (
 	_ "time/tzdata" // A visitor's zone must read the same on a host without zone files.
 
 	"github.com/maypok86/otter/v2"
+
+	"github.com/griddlehq/griddle/internal/memo"
 )
 
 func (e *enricher) describeDevice(r *row) {
@@ -64,7 +66,7 @@ func (e *enricher) timezoneOf(millis int64) string {
 
 // zones remembers zones by name, and which names are none.
 type zones struct {
-	cache *otter.Cache[string, *time.Location]
+	cache memo.Cache[string, *time.Location]
 }
 
 func newZones() *zones {

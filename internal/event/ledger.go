@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/memo"
 )
 
 // cachedCells bounds the cells in memory, at 40 bytes each.
@@ -24,7 +25,7 @@ const cachedCells = 2_000_000
 // a change could be seen in part.
 type ledger struct {
 	db    clickhouse.DB
-	cache *otter.Cache[uint64, *Cells]
+	cache memo.Cache[uint64, *Cells]
 
 	mutex    sync.Mutex
 	accounts map[uint64]*account

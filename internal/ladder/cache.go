@@ -12,6 +12,7 @@ import (
 	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
+	"github.com/griddlehq/griddle/internal/memo"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/safely"
 	"github.com/griddlehq/griddle/internal/source"
@@ -23,7 +24,7 @@ type cacheKey [sha256.Size]byte
 
 // cache holds the latest answer to each question.
 type cache struct {
-	entries *otter.Cache[cacheKey, *cached]
+	entries memo.Cache[cacheKey, *cached]
 	twins   singleflight.Group
 }
 

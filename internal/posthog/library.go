@@ -17,6 +17,7 @@ import (
 	"github.com/maypok86/otter/v2"
 
 	"github.com/griddlehq/griddle/internal/capture"
+	"github.com/griddlehq/griddle/internal/memo"
 	"github.com/griddlehq/griddle/internal/npmpkg"
 )
 
@@ -44,7 +45,7 @@ type Library struct {
 	// asks has a request for the package's folder, which is "" if it cannot be had.
 	asks chan chan<- string
 	// scripts is bounded by the package: a name that is not in it is not kept.
-	scripts *otter.Cache[string, script]
+	scripts memo.Cache[string, script]
 }
 
 type script struct{ plain, gzipped []byte }

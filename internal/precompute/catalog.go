@@ -10,6 +10,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/memo"
 )
 
 const (
@@ -39,7 +40,7 @@ type fact struct {
 // catalog is the buckets table, with each shape's list kept in memory.
 type catalog struct {
 	db    clickhouse.DB
-	lists *otter.Cache[listKey, []bucket]
+	lists memo.Cache[listKey, []bucket]
 	// purges counts how often each project's lists were emptied.
 	purges sync.Map // id → uint64
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/materialized"
+	"github.com/griddlehq/griddle/internal/memo"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/rollup"
@@ -71,7 +72,7 @@ type Tuner struct {
 	// altering is held by whatever changes tables.
 	altering sync.Mutex
 	// verdicts spare a page that is reloaded the samples of the last time.
-	verdicts *otter.Cache[verdictKey, verdict]
+	verdicts memo.Cache[verdictKey, verdict]
 }
 
 // New makes a Tuner on a migrated database.

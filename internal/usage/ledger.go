@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/memo"
 )
 
 const (
@@ -41,7 +42,7 @@ type state struct {
 type ledger struct {
 	db    clickhouse.DB
 	now   func() time.Time
-	cache *otter.Cache[uint64, *cells]
+	cache memo.Cache[uint64, *cells]
 
 	// mutex guards the accounts, and ties the cache to them.
 	mutex    sync.Mutex

@@ -12,6 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/materialized"
+	"github.com/griddlehq/griddle/internal/memo"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -27,7 +28,7 @@ type Sources struct {
 	projects *project.Store
 	columns  *materialized.Manager
 	// summed holds each project's latest hours, which serve until its cells change.
-	summed *otter.Cache[uint64, *hours]
+	summed memo.Cache[uint64, *hours]
 }
 
 // NewSources makes a Sources.
