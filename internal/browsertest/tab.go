@@ -14,9 +14,6 @@ type Tab struct {
 	ctx context.Context
 }
 
-// Context is for chromedp's own functions, such as Listen and Call.
-func (tab *Tab) Context() context.Context { return tab.ctx }
-
 // Run returns what action gives.
 func Run[T any](tab *Tab, action chromedp.Action[T]) T {
 	tab.t.Helper()
@@ -75,10 +72,4 @@ func (tab *Tab) WaitFor(expression string) {
 		case <-time.After(25 * time.Millisecond):
 		}
 	}
-}
-
-// Screenshot is the whole page as a PNG.
-func (tab *Tab) Screenshot() []byte {
-	tab.t.Helper()
-	return Run(tab, chromedp.FullScreenshot(100))
 }
