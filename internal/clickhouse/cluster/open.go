@@ -46,18 +46,24 @@ func Open(ctx context.Context, options remote.Options, name string) (clickhouse.
 
 func checkKind(ctx context.Context, db *remote.DB, wantCluster bool) error {
 	const sql = "SELECT engine = 'Distributed' FROM system.tables WHERE database = currentDatabase() AND name = 'schema_migrations'"
-	_, err := db.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "cluster.open"}, func(row clickhouse.Row) error {
-		var distributed uint8
-		switch err := row.Scan(&distributed); {
-		case err != nil || (distributed == 1) == wantCluster:
-			return err
-		case wantCluster:
-			return fmt.Errorf("%s was made without --cluster; to spread it, take a backup and restore that into a new database", db)
-		default:
-			return fmt.Errorf("%s was made for a cluster; name it with --cluster", db)
-		}
+	distributed, found, err := readValue[uint8](ctx, db, sql)
+	switch {
+	case err != nil || !found || (distributed == 1) == wantCluster:
+		return err
+	case wantCluster:
+		return fmt.Errorf("%s was made without --cluster; to spread it, take a backup and restore that into a new database", db)
+	default:
+		return fmt.Errorf("%s was made for a cluster; name it with --cluster", db)
+	}
+}
+
+// readValue reads to the end of the result. A refusal from within it would reset the connection.
+func readValue[T uint8 | string](ctx context.Context, db *remote.DB, sql string) (value T, found bool, err error) {
+	_, err = db.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "cluster.open"}, func(row clickhouse.Row) error {
+		found = true
+		return row.Scan(&value)
 	})
-	return err
+	return value, found, err
 }
 
 func (db *DB) connect(ctx context.Context, dsn string) error {
@@ -128,12 +134,9 @@ func checkPlace(ctx context.Context, local *remote.DB, place string) error {
 		return err
 	}
 	const sql = "SELECT comment FROM system.tables WHERE database = currentDatabase() AND name = 'place'"
-	_, err := local.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "cluster.open"}, func(row clickhouse.Row) error {
-		var was string
-		if err := row.Scan(&was); err != nil || was == place {
-			return err
-		}
-		return fmt.Errorf("the shards have changed: %s holds %s, and is now listed as %s; to move the data, take a backup on the old cluster and restore it on the new", local, was, place)
-	})
-	return err
+	was, found, err := readValue[string](ctx, local, sql)
+	if err != nil || !found || was == place {
+		return err
+	}
+	return fmt.Errorf("the shards have changed: %s holds %s, and is now listed as %s; to move the data, take a backup on the old cluster and restore it on the new", local, was, place)
 }
