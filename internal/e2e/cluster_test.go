@@ -147,4 +147,16 @@ func TestTwoServersOnTwoShards(t *testing.T) {
 		fails(t, griddle(t, "serve", "--clickhouse", shards[0].DSN()), "name it with --cluster")
 		fails(t, griddle(t, "serve", "--clickhouse", shards[0].DSN(), "--cluster", "other"), "no cluster of that name")
 	})
+
+	t.Run("the data is refused by a cluster that it was not laid out for", func(t *testing.T) {
+		alone := chtest.Open(t, shards[0].DSN(), "alone")
+		inProcess(t, alone)
+		fails(t, griddle(t, "serve", "--clickhouse", shards[0].DSN()+"/alone", "--cluster", testserver.ClusterName), "made without --cluster")
+
+		swap := clickhouse.Statement{SQL: "ALTER TABLE griddle_local.place MODIFY COMMENT 'shard 1 of the slots [0 1]'"}
+		if err := alone.Exec(t.Context(), swap); err != nil {
+			t.Fatal(err)
+		}
+		fails(t, griddle(t, "serve", "--clickhouse", shards[0].DSN(), "--cluster", testserver.ClusterName), "is now listed as shard 0 of the slots [0 1]")
+	})
 }
