@@ -35,13 +35,7 @@ func onEachDriver(t *testing.T, test func(*testing.T, clickhouse.DB)) {
 // values returns the only column of a result.
 func values[T any](t testing.TB, db clickhouse.DB, query statement) []T {
 	t.Helper()
-	var all []T
-	_, err := db.Query(t.Context(), query, func(row clickhouse.Row) error {
-		var value T
-		err := row.Scan(&value)
-		all = append(all, value)
-		return err
-	})
+	all, err := clickhouse.Values[T](t.Context(), db, query)
 	if err != nil {
 		t.Fatalf("%.200s: %v", query.SQL, err)
 	}

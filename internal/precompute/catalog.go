@@ -103,7 +103,7 @@ func (c *catalog) stillLists(ctx context.Context, key shapeKey, ids []uint64) (b
 	if c.db.Exclusive() || len(ids) == 0 {
 		return true, nil
 	}
-	found, err := column[uint64](ctx, c.db, clickhouse.Statement{
+	found, err := clickhouse.Values[uint64](ctx, c.db, clickhouse.Statement{
 		SQL: `SELECT DISTINCT bucket FROM buckets
 WHERE project_id = {project:UInt64} AND shape = {shape:String} AND bucket IN {ids:Array(UInt64)} AND as_of_ms > 0`,
 		Params: clickhouse.Params{"project": clickhouse.Uint(key.project), "shape": clickhouse.String(key.shape), "ids": clickhouse.Uints(ids)},

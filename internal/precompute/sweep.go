@@ -91,7 +91,7 @@ WHERE bucket < {first_recent:UInt64} AND bucket NOT IN (SELECT bucket FROM bucke
 // deleteFound deletes from a table the buckets that a query of it finds.
 func (s *Store) deleteFound(ctx context.Context, table, find string, params clickhouse.Params) error {
 	params["table"] = clickhouse.Identifier(table)
-	ids, err := column[uint64](ctx, s.db, clickhouse.Statement{SQL: find, Params: params, Tag: "precompute/sweep"})
+	ids, err := clickhouse.Values[uint64](ctx, s.db, clickhouse.Statement{SQL: find, Params: params, Tag: "precompute/sweep"})
 	if err != nil {
 		return fmt.Errorf("find what to delete from %s: %w", table, err)
 	}
@@ -117,21 +117,9 @@ func (s *Store) deleteWhere(ctx context.Context, table, condition string, value 
 }
 
 func (s *Store) listRowTables(ctx context.Context) ([]string, error) {
-	return column[string](ctx, s.db, clickhouse.Statement{
+	return clickhouse.Values[string](ctx, s.db, clickhouse.Statement{
 		SQL:    `SELECT name FROM system.tables WHERE database = currentDatabase() AND startsWith(name, {prefix:String})`,
 		Params: clickhouse.Params{"prefix": clickhouse.String(rowTablePrefix)},
 		Tag:    "precompute/sweep",
 	})
-}
-
-// column reads a result of one column.
-func column[T any](ctx context.Context, db clickhouse.DB, statement clickhouse.Statement) ([]T, error) {
-	var values []T
-	_, err := db.Query(ctx, statement, func(row clickhouse.Row) error {
-		var value T
-		err := row.Scan(&value)
-		values = append(values, value)
-		return err
-	})
-	return values, err
 }

@@ -58,7 +58,7 @@ func collect[T any](ctx context.Context, s session, query clickhouse.Statement, 
 }
 
 func (s session) texts(ctx context.Context, query clickhouse.Statement) ([]string, error) {
-	return collect(ctx, s, query, func(text *string) []any { return []any{text} })
+	return clickhouse.Values[string](ctx, s.db, query)
 }
 
 func (s session) drop(ctx context.Context, table string) error {

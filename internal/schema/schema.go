@@ -86,15 +86,8 @@ func appliedVersions(ctx context.Context, db clickhouse.DB) ([]uint32, error) {
 	if err := db.Exec(ctx, clickhouse.Statement{SQL: createLog, Tag: tag}); err != nil {
 		return nil, err
 	}
-	var versions []uint32
 	list := clickhouse.Statement{SQL: "SELECT version FROM schema_migrations ORDER BY version DESC", Tag: tag}
-	_, err := db.Query(ctx, list, func(row clickhouse.Row) error {
-		var version uint32
-		err := row.Scan(&version)
-		versions = append(versions, version)
-		return err
-	})
-	return versions, err
+	return clickhouse.Values[uint32](ctx, db, list)
 }
 
 func (m migration) apply(ctx context.Context, db clickhouse.DB) error {

@@ -46,24 +46,15 @@ func Open(ctx context.Context, options remote.Options, name string) (clickhouse.
 
 func checkKind(ctx context.Context, db *remote.DB, wantCluster bool) error {
 	const sql = "SELECT engine = 'Distributed' FROM system.tables WHERE database = currentDatabase() AND name = 'schema_migrations'"
-	distributed, found, err := readValue[uint8](ctx, db, sql)
+	distributed, err := clickhouse.Values[uint8](ctx, db, clickhouse.Statement{SQL: sql, Tag: "cluster.open"})
 	switch {
-	case err != nil || !found || (distributed == 1) == wantCluster:
+	case err != nil || len(distributed) == 0 || (distributed[0] == 1) == wantCluster:
 		return err
 	case wantCluster:
 		return fmt.Errorf("%s was made without --cluster; to spread it, take a backup and restore that into a new database", db)
 	default:
 		return fmt.Errorf("%s was made for a cluster; name it with --cluster", db)
 	}
-}
-
-// readValue reads to the end of the result. A refusal from within it would reset the connection.
-func readValue[T uint8 | string](ctx context.Context, db *remote.DB, sql string) (value T, found bool, err error) {
-	_, err = db.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "cluster.open"}, func(row clickhouse.Row) error {
-		found = true
-		return row.Scan(&value)
-	})
-	return value, found, err
 }
 
 func (db *DB) connect(ctx context.Context, dsn string) error {
@@ -134,9 +125,9 @@ func checkPlace(ctx context.Context, local *remote.DB, place string) error {
 		return err
 	}
 	const sql = "SELECT comment FROM system.tables WHERE database = currentDatabase() AND name = 'place'"
-	was, found, err := readValue[string](ctx, local, sql)
-	if err != nil || !found || was == place {
+	was, err := clickhouse.Values[string](ctx, local, clickhouse.Statement{SQL: sql, Tag: "cluster.open"})
+	if err != nil || len(was) == 0 || was[0] == place {
 		return err
 	}
-	return fmt.Errorf("the shards have changed: %s holds %s, and is now listed as %s; to move the data, take a backup on the old cluster and restore it on the new", local, was, place)
+	return fmt.Errorf("the shards have changed: %s holds %s, and is now listed as %s; to move the data, take a backup on the old cluster and restore it on the new", local, was[0], place)
 }
