@@ -59,7 +59,6 @@ func (p *proxy) relay(ctx context.Context, client net.Conn, target string) {
 	if err != nil {
 		return
 	}
-	// Closing with bytes unread would send a reset, which ends the test server.
 	defer func() { _ = server.Close() }()
 	context.AfterFunc(ctx, func() { _ = server.(*net.TCPConn).CloseWrite() })
 	go func() { _, _ = io.Copy(server, client) }()

@@ -59,6 +59,7 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 	broken := newProxy(t, server.NativeAddress, nil)
 	broken.refusing.Store(true)
 	for dsn, want := range map[string]string{
+		"clickhouse://" + login + server.NativeAddress:                        "Authentication failed",
 		"http://" + login + server.HTTPAddress:                                "Authentication failed",
 		"http://" + login + broken.address:                                    broken.address,
 		"clickhouse://" + broken.address + "?password=hunter2":                broken.address,
@@ -70,6 +71,4 @@ func TestErrorsHoldNoPassword(t *testing.T) {
 	} {
 		expectRefusal(t, dsn, want)
 	}
-	// This comes last, as the test server does not outlive it.
-	expectRefusal(t, "clickhouse://"+login+server.NativeAddress, "Authentication failed")
 }

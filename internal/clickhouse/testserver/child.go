@@ -39,6 +39,6 @@ func serve(dir string) error {
 		_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 	}()
 	path := filepath.Join(dir, configFile)
-	arguments := append(os.Args[1:], "--path="+dir, "--config-file="+path, "--query="+listenForever, "--", "--users_config="+path)
+	arguments := append(os.Args[1:], "--interactive", "--progress=off", "--progress-table=off", "--path="+dir, "--config-file="+path, "--query="+listenForever, "--", "--users_config="+path)
 	return embedded.RunCommandLine(context.Background(), arguments)
 }

@@ -3,9 +3,6 @@
 //
 // A server is the embedded engine's library in a child process, which is this
 // same program started again. It ends when its parent does, and leaves no file.
-//
-// Unlike a packaged server, it aborts when a native connection ends in an error:
-// a refused login, or a reset. A test that causes one needs a server of its own.
 package testserver
 
 import (
@@ -17,6 +14,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/creack/pty"
 )
 
 const (
@@ -112,14 +111,19 @@ func (s *Server) Run(ctx context.Context) error {
 	}
 	child := exec.CommandContext(context.WithoutCancel(ctx), program, "--listen_host="+host, "--tcp_port="+s.nativePort, "--http_port="+s.httpPort)
 	child.Env, child.Stderr = append(os.Environ(), childVariable+"="+s.dir), os.Stderr
-	if s.lifeline, err = child.StdinPipe(); err != nil {
+	// Unless it is interactive, which takes a terminal, the engine aborts when any
+	// connection ends in an error, such as a reset (ClickHouse issue 115666).
+	lifeline, terminal, err := pty.Open()
+	if err != nil {
 		return err
 	}
+	defer func() { _ = terminal.Close() }()
+	child.Stdin = terminal
 	if err := child.Start(); err != nil {
-		return err
+		return errors.Join(err, lifeline.Close())
 	}
 	exited := make(chan struct{})
-	s.process, s.exited = child.Process, exited
+	s.process, s.lifeline, s.exited = child.Process, lifeline, exited
 	go func() {
 		_ = child.Wait()
 		close(exited)
