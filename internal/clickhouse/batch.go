@@ -25,6 +25,11 @@ func ColumnOf[R, V any](name, columnType string, rows []R, value func(*R) V) Col
 	return Column{Name: name, Type: columnType, Values: values}
 }
 
+// ColumnOfPointers is ColumnOf for rows that are held by pointer.
+func ColumnOfPointers[R, V any](name, columnType string, rows []*R, value func(*R) V) Column {
+	return ColumnOf(name, columnType, rows, func(row **R) V { return value(*row) })
+}
+
 // WholeBlock is the settings that keep the engine from cutting a batch up, which
 // would let a failed or cancelled insert leave its first rows behind.
 func WholeBlock() Settings {

@@ -98,36 +98,32 @@ func PropertyColumn(name string) (column string, ok bool) {
 func batchOf(projectID uint64, rows []*row) clickhouse.Batch {
 	const instant, wholeSecond = "DateTime64(3, 'UTC')", "DateTime('UTC')"
 	all := []clickhouse.Column{
-		columnOf("project_id", "UInt64", rows, func(*row) uint64 { return projectID }),
-		columnOf("timestamp", instant, rows, func(r *row) time.Time { return time.UnixMilli(r.millis) }),
-		columnOf("hour", wholeSecond, rows, func(r *row) time.Time { return time.Unix(hourOf(r.millis), 0) }),
-		columnOf("arrival", "UInt64", rows, func(r *row) uint64 { return r.arrival }),
-		columnOf("id", "String", rows, func(r *row) string { return r.id }),
-		columnOf("id_hash", "UInt64", rows, func(r *row) uint64 { return r.idHash }),
-		columnOf("row_hash", "UInt32", rows, func(r *row) uint32 { return r.rowHash }),
-		columnOf("event", "String", rows, func(r *row) string { return r.event }),
-		columnOf("is_view", "Bool", rows, (*row).isView),
-		columnOf("is_bot", "Bool", rows, func(r *row) bool { return r.isBot }),
-		columnOf("distinct_id", "String", rows, func(r *row) string { return r.distinctID }),
-		columnOf("visitor", "UInt64", rows, func(r *row) uint64 { return r.visitor }),
-		columnOf("session_id", "String", rows, func(r *row) string { return r.sessionID }),
-		columnOf("session_key", "UInt64", rows, func(r *row) uint64 { return r.sessionKey }),
-		columnOf("anchor_hour", wholeSecond, rows, func(r *row) time.Time { return time.Unix(r.anchorHour, 0) }),
-		columnOf("session_made_by_server", "Bool", rows, func(r *row) bool { return r.sessionMadeByServer }),
-		columnOf("left_after_ms", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.leftAfterMillis }),
-		columnOf("left_scroll", "Nullable(UInt16)", rows, func(r *row) *uint16 { return r.leftScroll }),
-		columnOf("lcp_ms", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.lcp }),
-		columnOf("fcp_ms", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.fcp }),
-		columnOf("inp_ms", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.inp }),
-		columnOf("cls", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.cls }),
-		columnOf("properties", "String", rows, func(r *row) string { return r.properties }),
+		clickhouse.ColumnOfPointers("project_id", "UInt64", rows, func(*row) uint64 { return projectID }),
+		clickhouse.ColumnOfPointers("timestamp", instant, rows, func(r *row) time.Time { return time.UnixMilli(r.millis) }),
+		clickhouse.ColumnOfPointers("hour", wholeSecond, rows, func(r *row) time.Time { return time.Unix(hourOf(r.millis), 0) }),
+		clickhouse.ColumnOfPointers("arrival", "UInt64", rows, func(r *row) uint64 { return r.arrival }),
+		clickhouse.ColumnOfPointers("id", "String", rows, func(r *row) string { return r.id }),
+		clickhouse.ColumnOfPointers("id_hash", "UInt64", rows, func(r *row) uint64 { return r.idHash }),
+		clickhouse.ColumnOfPointers("row_hash", "UInt32", rows, func(r *row) uint32 { return r.rowHash }),
+		clickhouse.ColumnOfPointers("event", "String", rows, func(r *row) string { return r.event }),
+		clickhouse.ColumnOfPointers("is_view", "Bool", rows, (*row).isView),
+		clickhouse.ColumnOfPointers("is_bot", "Bool", rows, func(r *row) bool { return r.isBot }),
+		clickhouse.ColumnOfPointers("distinct_id", "String", rows, func(r *row) string { return r.distinctID }),
+		clickhouse.ColumnOfPointers("visitor", "UInt64", rows, func(r *row) uint64 { return r.visitor }),
+		clickhouse.ColumnOfPointers("session_id", "String", rows, func(r *row) string { return r.sessionID }),
+		clickhouse.ColumnOfPointers("session_key", "UInt64", rows, func(r *row) uint64 { return r.sessionKey }),
+		clickhouse.ColumnOfPointers("anchor_hour", wholeSecond, rows, func(r *row) time.Time { return time.Unix(r.anchorHour, 0) }),
+		clickhouse.ColumnOfPointers("session_made_by_server", "Bool", rows, func(r *row) bool { return r.sessionMadeByServer }),
+		clickhouse.ColumnOfPointers("left_after_ms", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.leftAfterMillis }),
+		clickhouse.ColumnOfPointers("left_scroll", "Nullable(UInt16)", rows, func(r *row) *uint16 { return r.leftScroll }),
+		clickhouse.ColumnOfPointers("lcp_ms", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.lcp }),
+		clickhouse.ColumnOfPointers("fcp_ms", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.fcp }),
+		clickhouse.ColumnOfPointers("inp_ms", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.inp }),
+		clickhouse.ColumnOfPointers("cls", "Nullable(UInt32)", rows, func(r *row) *uint32 { return r.cls }),
+		clickhouse.ColumnOfPointers("properties", "String", rows, func(r *row) string { return r.properties }),
 	}
 	for c := range columnCount {
-		all = append(all, columnOf(columns[c].name, "String", rows, func(r *row) string { return r.text[c] }))
+		all = append(all, clickhouse.ColumnOfPointers(columns[c].name, "String", rows, func(r *row) string { return r.text[c] }))
 	}
 	return clickhouse.Batch{Table: "events", Columns: all, Tag: "event.write/insert"}
-}
-
-func columnOf[V any](name, columnType string, rows []*row, value func(*row) V) clickhouse.Column {
-	return clickhouse.ColumnOf(name, columnType, rows, func(r **row) V { return value(*r) })
 }

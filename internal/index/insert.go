@@ -139,28 +139,24 @@ func (i *Index) chooseTimeField() string {
 // ownColumns are those that every table has. One that would hold only its default is left out.
 func ownColumns(rows []*write) []clickhouse.Column {
 	columns := []clickhouse.Column{
-		columnOf("index_id", "UInt64", rows, func(w *write) uint64 { return w.index.ID }),
-		columnOf("period", "UInt32", rows, func(w *write) uint32 { return w.period }),
-		columnOf("time", "DateTime64(3, 'UTC')", rows, func(w *write) time.Time { return time.UnixMilli(w.time) }),
-		columnOf("hour", "DateTime('UTC')", rows, func(w *write) time.Time {
+		clickhouse.ColumnOfPointers("index_id", "UInt64", rows, func(w *write) uint64 { return w.index.ID }),
+		clickhouse.ColumnOfPointers("period", "UInt32", rows, func(w *write) uint32 { return w.period }),
+		clickhouse.ColumnOfPointers("time", "DateTime64(3, 'UTC')", rows, func(w *write) time.Time { return time.UnixMilli(w.time) }),
+		clickhouse.ColumnOfPointers("hour", "DateTime('UTC')", rows, func(w *write) time.Time {
 			return time.Unix(max(0, min(w.time/hourMillis, math.MaxUint32/3600))*3600, 0)
 		}),
-		columnOf("seq", "UInt64", rows, func(w *write) uint64 { return w.outcome.Seq }),
-		columnOf("shape", "String", rows, func(w *write) string { return w.document.Shape }),
-		columnOf("literals", "String", rows, func(w *write) string { return w.document.Literals }),
+		clickhouse.ColumnOfPointers("seq", "UInt64", rows, func(w *write) uint64 { return w.outcome.Seq }),
+		clickhouse.ColumnOfPointers("shape", "String", rows, func(w *write) string { return w.document.Shape }),
+		clickhouse.ColumnOfPointers("literals", "String", rows, func(w *write) string { return w.document.Literals }),
 	}
 	if !slices.ContainsFunc(rows, func(w *write) bool { return w.ID != "" }) {
 		return columns
 	}
 	return append(columns,
-		columnOf("id", "String", rows, func(w *write) string { return w.ID }),
-		columnOf("id_hash", "UInt64", rows, func(w *write) uint64 { return hashID(w.ID) }),
-		columnOf("version", "UInt32", rows, func(w *write) uint32 { return w.outcome.Version }),
-		columnOf("replaces", "UInt64", rows, func(w *write) uint64 { return w.replaces }))
-}
-
-func columnOf[V any](name, columnType string, rows []*write, value func(*write) V) clickhouse.Column {
-	return clickhouse.ColumnOf(name, columnType, rows, func(w **write) V { return value(*w) })
+		clickhouse.ColumnOfPointers("id", "String", rows, func(w *write) string { return w.ID }),
+		clickhouse.ColumnOfPointers("id_hash", "UInt64", rows, func(w *write) uint64 { return hashID(w.ID) }),
+		clickhouse.ColumnOfPointers("version", "UInt32", rows, func(w *write) uint32 { return w.outcome.Version }),
+		clickhouse.ColumnOfPointers("replaces", "UInt64", rows, func(w *write) uint64 { return w.replaces }))
 }
 
 func hashID(id string) uint64 {

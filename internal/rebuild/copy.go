@@ -205,9 +205,9 @@ func (c *copier) deliver(ctx context.Context) error {
 		return err
 	}
 	for _, id := range staged.partitions() {
-		sql := "ALTER TABLE " + quoteName(c.name(stageRole)) + " MOVE PARTITION ID " + quoteText(id) + " TO TABLE " + quoteName(c.target)
-		if err := c.exec(ctx, "move", sql); err != nil {
-			return err
+		sql := "ALTER TABLE " + quoteName(c.name(stageRole)) + " MOVE PARTITION ID {id:String} TO TABLE " + quoteName(c.target)
+		if err := c.db.Exec(ctx, statement("move", sql, clickhouse.Params{"id": clickhouse.String(id)})); err != nil {
+			return fmt.Errorf("move: %w", err)
 		}
 	}
 	c.state.Staged = false
