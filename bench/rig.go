@@ -112,15 +112,18 @@ func (r *rig) project(ctx context.Context, name string, load func(project.Projec
 	return made, r.settle(ctx)
 }
 
-// settle waits until the engine has no merge running, so that none takes a core from what is timed.
+// settle waits for the engine to finish its merges, and to delete the parts that
+// they replaced. Either would take a core from what is timed next.
 func (r *rig) settle(ctx context.Context) error {
+	const fewParts = 100
+	const sql = `SELECT assumeNotNull((SELECT count() FROM system.merges)), countIf(_state != 'Active') FROM system.parts`
 	for quiet := 0; quiet < 3; quiet++ {
 		time.Sleep(time.Second)
-		var merges uint64
-		if err := r.scan(ctx, "SELECT count() FROM system.merges", nil, &merges); err != nil {
+		var merges, replaced uint64
+		if err := r.scan(ctx, sql, nil, &merges, &replaced); err != nil {
 			return err
 		}
-		if merges > 0 {
+		if merges > 0 || replaced > fewParts {
 			quiet = -1
 		}
 	}
