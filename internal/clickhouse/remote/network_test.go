@@ -59,12 +59,9 @@ func (p *proxy) relay(ctx context.Context, client net.Conn, target string) {
 	if err != nil {
 		return
 	}
-	defer func() { _ = server.Close() }()
-	context.AfterFunc(ctx, func() { _ = server.(*net.TCPConn).CloseWrite() })
+	context.AfterFunc(ctx, func() { _ = server.Close() })
 	go func() { _, _ = io.Copy(server, client) }()
 	_, _ = io.Copy(client, server)
-	_ = client.Close()
-	_, _ = io.Copy(io.Discard, server)
 }
 
 func (p *proxy) cut() {
