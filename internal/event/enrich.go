@@ -46,6 +46,7 @@ func (e *enricher) enrich(in *Input, r *row) {
 
 func (e *enricher) identify(in *Input, r *row) {
 	r.event, r.distinctID, r.id = in.Event, in.DistinctID, in.ID
+	r.public, r.visitorMadeByServer = in.Public, in.VisitorMadeByServer
 	r.millis = e.now.UnixMilli()
 	if !in.Timestamp.IsZero() {
 		r.millis = in.Timestamp.UnixMilli()

@@ -15,6 +15,13 @@ type Input struct {
 	// SessionID may be left empty for the server to assign.
 	SessionID  string
 	Properties Properties
+
+	// The route that took the event sets the rest. A sender cannot.
+
+	// Public says that the event came with the capture key, or with none, so anyone may have sent it.
+	Public bool
+	// VisitorMadeByServer says that DistinctID is a hash of an address, which a retry may not repeat.
+	VisitorMadeByServer bool
 }
 
 // The names of events that mean something to the write path.

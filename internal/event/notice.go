@@ -18,6 +18,8 @@ type Notice struct {
 	Event, DistinctID string
 	// Properties is a JSON object.
 	Properties string
+	// Public is as in Input.
+	Public bool
 }
 
 // Listener durably takes in one commit's notices, which are in order and hold no
@@ -36,7 +38,7 @@ func (s *Store) notify(ctx context.Context, projectID uint64, rows []*row) error
 	var notices []Notice
 	for _, r := range rows {
 		if r.isNotice {
-			notices = append(notices, Notice{r.event, r.distinctID, r.properties})
+			notices = append(notices, Notice{r.event, r.distinctID, r.properties, r.public})
 		}
 	}
 	if len(notices) == 0 || s.listener == nil {

@@ -32,6 +32,8 @@ type row struct {
 	isNotice       bool
 	distinctID     string
 	visitor        uint64
+	// These are as in Input, and are not stored.
+	public, visitorMadeByServer bool
 
 	sessionID           string
 	sessionKey          uint64

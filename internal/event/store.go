@@ -57,9 +57,13 @@ func (s *Store) Write(ctx context.Context, projectID uint64, events []Input) (in
 	return s.write(ctx, projectID, ingest.Given(events))
 }
 
-// WriteItems is Write for the items of a request body, which it decodes.
-func (s *Store) WriteItems(ctx context.Context, projectID uint64, items []ingest.Item) (ingest.Receipt, error) {
-	return s.write(ctx, projectID, ingest.Decoded(items, Decode))
+// WriteItems is Write for the items of a request body, which it decodes. Each takes public as its Public.
+func (s *Store) WriteItems(ctx context.Context, projectID uint64, items []ingest.Item, public bool) (ingest.Receipt, error) {
+	return s.write(ctx, projectID, ingest.Decoded(items, func(text string) (Input, error) {
+		in, err := Decode(text)
+		in.Public = public
+		return in, err
+	}))
 }
 
 func (s *Store) write(ctx context.Context, projectID uint64, events ingest.Intake[Input]) (ingest.Receipt, error) {

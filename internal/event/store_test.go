@@ -55,7 +55,7 @@ func TestBadLinesAreListedAndTheRestStored(t *testing.T) {
 	for i, c := range cases {
 		items = append(items, ingest.Item{Line: 2 * i, JSON: c.line})
 	}
-	receipt, err := store.WriteItems(t.Context(), 1, items)
+	receipt, err := store.WriteItems(t.Context(), 1, items, false)
 	if err != nil || receipt.Accepted != 6 {
 		t.Fatalf("got %d accepted and %v, want 6", receipt.Accepted, err)
 	}

@@ -37,6 +37,7 @@ func Anonymize(salt []byte, events []event.Input) {
 			continue
 		}
 		in.DistinctID = hash("imported visitor", address, in.Properties.Get(agentProperty).Text())
+		in.VisitorMadeByServer = true
 		if in.ID != "" {
 			in.ID = hash("imported id", in.ID)
 		}

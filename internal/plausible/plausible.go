@@ -76,7 +76,7 @@ func (s service) store(ctx context.Context, p project.Project, in event.Input) e
 	if err != nil {
 		return err
 	}
-	in.DistinctID = visitors.ID(in.Properties, "")
+	in.DistinctID, in.VisitorMadeByServer, in.Public = visitors.ID(in.Properties, ""), true, true
 	receipt, err := s.Write(ctx, p.ID, []event.Input{in})
 	if len(receipt.Rejected) > 0 {
 		return capture.Refuse(http.StatusBadRequest, "%s", receipt.Rejected[0].Reason)

@@ -28,7 +28,7 @@ func nameVisitor(in *event.Input, visitors capture.Visitors) error {
 	properties.Delete("$cookieless_extra")
 	properties.SetText("$device_id", id)
 	if in.DistinctID == cookielessID {
-		in.DistinctID = id
+		in.DistinctID, in.VisitorMadeByServer = id, true
 	}
 	if properties.Get("$anon_distinct_id").Text() == cookielessID {
 		properties.SetText("$anon_distinct_id", id)

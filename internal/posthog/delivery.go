@@ -76,6 +76,9 @@ func (s service) deliver(r *http.Request, d delivery) ([]rejection, error) {
 		events, indexes = append(events, in), append(indexes, i)
 	}
 
+	for i := range events {
+		events[i].Public = !caller.Can(project.Write)
+	}
 	receipt, err := s.Write(r.Context(), caller.Project.ID, events)
 	if err != nil {
 		return nil, err
