@@ -69,6 +69,8 @@ type Caller struct {
 	KeyID string
 	// Tenant is the only one that a token may read; it is empty for every other kind.
 	Tenant string
+	// Properties are those that a share link was given; it is nil for every other kind.
+	Properties []string
 }
 
 // Can reports whether the caller holds the permission.
@@ -77,6 +79,28 @@ func (c Caller) Can(permission Permission) bool { return slices.Contains(permiss
 // Restricted reports whether the caller is an outsider, with a share link or a
 // tenant token, who may neither see SQL nor choose a tier.
 func (c Caller) Restricted() bool { return c.Kind == ShareLink || c.Kind == TenantToken }
+
+// Reaches reports whether a caller that reads events may see that property of them.
+func (c Caller) Reaches(property string) bool {
+	return c.Kind != ShareLink || slices.Contains(c.Properties, property)
+}
+
+// Visible is the project as it may be described to the caller. A goal's filters
+// can name private properties and values, and a tenant is not to learn when the
+// others began.
+func (c Caller) Visible() Project {
+	p := c.Project
+	switch {
+	case c.Kind == TenantToken:
+		return Project{ID: p.ID, Name: p.Name, Timezone: p.Timezone}
+	case c.Kind == ShareLink:
+		p.Goals = slices.Clone(p.Goals)
+		for i := range p.Goals {
+			p.Goals[i].Filters = nil
+		}
+	}
+	return p
+}
 
 // Authenticate finds who holds a key, share link or token. It runs no statement.
 func (s *Store) Authenticate(secret string) (Caller, error) {
@@ -95,5 +119,5 @@ func (s *Store) Authenticate(secret string) (Caller, error) {
 	if key.expired() {
 		return Caller{}, ErrUnknownKey
 	}
-	return Caller{Kind: key.Kind, Project: r.Project, KeyID: key.ID}, nil
+	return Caller{Kind: key.Kind, Project: r.Project, KeyID: key.ID, Properties: key.listed().Properties}, nil
 }

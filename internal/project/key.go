@@ -18,6 +18,9 @@ const (
 	maxKeys       = 500
 	maxOverlap    = 30 * 24 * time.Hour
 	adminKeyEntry = "admin_key_hash"
+
+	maxSharedProperties  = 100
+	maxPropertyNameBytes = 1024
 )
 
 // Key is a named key or a share link of a project.
@@ -26,6 +29,8 @@ type Key struct {
 	Kind      Kind      `json:"kind"`
 	Name      string    `json:"name"`
 	CreatedAt time.Time `json:"created_at"`
+	// Properties are the event properties that a share link reaches.
+	Properties []string `json:"properties,omitzero"`
 	// ExpiresAt is set once the key has been rotated.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	// Secret is what a request sends. It is known when the key is made, and
@@ -40,6 +45,14 @@ type storedKey struct {
 
 func (k storedKey) expired() bool { return !k.ExpiresAt.IsZero() && !time.Now().Before(k.ExpiresAt) }
 
+// listed gives a share link that was stored without properties an empty list of them.
+func (k storedKey) listed() Key {
+	if k.Kind == ShareLink && k.Properties == nil {
+		k.Properties = []string{}
+	}
+	return k.Key
+}
+
 // Keys lists a project's keys and share links, oldest first.
 func (s *Store) Keys(id uint64) []Key {
 	r, err := s.live(id)
@@ -49,26 +62,46 @@ func (s *Store) Keys(id uint64) []Key {
 	var keys []Key
 	for _, stored := range r.Keys {
 		if !stored.expired() {
-			keys = append(keys, stored.Key)
+			keys = append(keys, stored.listed())
 		}
 	}
 	return keys
 }
 
-// CreateKey adds a key of one of the four kinds, or a share link.
+// CreateKey adds a key of one of the four kinds.
 func (s *Store) CreateKey(ctx context.Context, id uint64, kind Kind, name string) (Key, error) {
-	if !slices.Contains([]Kind{CaptureKey, WriteKey, ReadKey, SecretKey, ShareLink}, kind) {
+	if !slices.Contains([]Kind{CaptureKey, WriteKey, ReadKey, SecretKey}, kind) {
 		return Key{}, query.Invalidf("kind", "a project cannot hold a key of kind %q", kind)
 	}
-	if err := validateLabel(name); err != nil {
+	return s.createKey(ctx, id, Key{Kind: kind, Name: name})
+}
+
+// CreateShareLink adds a share link that reaches those properties of events, and no other.
+func (s *Store) CreateShareLink(ctx context.Context, id uint64, name string, properties []string) (Key, error) {
+	if len(properties) > maxSharedProperties {
+		return Key{}, query.Invalidf("properties", "a share link takes at most %d, not %d", maxSharedProperties, len(properties))
+	}
+	link := Key{Kind: ShareLink, Name: name, Properties: []string{}}
+	for i, property := range properties {
+		if property == "" || len(property) > maxPropertyNameBytes {
+			return Key{}, query.Invalidf(fmt.Sprintf("properties[%d]", i), "a property's name has 1 to %d bytes", maxPropertyNameBytes)
+		}
+		if !slices.Contains(link.Properties, property) {
+			link.Properties = append(link.Properties, property)
+		}
+	}
+	return s.createKey(ctx, id, link)
+}
+
+func (s *Store) createKey(ctx context.Context, id uint64, key Key) (Key, error) {
+	if err := validateLabel(key.Name); err != nil {
 		return Key{}, err
 	}
-	var key Key
 	_, err := s.change(ctx, id, func(r *record) error {
 		if len(r.Keys) >= maxKeys {
 			return query.Invalidf("name", "a project holds at most %d keys and share links; revoke one first", maxKeys)
 		}
-		key = r.addKey(kind, name)
+		key = r.addKey(key)
 		return nil
 	})
 	if err != nil {
@@ -94,7 +127,7 @@ func (s *Store) RotateKey(ctx context.Context, id uint64, keyID string, overlap 
 			return query.Invalidf("overlap", "a project holds at most %d keys and share links; revoke one first", maxKeys)
 		}
 		r.Keys[i].ExpiresAt = now().Add(overlap)
-		key = r.addKey(r.Keys[i].Kind, r.Keys[i].Name)
+		key = r.addKey(Key{Kind: r.Keys[i].Kind, Name: r.Keys[i].Name})
 		return nil
 	})
 	if err != nil {
@@ -134,10 +167,10 @@ func (s *Store) SetAdminKey(ctx context.Context, configured string) (made string
 	return made, err
 }
 
-func (r *record) addKey(kind Kind, name string) Key {
-	key := Key{ID: newID(), Kind: kind, Name: name, CreatedAt: now(), Secret: newSecret(kind)}
+func (r *record) addKey(key Key) Key {
+	key.ID, key.CreatedAt, key.Secret = newID(), now(), newSecret(key.Kind)
 	stored := storedKey{Key: key, Hash: hashOf(key.Secret)}
-	if kind != CaptureKey {
+	if key.Kind != CaptureKey {
 		stored.Secret = ""
 	}
 	r.Keys = append(slices.Clip(r.Keys), stored)

@@ -69,7 +69,7 @@ func (s *Store) Create(ctx context.Context, name, timezone string) (Project, map
 	}
 	secrets := map[Kind]string{}
 	for _, kind := range []Kind{CaptureKey, WriteKey, ReadKey, SecretKey} {
-		secrets[kind] = r.addKey(kind, "default").Secret
+		secrets[kind] = r.addKey(Key{Kind: kind, Name: "default"}).Secret
 	}
 	err := s.alone(ctx, func(ctx context.Context) error {
 		switch taken := s.named(name); {

@@ -96,7 +96,7 @@ func TestEverythingSurvivesARestart(t *testing.T) {
 
 func TestOnlyTheCaptureKeyIsStoredAsItIs(t *testing.T) {
 	f := newFixture(t)
-	link, err := f.CreateKey(t.Context(), f.shop.ID, ShareLink, "Investors")
+	link, err := f.CreateShareLink(t.Context(), f.shop.ID, "Investors", nil)
 	f.check(err)
 	f.keys[ShareLink] = link.Secret
 	f.keys[AdminKey], err = f.SetAdminKey(t.Context(), "")

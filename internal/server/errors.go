@@ -23,6 +23,7 @@ import (
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/usage"
+	"github.com/griddlehq/griddle/internal/web"
 )
 
 const (
@@ -60,6 +61,8 @@ func (s *Server) problem(ctx context.Context, err error) error {
 		return huma.Error422UnprocessableEntity(source.ErrStatementTooLong.Error() + "; use fewer filters, goals or path rules")
 	case errors.Is(err, usage.ErrOtherTenant):
 		return huma.Error403Forbidden("tenant: " + err.Error())
+	case errors.Is(err, web.ErrNotShared):
+		return huma.Error403Forbidden(err.Error())
 	case errors.Is(err, catalog.ErrNoTenant):
 		return huma.Error403Forbidden("source: " + err.Error())
 	case errors.Is(err, attach.ErrNotFound), errors.Is(err, project.ErrNotFound), errors.Is(err, rollup.ErrNotFound),

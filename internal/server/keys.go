@@ -94,7 +94,8 @@ func (s *Server) rotateKey(ctx context.Context, caller project.Caller, in *rotat
 }
 
 type newShareLink struct {
-	Name string `json:"name" example:"Investors"`
+	Name       string   `json:"name" example:"Investors"`
+	Properties []string `json:"properties,omitempty" doc:"The event properties that the link may group and filter by. The default is none."`
 }
 
 type createdShareLink struct {
@@ -103,7 +104,7 @@ type createdShareLink struct {
 }
 
 func (s *Server) createShareLink(ctx context.Context, caller project.Caller, in *body[newShareLink]) (createdShareLink, error) {
-	key, err := s.Projects.CreateKey(ctx, caller.Project.ID, project.ShareLink, in.Body.Name)
+	key, err := s.Projects.CreateShareLink(ctx, caller.Project.ID, in.Body.Name, in.Body.Properties)
 	return createdShareLink{Key: key, Path: DashboardPath(caller.Project.Name, key.Secret, nil)}, err
 }
 

@@ -34,7 +34,7 @@ func (s *Server) projectRoutes() {
 type projectSummary struct {
 	Name       string    `json:"name"`
 	Timezone   string    `json:"timezone"`
-	CreatedAt  time.Time `json:"created_at"`
+	CreatedAt  time.Time `json:"created_at,omitzero"`
 	CaptureKey string    `json:"capture_key,omitempty" doc:"The newest capture key, shown to the secret and admin keys."`
 }
 
@@ -51,7 +51,7 @@ func (s *Server) summarize(caller project.Caller, p project.Project) projectSumm
 }
 
 func (s *Server) reachableProjects(caller project.Caller) []projectSummary {
-	projects := []project.Project{caller.Project}
+	projects := []project.Project{caller.Visible()}
 	if caller.Kind == project.AdminKey {
 		projects = s.Projects.List()
 	}
@@ -63,13 +63,14 @@ func (s *Server) reachableProjects(caller project.Caller) []projectSummary {
 }
 
 type identity struct {
-	Kind     project.Kind     `json:"kind" enum:"capture,write,read,secret,admin,share,token"`
-	Tenant   string           `json:"tenant,omitempty" doc:"The tenant that a token is pinned to."`
-	Projects []projectSummary `json:"projects" nullable:"false"`
+	Kind       project.Kind     `json:"kind" enum:"capture,write,read,secret,admin,share,token"`
+	Tenant     string           `json:"tenant,omitempty" doc:"The tenant that a token is pinned to."`
+	Properties []string         `json:"properties,omitzero" doc:"The event properties that a share link reaches."`
+	Projects   []projectSummary `json:"projects" nullable:"false"`
 }
 
 func (s *Server) describeKey(_ context.Context, caller project.Caller, _ *none) (identity, error) {
-	return identity{Kind: caller.Kind, Tenant: caller.Tenant, Projects: s.reachableProjects(caller)}, nil
+	return identity{Kind: caller.Kind, Tenant: caller.Tenant, Properties: caller.Properties, Projects: s.reachableProjects(caller)}, nil
 }
 
 func (s *Server) listProjects(_ context.Context, caller project.Caller, _ *none) (list[projectSummary], error) {

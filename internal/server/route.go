@@ -29,7 +29,8 @@ type route struct {
 	// and read nothing but Caller.Tenant.
 	Pinned bool
 
-	// FromMemory spares a read that runs no statement the wait for a turn.
+	// FromMemory marks a read that runs no statement, and so need not wait for a
+	// turn. It describes the project, which it gets as Caller.Visible gives it.
 	FromMemory bool
 
 	// Status is that of a success, if not 200 (or 204, for a reply of none).
@@ -140,6 +141,9 @@ func (s *Server) guard(r route) func(huma.Context, func(huma.Context)) {
 			if done, err = s.Projects.BeginWrite(caller.Project.ID); err == nil {
 				defer done()
 			}
+		}
+		if r.FromMemory {
+			caller.Project = caller.Visible()
 		}
 		admitted := ctx.Context()
 		if err == nil && r.Needs == project.Read && !r.FromMemory {

@@ -20,6 +20,8 @@ type Site struct {
 	Ladder  *ladder.Ladder
 	Source  *visit.Source
 	Project project.Project
+	// Caller limits what a share link sees. The zero value sees everything.
+	Caller project.Caller
 }
 
 // Request holds the fields that every tile takes.
@@ -90,7 +92,7 @@ func (s *Site) open(name string, request Request) (*tile, error) {
 	if t.window, err = request.Window(t.source, t.options.Zone); err != nil {
 		return nil, err
 	}
-	if t.filter, err = query.ParseFilters("filters", request.Filters, visit.Field); err != nil {
+	if t.filter, err = s.parseFilters("filters", request.Filters); err != nil {
 		return nil, err
 	}
 	if t.sketch, err = request.Sketches(t.source, t.window); err != nil {
@@ -119,6 +121,10 @@ func (t *tile) comparison(compare Compare) (calendar.Window, error) {
 
 // read asks the ladder. The first read of a tile gives its meta the tier.
 func (t *tile) read(ctx context.Context, window calendar.Window, node query.Node) (query.Result, error) {
+	node, err := t.site.withinReach(node)
+	if err != nil {
+		return query.Result{}, err
+	}
 	result, meta, err := t.site.Ladder.Answer(ctx, t.source, &query.Query{Window: window, Filter: t.filter, Node: node}, t.options)
 	if err != nil {
 		return query.Result{}, err
