@@ -7,62 +7,134 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
 
-// duplicateWindow is how close in time two events of one id are the same event.
+// duplicateWindow is how close in time two events of one identity are the same event.
 const duplicateWindow = millisPerDay
 
-// heldIDs holds the timestamps under which a project has each id. Nearly every
-// id has one, which is kept apart to spare it a slice.
-type heldIDs struct {
-	first map[string]int64
-	later map[string][]int64
+// identity is what two events share when one repeats the other.
+type identity struct{ id, event, distinctID string }
+
+// anyVisitor stands for a distinct id that is not compared. No event has it.
+const anyVisitor = ""
+
+func (r *row) identity() identity { return identity{r.id, r.event, r.distinctID} }
+
+// sought is the identity that makes the row a duplicate. Only the newcomer's own
+// route can waive the distinct id, so a stored cookieless event hides no named one.
+func (r *row) sought() identity {
+	if r.visitorMadeByServer {
+		return identity{r.id, r.event, anyVisitor}
+	}
+	return r.identity()
 }
+
+// hash is computed the same way in heldIDsSQL.
+func (i identity) hash() uint64 {
+	return xxh3.HashString(i.id + "\x00" + i.event + "\x00" + i.distinctID)
+}
+
+// heldIDs holds the times at which a project has each identity. A look-up takes
+// the same few steps however many events share an id.
+type heldIDs struct {
+	// first has one event of each id, which is nearly always the only one.
+	first map[string]heldEvent
+	// later has the others, each under its own identity and under anyVisitor.
+	later map[identityOnDay]timeSpan
+}
+
+type heldEvent struct {
+	event, distinctID string
+	millis            int64
+}
+
+type identityOnDay struct {
+	identity
+	day int64
+}
+
+// timeSpan lies within a UTC day, so whatever is near an event in it is near one of its ends.
+type timeSpan struct{ first, last int64 }
 
 func newHeldIDs(size int) heldIDs {
-	return heldIDs{first: make(map[string]int64, size), later: map[string][]int64{}}
+	return heldIDs{first: make(map[string]heldEvent, size), later: map[identityOnDay]timeSpan{}}
 }
 
-func (h heldIDs) add(id string, millis int64) {
-	if _, held := h.first[id]; held {
-		h.later[id] = append(h.later[id], millis)
-	} else {
-		h.first[id] = millis
+func (h heldIDs) add(i identity, millis int64) {
+	if _, held := h.first[i.id]; !held {
+		h.first[i.id] = heldEvent{i.event, i.distinctID, millis}
+		return
+	}
+	for _, i.distinctID = range [...]string{i.distinctID, anyVisitor} {
+		key := identityOnDay{i, millis / millisPerDay}
+		span, held := h.later[key]
+		if !held {
+			span = timeSpan{millis, millis}
+		}
+		h.later[key] = timeSpan{min(span.first, millis), max(span.last, millis)}
 	}
 }
 
-// claim adds the row's id and reports true, unless the row is a duplicate.
+func (h heldIDs) holds(i identity, millis int64) bool {
+	first, held := h.first[i.id]
+	if !held {
+		return false
+	}
+	isNear := func(other int64) bool { return max(other-millis, millis-other) <= duplicateWindow }
+	if first.event == i.event && (i.distinctID == anyVisitor || i.distinctID == first.distinctID) && isNear(first.millis) {
+		return true
+	}
+	for day := millis/millisPerDay - 1; day <= millis/millisPerDay+1; day++ {
+		if span, held := h.later[identityOnDay{i, day}]; held && (isNear(span.first) || isNear(span.last)) {
+			return true
+		}
+	}
+	return false
+}
+
+// claim adds the row and reports true, unless the row is a duplicate.
 func (h heldIDs) claim(r *row) bool {
 	if r.idMadeByServer {
 		return true
 	}
-	isNear := func(millis int64) bool { return max(millis-r.millis, r.millis-millis) <= duplicateWindow }
-	if first, held := h.first[r.id]; held && (isNear(first) || slices.ContainsFunc(h.later[r.id], isNear)) {
+	if h.holds(r.sought(), r.millis) {
 		return false
 	}
-	h.add(r.id, r.millis)
+	h.add(r.identity(), r.millis)
 	return true
 }
 
-// The scan reads hashes alone. The ids behind the few that match are read too,
-// so two ids with one hash are still two events.
+// The scan reads the ids' hashes alone, and the text behind the few that match,
+// so two ids with one hash are still two events. It gives one row a day for each
+// identity that is sought, and none for other events that share its id.
 const heldIDsSQL = `
-SELECT id, timestamp
+WITH xxh3(concat(id, '\0', event, '\0', distinct_id)) IN {identities:Array(UInt64)} AS sought_by_name
+SELECT id, toString(event) AS name, if(sought_by_name, distinct_id, '') AS sender, min(timestamp), max(timestamp)
 FROM events
 PREWHERE id_hash IN {hashes:Array(UInt64)}
-WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))`
+WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
+  AND (sought_by_name OR xxh3(concat(id, '\0', event, '\0')) IN {unnamed:Array(UInt64)})
+GROUP BY id, name, sender, toDate(hour)`
 
-// read adds what the table holds of the suspects' ids. It reads the hours around
+// read adds what the table holds of the suspects' identities. It reads the hours around
 // each suspect, not the span between them, so a straggler costs only its own days.
 func (h heldIDs) read(ctx context.Context, db clickhouse.DB, projectID uint64, suspects []*row) error {
 	if len(suspects) == 0 {
 		return nil
 	}
+	var named, unnamed []uint64
 	hashes, own, hours := make([]uint64, len(suspects)), hourSet{}, hourSet{}
 	for i, r := range suspects {
 		hashes[i] = r.idHash
 		own.addAround(r.millis, 0)
+		if r.visitorMadeByServer {
+			unnamed = append(unnamed, r.sought().hash())
+		} else {
+			named = append(named, r.sought().hash())
+		}
 	}
 	for hour := range own {
 		hours.addAround(hour*1000, duplicateWindow)
@@ -70,24 +142,50 @@ func (h heldIDs) read(ctx context.Context, db clickhouse.DB, projectID uint64, s
 	_, err := db.Query(ctx, clickhouse.Statement{
 		SQL: heldIDsSQL,
 		Params: clickhouse.Params{
-			"project": clickhouse.Uint(projectID),
-			"hours":   clickhouse.Ints(slices.Collect(maps.Keys(hours))),
-			"hashes":  clickhouse.Uints(hashes),
+			"project":    clickhouse.Uint(projectID),
+			"hours":      clickhouse.Ints(slices.Collect(maps.Keys(hours))),
+			"hashes":     clickhouse.Uints(hashes),
+			"identities": clickhouse.Uints(named),
+			"unnamed":    clickhouse.Uints(unnamed),
 		},
 		Tag: "event.write/duplicates",
 	}, func(result clickhouse.Row) error {
 		var (
-			id        string
-			timestamp time.Time
+			i           identity
+			first, last time.Time
 		)
-		if err := result.Scan(&id, &timestamp); err != nil {
+		if err := result.Scan(&i.id, &i.event, &i.distinctID, &first, &last); err != nil {
 			return err
 		}
-		h.add(id, timestamp.UnixMilli())
+		if h.add(i, first.UnixMilli()); !last.Equal(first) {
+			h.add(i, last.UnixMilli())
+		}
 		return nil
 	})
 	if err != nil {
 		return fmt.Errorf("look for duplicates: %w", err)
 	}
 	return nil
+}
+
+// Holds reports, for each event, whether it is a duplicate of a stored one. It stores nothing.
+func (s *Store) Holds(ctx context.Context, projectID uint64, events []Input) ([]bool, error) {
+	rows, now := make([]*row, len(events)), s.options.Now()
+	for i, in := range events {
+		if in.Timestamp.IsZero() {
+			in.Timestamp = now
+		}
+		rows[i] = &row{
+			id: in.ID, idHash: xxh3.HashString(in.ID), event: in.Event, millis: in.Timestamp.UnixMilli(),
+			distinctID: in.DistinctID, visitorMadeByServer: in.VisitorMadeByServer,
+		}
+	}
+	held, found := newHeldIDs(0), make([]bool, len(rows))
+	if err := held.read(ctx, s.db, projectID, rows); err != nil {
+		return nil, err
+	}
+	for i, r := range rows {
+		found[i] = held.holds(r.sought(), r.millis)
+	}
+	return found, nil
 }

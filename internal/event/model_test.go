@@ -30,7 +30,7 @@ func (m *model) write(batch []Input) (receipt ingest.Receipt) {
 	var lacking []*modelEvent
 	for _, in := range batch {
 		if in.ID != "" && slices.ContainsFunc(m.events, func(held *modelEvent) bool {
-			return held.ID == in.ID && near(held.Timestamp, in.Timestamp, 24*time.Hour)
+			return held.ID == in.ID && held.DistinctID == in.DistinctID && near(held.Timestamp, in.Timestamp, 24*time.Hour)
 		}) {
 			receipt.Duplicates++
 			continue
