@@ -124,6 +124,9 @@ func TestTenants(t *testing.T) {
 	for tenant, want := range map[string]string{"7": "2", "18446744073709551615": "1", "-1": "0", "acme": "0"} {
 		r.postAs(r.project.Token(tenant), "t", count).Want(http.StatusOK, `{"count":`+want+`}`)
 	}
+	r.exec("INSERT INTO t VALUES ('2001-02-03 12:00:00', 8)")
+	r.postAs(r.project.Token("8"), "t", count, `"range":"all"`).Want(http.StatusOK, `{"count":1}`, `"from":"2001-02-03T`)
+	r.postAs(r.project.Token("7"), "t", count, `"range":"all"`).Want(http.StatusOK, `{"count":2}`, r.expand(`"from":"DAY0T`), `"rows_read":0`)
 	r.Call(r.project.Token("7"), http.MethodPost, "/es/t/_search", "{}").Want(http.StatusForbidden)
 }
 

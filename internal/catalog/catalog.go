@@ -15,7 +15,7 @@ import (
 )
 
 // ErrNoTenant answers a tenant's token that names a source with no tenant.
-var ErrNoTenant = errors.New("has no tenant, so a tenant's token may not read it")
+var ErrNoTenant = errors.New("has no tenant or is not a source, so a tenant's token may not read it")
 
 // Provider holds some of each project's sources.
 type Provider interface {
@@ -93,7 +93,8 @@ func (c *Catalog) Open(name string) (table *Table, pin query.Filter, err error) 
 	at := slices.Index(names, name)
 	switch {
 	case at < 0 && c.tenant != "":
-		return nil, nil, query.Invalidf("source", "%q is not a source", name)
+		// An index may be named for another tenant, so this does not say whether there is one.
+		return nil, nil, fmt.Errorf("%s %w", name, ErrNoTenant)
 	case at < 0:
 		return nil, nil, query.Invalidf("source", "%q is not a source; there are %s", name, someOf(names))
 	}

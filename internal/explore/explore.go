@@ -64,7 +64,7 @@ func Answer(ctx context.Context, reads *ladder.Ladder, sources *catalog.Catalog,
 
 	t := &translator{table: table, zone: options.Zone}
 	t.parseFilters = query.NewFilterParser(t.filterField)
-	if t.window, err = request.Window(src, options.Zone); err != nil {
+	if t.window, err = reads.PinnedWindow(ctx, request.Request, src, table.Grain, pin, options); err != nil {
 		return Reply{}, err
 	}
 	if t.sketch, err = request.Sketches(src, t.window); err != nil {

@@ -50,9 +50,12 @@ type readRoute struct {
 	answer func(ctx context.Context, from *reading, query json.RawMessage) (reply any, err error)
 }
 
+type answerer[Question question, Reply any] func(context.Context, *reading, Question) (Reply, error)
+
 // queryRoute declares a POST under the project that asks the ladder a question.
-func queryRoute[Question question, Reply any](s *Server, r route, answer func(context.Context, *reading, Question) (Reply, error)) {
+func queryRoute[Question question, Reply any](s *Server, r route, answer answerer[Question, Reply]) {
 	r.Method, r.Needs = http.MethodPost, project.Read
+	answer = forTenants(answer)
 	guarded := func(ctx context.Context, from *reading, q Question) (reply Reply, err error) {
 		if err := maySteer(from.caller, q.Steering()); err != nil {
 			return reply, err

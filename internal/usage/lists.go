@@ -12,7 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// Both lists are served by the projection named months.
+// These lists are served by the projection named months.
 
 // Seen is how much of something there is.
 type Seen struct {
@@ -61,6 +61,32 @@ func (s *Source) Metrics(ctx context.Context) (metrics []MetricInfo, err error) 
 		metrics[i].Dimensions = slices.Compact(metrics[i].Dimensions)
 	}
 	return metrics, err
+}
+
+// types gives the type of each of the metrics that has records. To a tenant, a
+// metric that only others have is like one that nobody has.
+func (s *Source) types(ctx context.Context, metrics []string) (map[string]Type, error) {
+	if s.tenant != "" {
+		statement := sqlast.Select{
+			Columns: []sqlast.Expr{metricColumn}, From: table.Name, GroupBy: []sqlast.Expr{metricColumn},
+			Where: sqlast.And(s.owned(), query.Is(Metric, metrics...).Condition(recordRow)),
+		}
+		metrics = nil
+		err := s.store.query(ctx, "types", statement, func(result clickhouse.Row) error {
+			metrics = append(metrics, "")
+			return result.Scan(&metrics[len(metrics)-1])
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	types := map[string]Type{}
+	for _, name := range metrics {
+		if metric, known := s.state.metrics[name]; known {
+			types[name] = typeOf(metric.isGauge)
+		}
+	}
+	return types, nil
 }
 
 // TenantsRequest narrows the list of tenants.

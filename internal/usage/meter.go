@@ -52,7 +52,11 @@ func (m *Meter) selection(ctx context.Context, name string, request Request) (*s
 	if picked.options, err = request.Options("usage."+name, defaults); err != nil {
 		return nil, err
 	}
-	if picked.window, err = request.Window(m.Source, picked.options.Zone); err != nil {
+	var pin query.Filter
+	if m.Source.tenant != "" {
+		pin = query.Is(Tenant, m.Source.tenant)
+	}
+	if picked.window, err = m.Ladder.PinnedWindow(ctx, request.Request, m.Source, "", pin, picked.options); err != nil {
 		return nil, err
 	}
 	if picked.metrics, err = request.metricNames(); err != nil {

@@ -51,8 +51,12 @@ func (m *Meter) Query(ctx context.Context, request QueryRequest) (Answer, error)
 	if err != nil {
 		return Answer{}, err
 	}
+	types, err := q.source.types(ctx, q.metrics)
+	if err != nil {
+		return Answer{}, err
+	}
 	var whole Answer
-	for i, part := range q.byType(request.Aggregate) {
+	for i, part := range q.byType(types, request.Aggregate) {
 		name := cmp.Or(request.Aggregate, aggregateNames[part.Type][0])
 		how, known := aggregates[part.Type][name]
 		if !known {
@@ -135,17 +139,17 @@ type typed struct {
 
 // byType sorts the metrics, as each type has a query of its own. One without
 // records has no type yet, and is 0 by whichever type takes the aggregate.
-func (q *question) byType(aggregate string) []typed {
+func (q *question) byType(types map[string]Type, aggregate string) []typed {
 	events, gauges := typed{Type: Event}, typed{Type: Gauge}
 	var unknown []string
 	for _, name := range q.metrics {
-		switch metric, known := q.source.state.metrics[name]; {
-		case !known:
-			unknown = append(unknown, name)
-		case metric.isGauge:
+		switch types[name] {
+		case Event:
+			events.metrics = append(events.metrics, name)
+		case Gauge:
 			gauges.metrics = append(gauges.metrics, name)
 		default:
-			events.metrics = append(events.metrics, name)
+			unknown = append(unknown, name)
 		}
 	}
 	if len(unknown) == len(q.metrics) {
