@@ -16,6 +16,7 @@ import (
 	"github.com/griddlehq/griddle/internal/capture"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
+	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rebuild"
@@ -99,6 +100,9 @@ func New(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
 	a.onClose(rebuilds.Close)
 	if err := rebuilds.Resume(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("resume rebuilds: %w", err), a.Close())
+	}
+	if err := event.BackfillSources(ctx, gate, config.Log); err != nil {
+		return nil, errors.Join(fmt.Errorf("work out the sources of stored events: %w", err), a.Close())
 	}
 	db = admission.Limited{DB: gate}
 	projects, err := project.Open(ctx, db)

@@ -6,10 +6,16 @@ import (
 	"strings"
 )
 
-// acquisition is what a view says of how its visitor was won, in lower case.
+// acquisition is what a view says of how its visitor was won.
 type acquisition struct {
-	source, medium, campaign, domain string
-	adClicks
+	// tagged is the site that utm_source names.
+	tagged, referrer site
+	namedByRef       bool
+	// These are in lower case.
+	medium, campaign string
+
+	ad                         adNetwork
+	isSearchAd, isFromFacebook bool
 }
 
 // channels names a kind of traffic when it was paid for, and when it was not. A
@@ -29,7 +35,10 @@ var (
 	referralChannels = channels{unpaid: "Referral"}
 )
 
-const directChannel = "Direct"
+const (
+	directChannel      = "Direct"
+	unknownPaidChannel = "Paid Unknown"
+)
 
 var channelsOfMedium = indexNames(map[channels]string{
 	displayChannels:       "display, banner, expandable, interstitial, cpm",
@@ -47,78 +56,56 @@ var channelsOfMedium = indexNames(map[channels]string{
 var shopCampaign = regexp.MustCompile(`shopping|(^|e|[^a-z])shop`)
 
 // channel applies the rules in order; the first that names a channel wins.
-func (a acquisition) channel() string {
+func (a *acquisition) channel() string {
 	switch {
 	case strings.Contains(a.campaign, "cross-network"):
 		return "Cross Network"
 	case a.isPaid():
 		return cmp.Or(
-			channelsOfSite(a.source).paid,
+			a.tagged.paid,
 			when(a.isShop(), shoppingChannels.paid),
 			channelsOfMedium[a.medium].paid,
-			channelsOfSite(a.domain).paid,
-			when(a.gadSource == "1", searchChannels.paid),
+			a.referrer.paid,
+			when(a.isSearchAd, searchChannels.paid),
 			when(strings.Contains(a.campaign, "video"), videoChannels.paid),
-			when(a.fbclid != "", socialChannels.paid),
-			"Paid Unknown",
+			a.ad.channel,
+			when(a.isFromFacebook, socialChannels.paid),
+			unknownPaidChannel,
 		)
-	case a.isDirect():
+	case a.source() == "" && a.medium == "":
 		return directChannel
 	default:
 		return cmp.Or(
-			channelsOfSite(a.source).unpaid,
+			a.tagged.unpaid,
 			when(a.isShop(), shoppingChannels.unpaid),
 			channelsOfMedium[a.medium].unpaid,
-			channelsOfSite(a.domain).unpaid,
+			a.referrer.unpaid,
 			when(strings.Contains(a.campaign, "video"), videoChannels.unpaid),
 			when(strings.HasSuffix(a.medium, "push"), pushChannels.unpaid),
-			when(a.fbclid != "", socialChannels.unpaid),
-			when(a.domain == "", directChannel),
-			referralChannels.unpaid,
+			when(a.isFromFacebook, socialChannels.unpaid),
+			when(a.referrer.source != "" || a.namedByRef && a.tagged.source != "", referralChannels.unpaid),
+			directChannel,
 		)
 	}
 }
 
-func (a acquisition) isPaid() bool {
+func (a *acquisition) isPaid() bool {
 	switch a.medium {
 	case "cpc", "cpm", "cpv", "cpa", "ppc", "retargeting":
 		return true
 	}
-	return strings.HasPrefix(a.medium, "paid") || a.gclid != "" || a.gadSource != ""
+	return strings.HasPrefix(a.medium, "paid") || a.ad != adNetwork{}
 }
 
-func (a acquisition) isDirect() bool {
-	switch a.source {
-	case "", "direct", "(direct)", "$direct":
-		return a.domain == "" && a.medium == "" && a.fbclid == ""
-	}
-	return false
-}
-
-func (a acquisition) isShop() bool {
+func (a *acquisition) isShop() bool {
 	return strings.Contains(a.campaign, "shop") && shopCampaign.MatchString(a.campaign)
 }
 
-func when(holds bool, channel string) string {
+func when(holds bool, name string) string {
 	if holds {
-		return channel
+		return name
 	}
 	return ""
-}
-
-// channelsOfSite looks up a utm_source or a host: as it is, by each domain above
-// it, and then as a brand under any country's ending.
-func channelsOfSite(name string) channels {
-	for domain, more := name, name != ""; more; _, domain, more = strings.Cut(domain, ".") {
-		if found, ok := knownSites[domain]; ok && (domain == name || strings.Contains(domain, ".")) {
-			return found
-		}
-	}
-	if !strings.Contains(name, ".") {
-		return channels{}
-	}
-	brand, _, _ := strings.Cut(registrable(name), ".")
-	return knownSites[brand+".*"]
 }
 
 // indexNames turns lists of names, separated by commas, inside out.

@@ -34,6 +34,7 @@ const (
 	colLanguage
 	colTimezone
 	colChannel
+	colSource
 	colReferringDomain
 	colReferringURL
 	colLeftPage
@@ -69,6 +70,7 @@ var columns = [columnCount]struct{ name, property string }{
 	colLanguage:        {name: "language"},
 	colTimezone:        {name: "timezone"},
 	colChannel:         {name: "channel"},
+	colSource:          {name: "source"},
 	colReferringDomain: {name: "referring_domain"},
 	colReferringURL:    {name: "referring_url"},
 	colLeftPage:        {name: "left_page"},

@@ -24,8 +24,7 @@ type enricher struct {
 func (e *enricher) enrich(in *Input, r *row) {
 	e.sent.read(in.Properties, r)
 	e.identify(in, r)
-	clicks := describePage(&e.sent, r)
-	describeSource(&e.sent, clicks, r)
+	describePage(&e.sent, r)
 	e.describeDevice(r)
 	e.locator.locate(&e.sent, r)
 	describeBehaviour(&e.sent, r)

@@ -31,7 +31,8 @@ func TestDerivedColumns(t *testing.T) {
 	f(`{"$pathname":"/caf%E9"}`, are{colPage: "/caf%E9"})
 
 	f(`{"$referrer":"https://News.example/a?b#c"}`,
-		are{colReferringDomain: "news.example", colReferringURL: "https://News.example/a", colPreviousPage: "https://News.example/a?b#c"})
+		are{colReferringDomain: "news.example", colReferringURL: "https://News.example/a", colPreviousPage: "https://News.example/a"})
+	f(`{"$referrer":"https://me:secret@news.example/a"}`, are{colReferringURL: "https://news.example/a", colPreviousPage: "https://news.example/a"})
 	for _, none := range []string{`"$direct"`, `"null"`, `null`, `""`, `"-"`} {
 		f(`{"$referrer":`+none+`,"$referring_domain":`+none+`}`,
 			are{colReferringDomain: "", colReferringURL: "", colPreviousPage: "", colChannel: "Direct"})
@@ -39,7 +40,7 @@ func TestDerivedColumns(t *testing.T) {
 	f(`{"$host":"a.example","$referrer":"https://www.a.example/from?x","$referring_domain":"www.a.example"}`,
 		are{colReferringDomain: "", colReferringURL: "", colPreviousPage: "/from", colChannel: "Direct"})
 	f(`{"$host":"a.example","$referrer":"https://blog.a.example/","$prev_pageview_pathname":"/p"}`,
-		are{colReferringDomain: "blog.a.example", colPreviousPage: "/p", colChannel: "Referral"})
+		are{colReferringDomain: "", colPreviousPage: "/p", colChannel: "Direct"})
 
 	f(`{"$viewport_width":1280,"$viewport_height":"720","$browser_language":"pt-BR","$timezone_offset":180}`,
 		are{colViewport: "1280x720", colLanguage: "pt", colTimezone: "-3"})

@@ -2,19 +2,16 @@ package event
 
 import (
 	"cmp"
-	"net"
 	"net/url"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/net/publicsuffix"
 )
 
 // link is a URL taken apart. net/url would refuse many that browsers report,
 // such as any with a stray percent sign.
 type link struct {
-	// bare is the URL less its query and fragment.
+	// bare is the URL less its query, its fragment and any password.
 	bare              string
 	host, path, query string
 }
@@ -32,33 +29,38 @@ func parseLink(text string) link {
 	if slash := strings.IndexByte(rest, '/'); slash >= 0 {
 		l.host, l.path = rest[:slash], rest[slash:]
 	}
-	l.host = strings.ToLower(l.host[strings.LastIndexByte(l.host, '@')+1:])
+	if at := strings.LastIndexByte(l.host, '@'); at >= 0 {
+		l.host, l.bare = l.host[at+1:], scheme+"://"+rest[at+1:]
+	}
+	l.host = strings.ToLower(l.host)
 	return l
 }
 
-// adClicks are the parameters that advertisers add to a link.
-type adClicks struct{ gclid, gadSource, fbclid string }
-
 // describePage derives from the URL whatever was not sent beside it.
-func describePage(s *sent, r *row) adClicks {
+func describePage(s *sent, r *row) {
 	current := parseLink(r.text[colURL])
 	r.text[colHost] = cmp.Or(r.text[colHost], current.host)
 	r.text[colPage] = pageOf(cmp.Or(r.text[colPage], current.path))
-	clicks := adClicks{s.text(sentGclid), s.text(sentGadSource), s.text(sentFbclid)}
-	for parameter := range strings.SplitSeq(current.query, "&") {
-		name, value, _ := strings.Cut(parameter, "=")
-		switch c, isColumn := columnOfProperty[name]; {
-		case isColumn && strings.HasPrefix(name, "utm_"):
-			r.text[c] = cmp.Or(r.text[c], queryValue(value))
-		case name == "gclid":
-			clicks.gclid = cmp.Or(clicks.gclid, value)
-		case name == "gad_source":
-			clicks.gadSource = cmp.Or(clicks.gadSource, value)
-		case name == "fbclid":
-			clicks.fbclid = cmp.Or(clicks.fbclid, value)
+	r.text[colPreviousPage] = previousPage(s, r.text[colHost])
+	for c := colUTMSource; c <= colUTMContent; c++ {
+		if r.text[c] == "" {
+			r.text[c] = queryValue(parameter(current.query, columns[c].property))
 		}
 	}
-	return clicks
+	describeSource(s, current.query, r)
+}
+
+// parameter is the first value, still escaped, that a query gives a name.
+func parameter(query, name string) string {
+	if !strings.Contains(query, name) {
+		return ""
+	}
+	for pair := range strings.SplitSeq(query, "&") {
+		if key, value, _ := strings.Cut(pair, "="); key == name && setText(value) != "" {
+			return value
+		}
+	}
+	return ""
 }
 
 func queryValue(escaped string) string {
@@ -101,59 +103,19 @@ func pageOf(path string) string {
 	return string(decoded)
 }
 
-// describeSource says where the visitor came from. A page of the same site is a
-// previous page but no source, or every site would be its own best referrer.
-func describeSource(s *sent, clicks adClicks, r *row) {
-	referrerURL := referrerText(s.text(sentReferrer))
-	referrer := parseLink(referrerURL)
-	domain := cmp.Or(strings.ToLower(referrerText(s.text(sentReferringDomain))), referrer.host)
-
-	switch left := s.text(sentLeftPage); {
-	case left != "":
-		r.text[colPreviousPage] = pageOf(left)
-	case sameHost(referrer.host, r.text[colHost]):
-		r.text[colPreviousPage] = pageOf(referrer.path)
-	default:
-		r.text[colPreviousPage] = referrerURL
+// previousPage is a path on the same host, and otherwise an address. Its query could hold a token.
+func previousPage(s *sent, host string) string {
+	if left := s.text(sentLeftPage); left != "" {
+		return pageOf(left)
 	}
-	if !sameHost(domain, r.text[colHost]) {
-		r.text[colReferringDomain], r.text[colReferringURL] = domain, referrer.bare
+	referrer := parseLink(referrerText(s.text(sentReferrer)))
+	if sameHost(referrer.host, host) {
+		return pageOf(referrer.path)
 	}
-	r.text[colChannel] = acquisition{
-		source:   strings.ToLower(r.text[colUTMSource]),
-		medium:   strings.ToLower(r.text[colUTMMedium]),
-		campaign: strings.ToLower(r.text[colUTMCampaign]),
-		domain:   r.text[colReferringDomain],
-		adClicks: clicks,
-	}.channel()
-}
-
-// referrerText turns the SDKs' and the access logs' words for "none" into "".
-func referrerText(text string) string {
-	if text == "$direct" || text == "-" {
-		return ""
-	}
-	return text
-}
-
-func sameHost(a, b string) bool {
-	return a != "" && strings.EqualFold(strings.TrimPrefix(a, "www."), strings.TrimPrefix(b, "www."))
+	return referrer.bare
 }
 
 func leavesSite(target, host string) bool {
 	targetHost := parseLink(target).host
-	return targetHost != "" && registrable(targetHost) != registrable(strings.ToLower(host))
-}
-
-// registrable is the part of a host that someone bought, such as example.co.uk.
-func registrable(host string) string {
-	if strings.Contains(host, ":") {
-		if name, _, err := net.SplitHostPort(host); err == nil {
-			host = name
-		}
-	}
-	if domain, err := publicsuffix.EffectiveTLDPlusOne(host); err == nil {
-		return domain
-	}
-	return host
+	return targetHost != "" && !sameSite(targetHost, host)
 }

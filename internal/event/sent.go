@@ -11,8 +11,6 @@ const (
 	sentRegionCode
 	sentReferrer
 	sentReferringDomain
-	sentGclid
-	sentGadSource
 	sentFbclid
 	sentViewportWidth
 	sentViewportHeight
@@ -46,9 +44,7 @@ var fieldNames = [fieldCount]string{
 	sentRegionCode:      "$geoip_subdivision_1_code",
 	sentReferrer:        "$referrer",
 	sentReferringDomain: "$referring_domain",
-	sentGclid:           "gclid",
-	sentGadSource:       "gad_source",
-	sentFbclid:          "fbclid",
+	sentFbclid:          fbclid,
 	sentViewportWidth:   "$viewport_width",
 	sentViewportHeight:  "$viewport_height",
 	sentLanguage:        "$browser_language",
@@ -68,10 +64,11 @@ var fieldNames = [fieldCount]string{
 	sentUnset:           UnsetProperty,
 }
 
-// A slot numbers the properties that mean something: the columns', then the fields.
+// A slot numbers the properties that mean something: the columns', the fields, then the ad networks' click ids.
 const (
 	firstFieldSlot = int(propertyColumnCount)
-	slotCount      = firstFieldSlot + int(fieldCount)
+	firstAdSlot    = firstFieldSlot + int(fieldCount)
+	slotCount      = firstAdSlot + len(adNetworks)
 )
 
 var slotOfProperty = func() map[string]int {
@@ -81,6 +78,9 @@ var slotOfProperty = func() map[string]int {
 	}
 	for f, name := range fieldNames {
 		slots[name] = firstFieldSlot + f
+	}
+	for i, network := range adNetworks {
+		slots[network.parameter] = firstAdSlot + i
 	}
 	return slots
 }()
@@ -135,6 +135,9 @@ func (s *sent) keepWhatColumnsLose(r *row) {
 
 func (s *sent) value(f field) Value { return s.values[firstFieldSlot+int(f)] }
 func (s *sent) text(f field) string { return setText(s.value(f).Text()) }
+
+// adClick is the click id that was sent for one of adNetworks.
+func (s *sent) adClick(network int) string { return setText(s.values[firstAdSlot+network].Text()) }
 
 // setText turns the "null" that SDKs write for a missing value into "".
 func setText(text string) string {

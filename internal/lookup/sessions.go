@@ -26,6 +26,7 @@ type Session struct {
 	EntryPage       string `json:"entry_page"`
 	ExitPage        string `json:"exit_page"`
 	Channel         string `json:"channel"`
+	Source          string `json:"source"`
 	ReferringDomain string `json:"referring_domain"`
 	UTMSource       string `json:"utm_source"`
 	UTMMedium       string `json:"utm_medium"`
@@ -59,7 +60,7 @@ func (r *sessionRow) columns() []sessionColumn {
 		{query.Time, &r.startMillis}, {visit.DurationMillis, &r.durationMillis},
 		{visit.AllViews, &r.Views}, {visit.AllEvents, &r.EventCount}, {visit.Bounced, &r.bounces},
 		{named("entry_page"), &r.EntryPage}, {named("exit_page"), &r.ExitPage},
-		{named("channel"), &r.Channel}, {named("referring_domain"), &r.ReferringDomain},
+		{named("channel"), &r.Channel}, {named("source"), &r.Source}, {named("referring_domain"), &r.ReferringDomain},
 		{named("utm_source"), &r.UTMSource}, {named("utm_medium"), &r.UTMMedium}, {named("utm_campaign"), &r.UTMCampaign},
 		{visit.OfEntry("country"), &r.Country}, {visit.OfEntry("city"), &r.City},
 		{visit.OfEntry("browser"), &r.Browser}, {visit.OfEntry("os"), &r.OS}, {visit.OfEntry("device"), &r.Device},

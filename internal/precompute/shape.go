@@ -25,7 +25,7 @@ import (
 
 // formatVersion is part of every shape. Raise it when the same SQL comes to
 // give other rows, and buckets from before are no longer found.
-const formatVersion = "1"
+const formatVersion = "2"
 
 // Subject is a question whose buckets are read or built.
 type Subject struct {

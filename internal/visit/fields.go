@@ -75,7 +75,7 @@ var (
 	}
 	entryFields   = []string{"host", "browser", "os", "device", "country", "region", "city", "language"}
 	sessionFields = []string{
-		"entry_page", "exit_page", "exit_click", "channel", "referring_domain", "referring_url",
+		"entry_page", "exit_page", "exit_click", "channel", "source", "referring_domain", "referring_url",
 		"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content", "utm_source_medium_campaign",
 	}
 )

@@ -19,7 +19,7 @@ func DefaultDashboard() []Tile {
 		{"/web/overview", overview},
 		{"/web/timeseries", TimeseriesRequest{OverviewRequest: overview}},
 		breakdown("page", "bounce_rate"),
-		breakdown("referring_domain"),
+		breakdown("source"),
 		breakdown("country"),
 		breakdown("browser"),
 		{"/web/goals", period},

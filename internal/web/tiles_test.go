@@ -76,7 +76,7 @@ func testEveryField(t *testing.T, p *apptest.Project) {
 		"page": "/in", "previous_page": "/before", "host": "shop.example", "screen": "Home", "browser": "Firefox", "os": "Linux",
 		"device": "Desktop", "viewport": "800x600", "country": "DE", "region": "Bavaria", "city": "Munich", "language": "de", "timezone": "1",
 		"property:it's": "true", "property:$browser": "Firefox", "property:absent": "",
-		"entry_page": "/in", "exit_page": "/in", "exit_click": "https://other.example/", "channel": "Email",
+		"entry_page": "/in", "exit_page": "/in", "exit_click": "https://other.example/", "channel": "Email", "source": "news",
 		"referring_domain": "chatgpt.com", "referring_url": "https://chatgpt.com/c", "utm_source": "news", "utm_medium": "email",
 		"utm_campaign": "", "utm_term": "t", "utm_content": "c", "utm_source_medium_campaign": "news / email / (none)",
 	} {

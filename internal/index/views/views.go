@@ -49,7 +49,7 @@ func Sessions(visits *visit.Sources) index.View {
 	return index.View{
 		Name: "sessions",
 		Fields: fieldsOf(
-			strings.Fields("entry_page exit_page exit_click channel referring_domain referring_url utm_source utm_medium utm_campaign utm_term utm_content"),
+			strings.Fields("entry_page exit_page exit_click channel source referring_domain referring_url utm_source utm_medium utm_campaign utm_term utm_content"),
 			index.ViewField{Name: "views", Class: mapping.Long, Field: visit.KeptViews},
 			index.ViewField{Name: "duration_ms", Class: mapping.Long, Field: visit.DurationMillis},
 			index.ViewField{Name: "bounced", Class: mapping.Boolean, Field: visit.Bounced}),
