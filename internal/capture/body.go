@@ -8,8 +8,9 @@ import (
 	"github.com/griddlehq/griddle/internal/httpbody"
 )
 
-// ReadBody is httpbody.Read, with a *Refusal for its error.
+// ReadBody is httpbody.Read for a sender who is not yet known, with a *Refusal for its error.
 func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) (string, error) {
+	httpbody.MarkPublic(r)
 	return textOrRefusal(httpbody.Read(w, r, limit))
 }
 

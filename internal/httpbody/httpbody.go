@@ -2,6 +2,7 @@
 package httpbody
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -37,18 +38,19 @@ func Read(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, *Error) 
 	// A writer that cannot set deadlines still reads the body.
 	connection := http.NewResponseController(w)
 	_ = connection.SetReadDeadline(time.Now().Add(timeout))
-	content, refusal := read(w, r, limit)
-	if refusal == nil {
-		_ = connection.SetReadDeadline(time.Time{})
-	}
-	return content, refusal
-}
-
-func read(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, *Error) {
 	if r.ContentLength > limit {
 		return nil, unreadable(&http.MaxBytesError{Limit: limit})
 	}
-	return Decompress(r.Context(), http.MaxBytesReader(w, r.Body, limit), r.Header.Get("Content-Encoding"), limit)
+	sent, err := accountOf(r.Context()).receive(http.MaxBytesReader(w, r.Body, limit), func() { _ = connection.SetReadDeadline(time.Now()) })
+	if err != nil {
+		return nil, unreadable(err)
+	}
+	_ = connection.SetReadDeadline(time.Time{})
+	encoding := r.Header.Get("Content-Encoding")
+	if encoding == "" || strings.EqualFold(encoding, "identity") {
+		return sent, nil
+	}
+	return Decompress(r.Context(), bytes.NewReader(sent), encoding, limit)
 }
 
 // Decompress reads at most limit bytes out of an HTTP content coding.
@@ -58,8 +60,6 @@ func Decompress(ctx context.Context, compressed io.Reader, encoding string, limi
 		err   error
 	)
 	switch strings.ToLower(encoding) {
-	case "", "identity":
-		plain = compressed
 	case "gzip":
 		plain, err = gzip.NewReader(compressed)
 	case "deflate":
@@ -78,7 +78,7 @@ func Decompress(ctx context.Context, compressed io.Reader, encoding string, limi
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	content, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(charging(ctx, plain)), limit))
+	content, err := io.ReadAll(http.MaxBytesReader(nil, io.NopCloser(chargedReader{plain, accountOf(ctx)}), limit))
 	if err != nil {
 		return nil, unreadable(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/griddlehq/griddle/internal/httpbody"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
@@ -133,6 +134,9 @@ func (s *Server) guard(r route) func(huma.Context, func(huma.Context)) {
 			anyOrigin.HandlerFunc(w, request)
 		}
 		caller, err := s.authorize(r, request)
+		if caller.Kind == project.CaptureKey || caller.Restricted() {
+			httpbody.MarkPublic(request)
+		}
 		if err == nil {
 			err = bufferBody(w, request, r.MaxBody)
 		}
