@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,9 +20,9 @@ const (
 )
 
 // Proxies says what stands between visitors and the server. The zero value
-// believes no header.
+// believes a proxy on this machine.
 type Proxies struct {
-	// Trusted are the peers whose X-Forwarded-For and country header count.
+	// Trusted are the peers whose forwarded and country headers count. Nil stands for loopback.
 	Trusted Networks
 	// CountryHeader is where a CDN puts the visitor's country, if one does.
 	CountryHeader string
@@ -35,7 +36,7 @@ type Client struct {
 // Client finds who sent the request.
 func (p Proxies) Client(r *http.Request) Client {
 	client := Client{userAgent: strings.ToValidUTF8(r.UserAgent(), "\uFFFD")}
-	if p.Trusted.contain(parseAddress(r.RemoteAddr)) {
+	if p.trusts(parseAddress(r.RemoteAddr)) {
 		client.country = countryOf(r.Header.Get(p.CountryHeader))
 	}
 	if address := p.Address(r); address.IsValid() {
@@ -47,16 +48,34 @@ func (p Proxies) Client(r *http.Request) Client {
 // Address is that of who sent the request, or the zero one.
 func (p Proxies) Address(r *http.Request) netip.Addr {
 	address := parseAddress(r.RemoteAddr)
-	if p.Trusted.contain(address) {
+	if p.trusts(address) {
 		// Each proxy appends its peer. Left of the first stranger is what that stranger wrote.
-		hops := strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
-		for _, hop := range slices.Backward(hops) {
-			if hop = strings.TrimSpace(hop); hop != "" && p.Trusted.contain(address) {
+		for _, hop := range slices.Backward(forwardedFor(r.Header)) {
+			if hop = strings.TrimSpace(hop); hop != "" && p.trusts(address) {
 				address = parseAddress(hop)
 			}
 		}
 	}
 	return address
+}
+
+func (p Proxies) trusts(address netip.Addr) bool {
+	return p.Trusted == nil && address.IsLoopback() || p.Trusted.contain(address)
+}
+
+var forwardedPeer = regexp.MustCompile(`(?i)(?:^|[;,])\s*for="?([^";,]*)`)
+
+// forwardedFor lists the peers that proxies name, in the commonest header that the request has.
+func forwardedFor(header http.Header) (hops []string) {
+	for _, name := range []string{"X-Forwarded-For", "X-Real-IP"} {
+		if list := strings.Join(header.Values(name), ","); list != "" {
+			return strings.Split(list, ",")
+		}
+	}
+	for _, match := range forwardedPeer.FindAllStringSubmatch(strings.Join(header.Values("Forwarded"), ","), -1) {
+		hops = append(hops, match[1])
+	}
+	return hops
 }
 
 // Describe adds what the request says of the client to an event that does not say it itself.
@@ -99,8 +118,12 @@ func (n Networks) contain(address netip.Addr) bool {
 	return slices.ContainsFunc(n, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
-// Set adds a comma-separated list of addresses and CIDR ranges.
+// Set adds a comma-separated list of addresses and CIDR ranges. The word none is the empty list.
 func (n *Networks) Set(list string) error {
+	if list == "none" {
+		*n = Networks{}
+		return nil
+	}
 	for text := range strings.SplitSeq(list, ",") {
 		text = strings.TrimSpace(text)
 		network, err := netip.ParsePrefix(text)

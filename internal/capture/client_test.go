@@ -36,6 +36,29 @@ func TestClient(t *testing.T) {
 	}
 }
 
+func TestLoopbackIsTrustedUnlessProxiesAreNamed(t *testing.T) {
+	f := func(trusted, peer, header, value, want string) {
+		t.Helper()
+		var proxies Proxies
+		if trusted != "" {
+			if err := proxies.Trusted.Set(trusted); err != nil {
+				t.Fatal(err)
+			}
+		}
+		r := &http.Request{RemoteAddr: peer, Header: http.Header{}}
+		r.Header.Set(header, value)
+		if got := proxies.Address(r).String(); got != want {
+			t.Errorf("trusting %q, %s with %s: %s is %s, want %s", trusted, peer, header, value, got, want)
+		}
+	}
+	f("", "127.0.0.1:80", "X-Forwarded-For", "192.0.2.9, 192.0.2.2, 127.0.0.2", "192.0.2.2")
+	f("", "[::1]:80", "X-Real-IP", "192.0.2.2", "192.0.2.2")
+	f("", "127.0.0.1:80", "Forwarded", `for=192.0.2.9, proto=https;For="[2001:db8::2]:443";by=127.0.0.1`, "2001:db8::2")
+	f("", "10.0.0.1:80", "X-Forwarded-For", "192.0.2.2", "10.0.0.1")
+	f("none", "127.0.0.1:80", "X-Forwarded-For", "192.0.2.2", "127.0.0.1")
+	f("10.0.0.0/8", "127.0.0.1:80", "X-Forwarded-For", "192.0.2.2", "127.0.0.1")
+}
+
 func TestCheckPage(t *testing.T) {
 	settings := project.Settings{AllowedHostnames: []string{"shop.test", "*.cdn.test"}}
 	f := func(origin, page string, want bool) {

@@ -52,7 +52,7 @@ GRIDDLE_ADMIN_KEY sets the admin key. Without it, the first start makes one and 
 	flags.StringVar(&options.tls.key, "tls-key", "", "the PEM `FILE` with their private key")
 	addLimitFlags(flags, &options.config.Limits)
 	flags.StringVar(&options.config.GeoIP, "geoip", "", "locate visitors with this .mmdb `FILE` of cities or countries")
-	flags.Var(&options.config.Proxies.Trusted, "trusted-proxies", "believe the forwarded headers of these addresses and CIDR `RANGES`, separated by commas")
+	flags.Var(&options.config.Proxies.Trusted, "trusted-proxies", "believe the forwarded headers of these addresses and CIDR `RANGES`, separated by commas, or of none (default loopback)")
 	flags.StringVar(&options.config.Proxies.CountryHeader, "country-header", "", "the `HEADER` in which a trusted proxy names the visitor's country, such as CF-IPCountry")
 	flags.Var((*tierList)(&options.config.DisabledTiers), "disabled-tiers", "switch these `TIERS` off for every project, as cache,precompute")
 	flags.BoolVar(&options.config.NoWarmers, "no-warmers", false, "build buckets only after a query misses them")
@@ -75,7 +75,7 @@ func serve(cmd *cobra.Command, options serveOptions) (err error) {
 		log.Warn("GRIDDLE_ADMIN_KEY is short enough to guess")
 	}
 
-	if config.Proxies.CountryHeader != "" && len(config.Proxies.Trusted) == 0 {
+	if trusted := config.Proxies.Trusted; config.Proxies.CountryHeader != "" && trusted != nil && len(trusted) == 0 {
 		return usageError{errors.New("--country-header counts only from a trusted proxy; name yours with --trusted-proxies")}
 	}
 

@@ -3,14 +3,13 @@ package server
 import (
 	"crypto/subtle"
 	"net/http"
-	"net/netip"
 
 	"github.com/griddlehq/griddle/internal/project"
 )
 
 func (s *Server) metricsRoutes() {
 	s.root.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		if open := s.MetricsKey == "" && isFromThisMachine(r); !open && !s.hasMetricsKey(r) {
+		if !s.hasMetricsKey(r) {
 			if _, err := s.authorize(route{ID: "metrics", Needs: project.Admin}, r); err != nil {
 				s.writeError(w, r, err)
 				return
@@ -24,11 +23,4 @@ func (s *Server) metricsRoutes() {
 
 func (s *Server) hasMetricsKey(r *http.Request) bool {
 	return s.MetricsKey != "" && subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.MetricsKey)) == 1
-}
-
-// isFromThisMachine does not hold for what a proxy on it says that it has passed on.
-func isFromThisMachine(r *http.Request) bool {
-	peer, err := netip.ParseAddrPort(r.RemoteAddr)
-	forwarded := r.Header.Get("Forwarded") + r.Header.Get("X-Forwarded-For") + r.Header.Get("X-Real-IP")
-	return err == nil && peer.Addr().IsLoopback() && forwarded == ""
 }

@@ -15,7 +15,7 @@ func TestMetricsCountReadsAndNameNoProject(t *testing.T) {
 	for range 2 {
 		shop.Call("POST", "/web/overview", `{"from":"2026-03-01T00:00:00Z","to":"2026-03-02T00:00:00Z"}`).Want(http.StatusOK)
 	}
-	page := s.Call("", "GET", "/metrics", nil).Want(http.StatusOK,
+	page := s.Call(s.AdminKey, "GET", "/metrics", nil).Want(http.StatusOK,
 		`griddle_reads_total{tier="no_join",outcome="ok"} 1`,
 		`griddle_reads_total{tier="cache",outcome="ok"} 1`,
 		`griddle_declines_total{tier="precompute",reason=`,
@@ -29,8 +29,9 @@ func TestMetricsCountReadsAndNameNoProject(t *testing.T) {
 	}
 }
 
-func TestMetricsAreOpenOnlyToThisMachine(t *testing.T) {
+func TestMetricsTakeAKey(t *testing.T) {
 	s := apptest.New(t)
+	s.Call("", "GET", "/metrics", nil).Want(http.StatusUnauthorized)
 	proxied := []string{"X-Forwarded-For", "192.0.2.1"}
 	s.Call("", "GET", "/metrics", nil, proxied...).Want(http.StatusUnauthorized)
 	s.Call(s.NewProject("shop").Keys.Secret, "GET", "/metrics", nil, proxied...).Want(http.StatusForbidden)
