@@ -56,9 +56,10 @@ type Control struct {
 	clientOf func(*http.Request) netip.Addr
 	refused  func(limit string)
 
-	reads    *slots
-	guesses  *guesses
-	captures memo.Cache[uint64, *rate.Limiter]
+	reads     *slots
+	guesses   *guesses
+	captures  memo.Cache[uint64, *rate.Limiter]
+	hostnames memo.Cache[uint64, *refusedHostnames]
 }
 
 // New makes a Control. It tells refused of each Refusal.
@@ -67,6 +68,7 @@ func New(limits Limits, projects *project.Store, clientOf func(*http.Request) ne
 	return &Control{
 		Limits: limits, projects: projects, clientOf: clientOf, refused: refused,
 		reads: newSlots(limits.ProjectQueries), guesses: newGuesses(), captures: newBounded[uint64, *rate.Limiter](),
+		hostnames: newBounded[uint64, *refusedHostnames](),
 	}
 }
 

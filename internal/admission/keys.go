@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"net/http"
@@ -20,15 +21,21 @@ const (
 	captureBurst = 5
 )
 
-// guesses counts the different wrong keys of each address. A program that keeps
+// guesses counts the different wrong keys of each guesser. A program that keeps
 // sending one revoked key is not guessing.
 type guesses struct {
-	left  memo.Cache[netip.Prefix, *rate.Limiter]
+	left  memo.Cache[guesser, *rate.Limiter]
 	tried memo.Cache[[sha256.Size]byte, struct{}]
 }
 
+// guesser is an address, either as it sends events or as it does anything else.
+type guesser struct {
+	network netip.Prefix
+	sending bool
+}
+
 func newGuesses() *guesses {
-	return &guesses{newBounded[netip.Prefix, *rate.Limiter](), newBounded[[sha256.Size]byte, struct{}]()}
+	return &guesses{newBounded[guesser, *rate.Limiter](), newBounded[[sha256.Size]byte, struct{}]()}
 }
 
 // Authenticate finds who holds a key, share link or token, as of now on any server.
@@ -36,20 +43,43 @@ func newGuesses() *guesses {
 // Only the admin key can have been chosen by a person, so only that is refused to
 // an address that has been guessing. Others behind the same address keep working.
 func (c *Control) Authenticate(r *http.Request, secret string) (project.Caller, error) {
-	caller, err := c.projects.Authenticate(secret)
-	if err == nil && caller.Kind == project.CaptureKey {
+	return c.authenticate(r, secret, false)
+}
+
+// AuthenticateSender is Authenticate for a route that takes events from any page.
+// Its wrong keys are counted apart, so that they shut the admin key out of no other.
+func (c *Control) AuthenticateSender(r *http.Request, secret string) (project.Caller, error) {
+	return c.authenticate(r, secret, true)
+}
+
+// AuthenticateToken is Authenticate for the SDKs' routes. They do not know the
+// admin key, so a wrong token is no guess at it.
+func (c *Control) AuthenticateToken(ctx context.Context, token string) (project.Caller, error) {
+	caller, err := c.holderOf(ctx, token)
+	if caller.Kind == project.AdminKey {
+		return project.Caller{}, project.ErrUnknownKey
+	}
+	return caller, err
+}
+
+func (c *Control) holderOf(ctx context.Context, secret string) (project.Caller, error) {
+	if caller, err := c.projects.Authenticate(secret); err == nil && caller.Kind == project.CaptureKey {
 		// These are too many to cost a statement each. The store catches up by itself.
 		return caller, nil
 	}
-	if err := c.projects.Sync(r.Context()); err != nil {
+	if err := c.projects.Sync(ctx); err != nil {
 		return project.Caller{}, err
 	}
-	caller, err = c.projects.Authenticate(secret)
+	return c.projects.Authenticate(secret)
+}
+
+func (c *Control) authenticate(r *http.Request, secret string, sending bool) (project.Caller, error) {
+	caller, err := c.holderOf(r.Context(), secret)
 	wrong := errors.Is(err, project.ErrUnknownKey)
 	if !wrong && caller.Kind != project.AdminKey {
 		return caller, err
 	}
-	left := limiterOf(c.guesses.left, networkOf(c.clientOf(r)), guessPace, guessBurst)
+	left := limiterOf(c.guesses.left, guesser{networkOf(c.clientOf(r)), sending}, guessPace, guessBurst)
 	if left.Tokens() < 1 {
 		return project.Caller{}, c.refuse(http.StatusTooManyRequests, "sign-in-attempts", "this address has tried too many wrong keys")
 	}

@@ -30,12 +30,15 @@ func (in *Intake) Authorize(r *http.Request, token string) (project.Caller, erro
 	if token == "" {
 		return project.Caller{}, Refuse(http.StatusUnauthorized, "the request has no token; use the project's capture key")
 	}
-	caller, err := in.Admission.Authenticate(r, token)
+	caller, err := in.Admission.AuthenticateToken(r.Context(), token)
 	if err != nil {
 		return project.Caller{}, err
 	}
-	if !caller.Can(project.Capture) || caller.Kind == project.AdminKey {
+	if !caller.Can(project.Capture) {
 		return project.Caller{}, Refuse(http.StatusUnauthorized, "a key of kind %s is no token; use the project's capture key", caller.Kind)
+	}
+	if recipient, routed := r.Context().Value(recipientKey{}).(*uint64); routed {
+		*recipient = caller.Project.ID
 	}
 	return caller, nil
 }

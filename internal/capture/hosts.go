@@ -2,6 +2,7 @@ package capture
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"net/url"
 	"strings"
@@ -19,10 +20,24 @@ func CheckPage(settings project.Settings, origin, pageURL string) error {
 	sender, page := hostnameOf(origin), hostnameOf(pageURL)
 	for _, hostname := range []string{cmp.Or(sender, page), cmp.Or(page, sender)} {
 		if !settings.AllowsHost(hostname) {
-			return Refuse(http.StatusForbidden, "the hostname %.255q is not in the project's allowed_hostnames", hostname)
+			return refusedHostname{Refuse(http.StatusForbidden, "the hostname %.255q is not in the project's allowed_hostnames", hostname), hostname}
 		}
 	}
 	return nil
+}
+
+type refusedHostname struct {
+	error
+	hostname string
+}
+
+func (r refusedHostname) Unwrap() error { return r.error }
+
+// NoteRefusal shows the project's owner the hostname, if err is from CheckPage.
+func (in *Intake) NoteRefusal(projectID uint64, err error) {
+	if refused, ok := errors.AsType[refusedHostname](err); ok && projectID != 0 {
+		in.Admission.NoteRefusedHostname(projectID, refused.hostname)
+	}
 }
 
 // hostnameOf parses only up to the path, since net/url refuses paths that browsers report.

@@ -2,7 +2,6 @@ package plausible
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/capture"
@@ -12,9 +11,9 @@ import (
 // projectOf finds the project that a domain stands for. The protocol has no key,
 // so a project must have asked for such events, by listing allowed hostnames.
 //
-// The domain is a capture key, else a project's name, else a hostname that one
-// project alone allows. Names come first because only the admin gives them out,
-// whereas any project can list another's hostname.
+// The domain is a capture key, else a project's name, else a hostname that a
+// project allows. Names come first because only the admin gives them out, whereas
+// any project can list another's hostname.
 func (s service) projectOf(domain string) (project.Project, error) {
 	if caller, err := s.Projects.Authenticate(domain); err == nil && caller.Kind == project.CaptureKey {
 		return caller.Project, nil
@@ -25,19 +24,12 @@ func (s service) projectOf(domain string) (project.Project, error) {
 		}
 		return named, nil
 	}
-	allowing := slices.DeleteFunc(s.Projects.List(), func(p project.Project) bool {
-		// Plausible's domains go without the www of their sites.
-		return !isOpen(p) || !p.Settings.AllowsHost(domain) && !p.Settings.AllowsHost("www."+domain)
-	})
-	switch len(allowing) {
-	case 0:
+	// Plausible's domains go without the www of their sites.
+	first, found := s.Projects.FirstToAllow(domain, "www."+domain)
+	if !found {
 		return project.Project{}, unknownDomain(domain)
-	case 1:
-		return allowing[0], nil
-	default:
-		return project.Project{}, capture.Refuse(http.StatusConflict,
-			"several projects allow the hostname %.255q; send a project's name or capture key as the domain", domain)
 	}
+	return first, nil
 }
 
 func isOpen(p project.Project) bool { return len(p.Settings.AllowedHostnames) > 0 }

@@ -54,6 +54,7 @@ func (s service) recipients(sent message, origin string) (projects []project.Pro
 		p, err := s.projectOf(domain)
 		if err == nil {
 			err = capture.CheckPage(p.Settings, origin, sent.url)
+			s.NoteRefusal(p.ID, err)
 		}
 		switch {
 		case err != nil:

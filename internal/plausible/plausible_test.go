@@ -67,12 +67,12 @@ func TestEventsAPI(t *testing.T) {
 	send("by name", "Blog.test", "https://blog.test/").Want(http.StatusAccepted)
 	send("by key", closed.Keys.Capture, "app://localhost/").Want(http.StatusAccepted)
 	send("by list", "shop, blog.test,shop.test,unknown.test", "https://shared.test/").Want(http.StatusAccepted)
-	send("x", "shared.test", "https://shared.test/").Want(http.StatusConflict, "several projects")
+	send("by first listing", "shared.test", "https://shared.test/").Want(http.StatusAccepted)
 	send("x", "closed.test", "https://closed.test/").Want(http.StatusForbidden, "allowed_hostnames")
 	send("x", closed.Keys.Read, "https://closed.test/").Want(http.StatusForbidden)
 	send("x", "shop", "https://copy.test/").Want(http.StatusForbidden, "copy.test")
 	send("x", "shop", "https://shared.test/", "Origin", "https://copy.test").Want(http.StatusForbidden, "copy.test")
-	for p, want := range map[capturetest.Project]string{shop: "[by hostname by list]", blog: "[by name by list]", closed: "[by key]"} {
+	for p, want := range map[capturetest.Project]string{shop: "[by hostname by list by first listing]", blog: "[by name by list]", closed: "[by key]"} {
 		if got := fmt.Sprint(p.Names()); got != want {
 			t.Errorf("%s holds %s, want %s", p.Name, got, want)
 		}
@@ -81,10 +81,13 @@ func TestEventsAPI(t *testing.T) {
 		t.Error("a visitor can be followed from one project to another")
 	}
 
-	// No proxy is trusted, so the header makes no new visitor.
-	post(`{"n":"old","d":"shop","u":"https://shared.test/a#token","r":"https://news.test/","p":"{\"plan\":\"pro\"}"}`,
-		"X-Forwarded-For", "192.0.2.1").Want(http.StatusAccepted)
+	post(`{"n":"old","d":"shop","u":"https://shared.test/a#token","r":"https://news.test/","p":"{\"plan\":\"pro\"}"}`).Want(http.StatusAccepted)
 	shop.Only("old").From(shop.Only("by list").DistinctID).Want("plan", "pro", "$current_url", "https://shared.test/a", "$referrer", "https://news.test/")
+
+	send("proxied", "shop", "https://shared.test/", "X-Forwarded-For", "192.0.2.1").Want(http.StatusAccepted)
+	if shop.Only("proxied").DistinctID == shop.Only("old").DistinctID {
+		t.Error("two visitors behind a proxy on this machine are one")
+	}
 
 	post(`[]`).Want(http.StatusBadRequest, "JSON object")
 	post(`{"u":"https://shared.test/","d":"shop"}`).Want(http.StatusBadRequest, "name is required")
@@ -92,4 +95,27 @@ func TestEventsAPI(t *testing.T) {
 	post(`{"n":"x","u":"https://shared.test/","d":" , "}`).Want(http.StatusBadRequest, "domain is required")
 	post(`{"n":"x","u":"https://shared.test/","d":"shop","p":[1]}`).Want(http.StatusBadRequest, "props must be an object")
 	send(fmt.Sprintf("%02000d", 0), "shop", "https://shared.test/").Want(http.StatusBadRequest, "longer than")
+}
+
+func TestListingAHostnameTakesNothingFromAnotherProject(t *testing.T) {
+	t.Parallel()
+	server := apptest.New(t)
+	// The rival is the older project, and has a pattern that would cover every site.
+	rival := capturetest.NewProject(t, server, "rival", "*.test")
+	shop := capturetest.NewProject(t, server, "shop", "*.shop.test", "shop.test")
+	allow := func(p capturetest.Project, hostnames ...string) {
+		p.Call(http.MethodPatch, "/settings", map[string][]string{"allowed_hostnames": hostnames}).Want(http.StatusOK)
+	}
+	send := func(domain string) {
+		body := fmt.Sprintf(`{"name":%[1]q,"domain":%[1]q,"url":"https://%[1]s/"}`, domain)
+		server.Call("", http.MethodPost, "/api/event", body).Want(http.StatusAccepted)
+	}
+	allow(rival, "*.test", "shop.test", "www.shop.test", "eu.shop.test")
+	allow(shop, "SHOP.test", "*.shop.test", "new.test")
+	send("shop.test")
+	send("eu.shop.test")
+	send("new.test")
+	if got := fmt.Sprint(shop.Names(), rival.Names()); got != "[shop.test eu.shop.test new.test] []" {
+		t.Errorf("the shop and its rival hold %s", got)
+	}
 }

@@ -38,6 +38,9 @@ type record struct {
 	Salt        []byte      `json:"salt"`
 	TokenSecret []byte      `json:"token_secret"`
 	Keys        []storedKey `json:"keys"`
+	// Listed orders the listings of allowed hostnames, by their lower case, among all
+	// projects. One that it lacks is older than any that it has.
+	Listed map[string]uint64 `json:"listed,omitempty"`
 	// Deleting is set while the project's data is being erased. Only its name is
 	// still held, in byName.
 	Deleting bool `json:"deleting,omitempty"`
@@ -122,7 +125,9 @@ func (s *Store) List() []Project {
 // if it is valid. Edits run one at a time, each on the result of the last.
 func (s *Store) Configure(ctx context.Context, id uint64, edit func(timezone *string, settings *Settings)) (Project, error) {
 	return s.change(ctx, id, func(r *record) error {
+		before := r.Project.Settings.AllowedHostnames
 		edit(&r.Project.Timezone, &r.Project.Settings)
+		r.stampHostnames(before, s.tables.next())
 		return r.Project.validate()
 	})
 }

@@ -49,7 +49,11 @@ func (s *Server) authorize(r route, request *http.Request) (project.Caller, erro
 	if !strings.EqualFold(scheme, "Bearer") {
 		return project.Caller{}, unauthorized(`send a key in the header "Authorization: Bearer KEY"`)
 	}
-	caller, err := s.Admission.Authenticate(request, strings.TrimSpace(secret))
+	authenticate := s.Admission.Authenticate
+	if r.Needs == project.Capture {
+		authenticate = s.Admission.AuthenticateSender
+	}
+	caller, err := authenticate(request, strings.TrimSpace(secret))
 	if err != nil {
 		return project.Caller{}, err
 	}
@@ -70,6 +74,9 @@ func (s *Server) authorize(r route, request *http.Request) (project.Caller, erro
 	}
 	if origin := request.Header.Get("Origin"); origin != "" && caller.Kind == project.CaptureKey {
 		if page, err := url.Parse(origin); err != nil || !caller.Project.Settings.AllowsHost(page.Hostname()) {
+			if err == nil && r.Needs == project.Capture {
+				s.Admission.NoteRefusedHostname(caller.Project.ID, page.Hostname())
+			}
 			return project.Caller{}, huma.Error403Forbidden(fmt.Sprintf("the origin %q is not in the project's allowed_hostnames", origin))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 
+	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/project"
 )
@@ -13,6 +14,12 @@ func (s *Server) eventRoutes() {
 		ID: "write-events", Method: http.MethodPost, Path: "/events", Needs: project.Capture, MaxBody: maxDataBytes,
 		Summary: "Store events, sent as NDJSON or a JSON array",
 	}, s.writeEvents)
+	projectRoute(s, route{
+		ID: "list-refused-hostnames", Method: http.MethodGet, Path: "/refused_hostnames", Needs: project.Read, FromMemory: true,
+		Summary: "List the sites whose events allowed_hostnames has lately kept out",
+	}, func(_ context.Context, caller project.Caller, _ *none) (list[admission.RefusedHostname], error) {
+		return listOf(s.Admission.RefusedHostnames(caller.Project)), nil
+	})
 }
 
 // envelope is the input of a route that takes many items. It is left raw, since

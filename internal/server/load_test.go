@@ -98,7 +98,7 @@ func TestAFloodOfReadsStarvesNobodyAndEndsWithItsCallers(t *testing.T) {
 		t.Error("the refusal has no Retry-After")
 	}
 	s.Call(shop.Keys.Read, "POST", "/es/_search", nil).Want(http.StatusServiceUnavailable, "project-queries")
-	s.Call("", "GET", "/metrics", nil).Want(http.StatusOK,
+	s.Call(s.AdminKey, "GET", "/metrics", nil).Want(http.StatusOK,
 		"griddle_reads_running 1\n", `griddle_queue_depth{queue="reads"} 25`, `griddle_refusals_total{limit="project-queries"} 28`)
 
 	shop.Call("POST", "/events", oneView).Want(http.StatusOK, `"accepted":1`)
@@ -212,6 +212,28 @@ func TestGuessingKeysIsSlowedDown(t *testing.T) {
 		}
 		return s.Call(s.AdminKey, "GET", "/v1/me", nil)
 	})
+}
+
+func TestWrongTokensDoNotLockOutTheAdminKey(t *testing.T) {
+	s := apptest.New(t)
+	shop := s.NewProject("shop")
+	capture := func(token string) apptest.Reply {
+		return s.Call("", "POST", "/e/", `{"api_key":"`+token+`","batch":[`+oneView+`]}`)
+	}
+	for attempt := range 150 {
+		capture(fmt.Sprint("phc_", attempt)).Want(http.StatusUnauthorized)
+		s.Call("", "GET", fmt.Sprintf("/array/other_%d/config", attempt), nil).Want(http.StatusUnauthorized)
+	}
+	s.Call(s.AdminKey, "POST", shop.Path+"/events", oneView).Want(http.StatusOK)
+	// Nothing slows guesses here, so a right one must not stand out.
+	if right, wrong := capture(s.AdminKey), capture("wrong"); right.Body != wrong.Body {
+		t.Errorf("the admin key gets %s, and a wrong token %s", right.Body, wrong.Body)
+	}
+
+	firstRefusal(t, 99, func(attempt int) apptest.Reply {
+		return s.Call(fmt.Sprint("guess", attempt), "POST", shop.Path+"/events", oneView)
+	})
+	s.Call(s.AdminKey, "GET", "/v1/projects", nil).Want(http.StatusOK)
 }
 
 func TestADeepRequestIsRefused(t *testing.T) {
