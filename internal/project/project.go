@@ -49,7 +49,7 @@ func (p *Project) validate() error {
 	if _, err := calendar.LoadZone(p.Timezone); err != nil {
 		return query.Invalidf("timezone", "%v", err)
 	}
-	return p.Settings.validate()
+	return p.Settings.Validate()
 }
 
 // validateLabel checks a name that people give a key or a goal.

@@ -57,7 +57,8 @@ func (s Settings) AllowsHost(hostname string) bool {
 	})
 }
 
-func (s Settings) validate() error {
+// Validate names the first setting that cannot be stored.
+func (s Settings) Validate() error {
 	if len(s.AllowedHostnames) > maxHostnames {
 		return query.Invalidf("allowed_hostnames", "at most %d are allowed", maxHostnames)
 	}

@@ -64,3 +64,14 @@ func TestEventRetention(t *testing.T) {
 	}
 	blog.Call("POST", "/web/overview", march+`}`).Want(http.StatusOK, `"views":3,`)
 }
+
+func TestAConditionalChangeKeepsWhatAnotherMadeMeanwhile(t *testing.T) {
+	shop := apptest.New(t).NewProject("shop")
+	shop.Call("PATCH", "/settings", `{"allowed_hostnames":["a.example"],"expected":{"allowed_hostnames":[]}}`).Want(http.StatusOK)
+	shop.Call("PATCH", "/settings", `{"timezone":"Asia/Tokyo","allowed_hostnames":["b.example"],"expected":{"allowed_hostnames":[]}}`).
+		Want(http.StatusConflict, `"location":"body.expected.allowed_hostnames"`)
+	shop.Call("GET", "/settings", nil).Want(http.StatusOK, `"timezone":"UTC","allowed_hostnames":["a.example"]`)
+
+	shop.Call("PATCH", "/settings", `{"event_retention_days":30,"expected":{"event_retention_days":0,"timezone":"UTC"}}`).Want(http.StatusOK)
+	shop.Call("PATCH", "/settings", `{"event_retention_days":9,"expected":{"event_retention_days":0}}`).Want(http.StatusConflict)
+}
