@@ -72,7 +72,7 @@ func parseAgent(userAgent string) agent {
 	described := agent{
 		browser: cmp.Or(browserNames[parsed.Browser()], string(parsed.Browser())),
 		os:      cmp.Or(osNames[parsed.OS()], string(parsed.OS())),
-		isBot:   parsed.IsBot() || isBot(userAgent),
+		isBot:   isBot(userAgent),
 	}
 	if parsed.IsIOS() {
 		described.browser = cmp.Or(iOSBrowserNames[parsed.Browser()], described.browser)
