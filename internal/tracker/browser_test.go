@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -30,7 +31,9 @@ func TestInBrowser(t *testing.T) {
 		{"blocked storage", `<script>Object.defineProperty(window, "localStorage", {get() { throw Error() }})</script>` + plainPage, blockedStorage},
 		{"own visits", plainPage, ownVisits},
 		{"custom events", queueingPage, customEvents},
-		{"retry", plainPage, retry},
+		{"retry", plainPage, retry(http.StatusServiceUnavailable)},
+		{"retry over the rate", plainPage, retry(http.StatusTooManyRequests)},
+		{"secrets", plainPage, secrets},
 		{"errors", plainPage, uncaughtErrors},
 		{"vitals", slowPage, vitals},
 		{"clicks", controlsPage, clicks},
@@ -217,17 +220,26 @@ func customEvents(_ *testing.T, s *site) {
 	s.expect("large", "text", strings.Repeat("価", 30000))
 }
 
-func retry(t *testing.T, s *site) {
-	s.mutex.Lock()
-	s.refusals = 1
-	s.mutex.Unlock()
-	s.Visit(s.url)
-	view := s.await("$pageview", 1)[0]
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if len(s.refused) != 1 || s.refused[0].UUID != view.UUID {
-		t.Errorf("refused %v, then got %v", s.refused, view)
+func retry(status int) func(*testing.T, *site) {
+	return func(t *testing.T, s *site) {
+		s.mutex.Lock()
+		s.refusals = []int{status}
+		s.mutex.Unlock()
+		s.Visit(s.url)
+		view := s.await("$pageview", 1)[0]
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		if len(s.refused) != 1 || s.refused[0].UUID != view.UUID {
+			t.Errorf("refused %v, then got %v", s.refused, view)
+		}
 	}
+}
+
+func secrets(_ *testing.T, s *site) {
+	s.Visit(s.url + "/reset?reset_token=abc&keyword=shoes&utm_medium=email&Email=ada%40shop.test&code=1")
+	s.expect("$pageview", "$current_url", s.url+"/reset?reset_token=*&keyword=shoes&utm_medium=email&Email=*&code=*")
+	s.Script("document.body.append(Object.assign(document.createElement('script'), {text: `throw Error('/me?api_key=1 has no ada@shop.test here')`}))")
+	s.expect("$exception", "$exception_list", []any{map[string]any{"type": "Error", "value": "/me?api_key=* has no * here"}})
 }
 
 func uncaughtErrors(_ *testing.T, s *site) {

@@ -33,7 +33,7 @@ type site struct {
 
 	mutex    sync.Mutex
 	events   []event
-	refusals int     // Requests still to be answered 503.
+	refusals []int   // The statuses that the next requests are answered with.
 	refused  []event // What those held.
 }
 
@@ -72,10 +72,10 @@ func (s *site) record(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Access-Control-Allow-Origin", "*")
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.refusals > 0 {
-		s.refusals--
+	if len(s.refusals) > 0 {
 		s.refused = append(s.refused, body.Batch...)
-		w.WriteHeader(http.StatusServiceUnavailable)
+		w.WriteHeader(s.refusals[0])
+		s.refusals = s.refusals[1:]
 		return
 	}
 	s.events = append(s.events, body.Batch...)

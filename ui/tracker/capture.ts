@@ -8,6 +8,8 @@ const BATCH_DELAY_MS = 500;
 const RETRIES = 3;
 /** Browsers let 64 KiB of requests outlive a page, and a character takes up to three bytes. */
 const KEEPALIVE_CHARACTERS = 20_000;
+/** A parameter whose value lets someone in, or names them, in any address within an event's JSON. */
+const SECRET = /([?&#](code|[\w-]*(token|secret|password|key|email))=)[^&#"\\ ]+/gi;
 
 /** Events are kept as JSON, so that one with a cycle fails alone and later changes to its properties do not show. */
 let queue: string[] = [];
@@ -29,7 +31,7 @@ export function capture(event: string, properties?: Properties) {
       ...properties,
       ...identify(),
     },
-  });
+  }).replace(SECRET, "$1*");
   if (queue.push(json) === 1) setTimeout(flush, BATCH_DELAY_MS);
   if (`${queue}`.length > KEEPALIVE_CHARACTERS / 2) flush();
 }
@@ -48,7 +50,8 @@ async function send(events: string, attempt: number) {
     // Sent as text, it needs no preflight request.
     body: `{"api_key":${JSON.stringify(script.dataset.key)},"sent_at":${JSON.stringify(new Date())},"batch":[${events}]}`,
   }).catch(() => {});
-  if ((!response || response.status >= 500) && attempt < RETRIES) {
+  // Of Griddle's answers, those from 429 on are the ones that say to try again.
+  if ((!response || response.status >= 429) && attempt < RETRIES) {
     setTimeout(send, 1000 * 4 ** attempt, events, attempt + 1);
   }
 }
