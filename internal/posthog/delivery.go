@@ -14,8 +14,8 @@ import (
 	"github.com/griddlehq/griddle/internal/project"
 )
 
-// sender is who uses a route. Only a browser's own address and user agent say
-// anything about the visitor.
+// sender is who uses a route. A server's own address and user agent say nothing about
+// the visitor. Apps use the servers' routes, and are told apart by their events.
 type sender int
 
 const (
@@ -31,8 +31,10 @@ type delivery struct {
 	events []gjson.Result
 	// ownTokens is set where each event names its project, and the request does not.
 	ownTokens bool
-	clock     clock
-	sender    sender
+	// historical is set where the events were collected elsewhere, and are only passed on.
+	historical bool
+	clock      clock
+	sender     sender
 }
 
 // rejection is why the event at an index of a delivery was not stored.
@@ -96,10 +98,9 @@ func (s service) reader(r *http.Request, d delivery, caller project.Caller) func
 	origin := r.Header.Get("Origin")
 	isBrowser := d.sender == fromBrowser || d.sender == fromEither && origin != ""
 	checksPage := caller.Kind == project.CaptureKey && (isBrowser || origin != "")
-	var client capture.Client
-	if isBrowser {
-		client = s.Proxies.Client(r)
-	}
+	// A key that is not public is a server's, which may pass on what devices sent to it.
+	mayBeDevice := caller.Kind == project.CaptureKey && !d.historical
+	client := s.Proxies.Client(r)
 	return func(object gjson.Result) (event.Input, error) {
 		in, err := decodeEvent(object, d.clock)
 		if err != nil {
@@ -112,7 +113,12 @@ func (s service) reader(r *http.Request, d delivery, caller project.Caller) func
 		if in.Properties.Get("token").Text() == d.token {
 			in.Properties.Delete("token")
 		}
-		client.Describe(&in.Properties)
+		switch isDevice := mayBeDevice && isFromDevice(in.Properties, r.UserAgent()); {
+		case isBrowser, isDevice && origin != "":
+			client.Describe(&in.Properties)
+		case isDevice:
+			describeDevice(client, &in.Properties)
+		}
 		if checksPage {
 			err = capture.CheckPage(caller.Project.Settings, origin, in.Properties.Get("$current_url").Text())
 		}

@@ -25,7 +25,7 @@ func (s service) captureV0(from sender) capture.Handler {
 		if err != nil {
 			return err
 		}
-		d := delivery{token: body.token, events: body.events, sender: from, clock: clock{now: now}}
+		d := delivery{token: body.token, events: body.events, sender: from, historical: body.historical, clock: clock{now: now}}
 		for i := 0; d.token == "" && i < len(d.events); i++ {
 			d.token, d.ownTokens = tokenOf(d.events[i]), true
 		}

@@ -30,7 +30,7 @@ func (s service) captureV1(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	d := delivery{token: token, events: body.events, sender: fromServer, clock: clock{now: now}}
+	d := delivery{token: token, events: body.events, sender: fromServer, historical: body.historical, clock: clock{now: now}}
 	if !body.historical {
 		d.clock = newClock(now, r.Header.Get("PostHog-Request-Timestamp"))
 	}
