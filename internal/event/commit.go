@@ -9,7 +9,7 @@ import (
 )
 
 // commit runs in the project's lane. However many batches it takes, it makes at
-// most one look-up for duplicates and one for sessions.
+// most one look-up for duplicates, one for server-made sessions and one for visits that pass midnight.
 func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.Batch[*row]) error {
 	held, err := s.readHeldIDs(ctx, projectID, rowsOf(batches))
 	if err != nil {
@@ -31,9 +31,14 @@ func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.
 	for _, batch := range batches {
 		sessions.assign(batch.Items)
 	}
-	if err := s.number(ctx, projectID, rows); err != nil {
+	stored, err := s.ledger.cells(ctx, projectID)
+	if err != nil {
 		return err
 	}
+	if err := anchorVisits(ctx, s.db, projectID, stored, rows); err != nil {
+		return err
+	}
+	s.number(projectID, stored, rows)
 	if err := s.notify(ctx, projectID, rows); err != nil {
 		return err
 	}
@@ -70,21 +75,13 @@ func (s *Store) suspects(ctx context.Context, projectID uint64, rows []*row) ([]
 }
 
 // number gives rows their arrivals, which rise even if the clock was set back, or is behind another server's.
-func (s *Store) number(ctx context.Context, projectID uint64, rows []*row) error {
+func (s *Store) number(projectID uint64, stored *Cells, rows []*row) {
 	account := s.ledger.account(projectID)
-	if account.lastArrival == 0 || !s.db.Exclusive() {
-		stored, err := s.ledger.cells(ctx, projectID)
-		if err != nil {
-			return err
-		}
-		account.lastArrival = max(account.lastArrival, stored.LastArrival)
-	}
-	account.lastArrival = max(account.lastArrival, uint64(s.options.Now().UnixMicro()))
+	account.lastArrival = max(account.lastArrival, stored.LastArrival, uint64(s.options.Now().UnixMicro()))
 	for _, r := range rows {
 		account.lastArrival++
 		r.arrive(account.lastArrival)
 	}
-	return nil
 }
 
 func (s *Store) insert(ctx context.Context, projectID uint64, rows []*row) error {

@@ -8,6 +8,7 @@ import (
 	_ "time/tzdata" // A visitor's zone must read the same on a host without zone files.
 
 	"github.com/maypok86/otter/v2"
+	names "github.com/medama-io/go-useragent/agents"
 
 	"github.com/griddlehq/griddle/internal/memo"
 )
@@ -17,10 +18,10 @@ func (e *enricher) describeDevice(r *row) {
 	client := e.agents.describe(r.text[colUserAgent])
 	r.isBot = client.isBot
 	r.text[colBrowser] = cmp.Or(r.text[colBrowser], client.browser)
-	r.text[colOS] = cmp.Or(r.text[colOS], client.os)
+	r.text[colOS] = cmp.Or(r.text[colOS], osOfApp(s.text(sentOSName)), client.os)
 	r.text[colDevice] = cmp.Or(r.text[colDevice], client.device)
 	r.text[colViewport] = viewportOf(s.value(sentViewportWidth), s.value(sentViewportHeight))
-	r.text[colLanguage] = languageOf(s.text(sentLanguage))
+	r.text[colLanguage] = languageOf(cmp.Or(s.text(sentLanguage), s.text(sentLocale)))
 	r.text[colTimezone] = e.timezoneOf(r.millis)
 }
 
@@ -35,11 +36,27 @@ func viewportOf(sentWidth, sentHeight Value) string {
 	return string(strconv.AppendInt(append(text, 'x'), int64(height), 10))
 }
 
+// osOfApp turns the name that a device's SDK gives its system into the one that a browser's does.
+func osOfApp(name string) string {
+	switch name {
+	case "iPadOS", "iPhone OS":
+		return "iOS"
+	case "macOS":
+		return osNames[names.OSMacOS]
+	default:
+		return name
+	}
+}
+
+// renamedLanguages have codes that were withdrawn, which Android still gives.
+var renamedLanguages = map[string]string{"iw": "he", "in": "id", "ji": "yi"}
+
 func languageOf(locale string) string {
-	if end := strings.IndexAny(locale, "-_"); end >= 0 {
+	if end := strings.IndexAny(locale, "-_@."); end >= 0 {
 		locale = locale[:end]
 	}
-	return strings.ToLower(locale)
+	language := strings.ToLower(locale)
+	return cmp.Or(renamedLanguages[language], language)
 }
 
 // timezoneOf is the visitor's hours ahead of UTC, such as "-5" or "5.5".

@@ -55,10 +55,7 @@ func (e *enricher) identify(in *Input, r *row) {
 	}
 	r.idHash = xxh3.HashString(r.id)
 	r.visitor = xxh3.HashString(cmp.Or(r.text[colDeviceID], r.distinctID))
-	if session := cmp.Or(setText(in.SessionID), e.sent.text(sentSessionID)); session != "" {
-		r.joinSession(session)
-		r.sessionMadeByServer = e.sent.value(sentMadeByServer).IsTrue()
-	}
+	e.readSession(in, r)
 }
 
 // describeBehaviour reads what only some kinds of event report.

@@ -45,6 +45,10 @@ func TestDerivedColumns(t *testing.T) {
 	f(`{"$viewport_width":1280,"$viewport_height":"720","$browser_language":"pt-BR","$timezone_offset":180}`,
 		are{colViewport: "1280x720", colLanguage: "pt", colTimezone: "-3"})
 	f(`{"$viewport_width":1280,"$viewport_height":0,"$timezone_offset":0}`, are{colViewport: "", colTimezone: "0"})
+	f(`{"$os_name":"Android","$locale":"iw-IL"}`, are{colOS: "Android", colLanguage: "he"})
+	f(`{"$os_name":"iPadOS","$locale":"zh_Hans_CN"}`, are{colOS: "iOS", colLanguage: "zh"})
+	f(`{"$os_name":"macOS","$locale":"de"}`, are{colOS: "Mac OS X", colLanguage: "de"})
+	f(`{"$os":"Linux","$os_name":"Android","$browser_language":"fr","$locale":"de"}`, are{colOS: "Linux", colLanguage: "fr"})
 	f(`{"$timezone_offset":-765}`, are{colTimezone: "12.75"})
 	f(`{"$timezone":"Asia/Kolkata"}`, are{colTimezone: "5.5"})
 	f(`{"$timezone":"Mars/Olympus"}`, are{colTimezone: ""})

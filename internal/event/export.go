@@ -24,7 +24,7 @@ func InputColumns() []string {
 }
 
 var exportSQL = `
-SELECT ` + strings.Join(InputColumns(), ", ") + `
+SELECT ` + strings.Join(InputColumns(), ", ") + `, anchor_hour
 FROM events
 WHERE project_id = {project:UInt64} AND hour BETWEEN {first:DateTime('UTC')} AND {last:DateTime('UTC')}
   AND toUnixTimestamp64Milli(timestamp) >= {from:Int64} AND toUnixTimestamp64Milli(timestamp) < {to:Int64}
@@ -64,9 +64,13 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 			Stream: true,
 			Tag:    "event.export",
 		}, func(result clickhouse.Row) error {
-			in, err := ScanInput(result)
+			var anchor time.Time
+			in, err := ScanInput(result, &anchor)
 			if err != nil {
 				return err
+			}
+			if needsAnchor(in, stored) {
+				in.Properties.SetText(anchorProperty, anchor.UTC().Format(time.DateOnly))
 			}
 			return each(in)
 		})
@@ -75,6 +79,12 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 		}
 	}
 	return nil
+}
+
+// needsAnchor reports whether an event could fall in another session if it arrived in another order.
+func needsAnchor(in Input, stored *Cells) bool {
+	_, isUUIDv7 := timeOfUUIDv7(in.SessionID)
+	return !isUUIDv7 && hasOtherDayNear(stored, in.Timestamp.UnixMilli(), in.Timestamp.UnixMilli())
 }
 
 func ceilMillis(t time.Time) int64 { return t.Add(time.Millisecond - 1).UnixMilli() }

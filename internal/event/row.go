@@ -2,6 +2,7 @@ package event
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 	"sync"
 	"time"
@@ -39,6 +40,8 @@ type row struct {
 	sessionKey          uint64
 	anchorHour          int64
 	sessionMadeByServer bool
+	// An id that is no UUIDv7 takes the anchor of its visit, unless an export gave it one.
+	followsVisit, anchoredByExport bool
 
 	// contentHash covers the event before its commit, and rowHash all of it.
 	contentHash uint64
@@ -94,6 +97,21 @@ func (r *row) arrive(arrival uint64) {
 func (r *row) partition() int {
 	year, month, _ := time.UnixMilli(r.millis).UTC().Date()
 	return 12*year + int(month)
+}
+
+// runs cuts rows wherever one does not belong with the one before.
+func runs(rows []*row, belong func(before, next *row) bool) iter.Seq[[]*row] {
+	return func(yield func([]*row) bool) {
+		start := 0
+		for i := range rows {
+			if i+1 == len(rows) || !belong(rows[i], rows[i+1]) {
+				if !yield(rows[start : i+1]) {
+					return
+				}
+				start = i + 1
+			}
+		}
+	}
 }
 
 // hourOf is the start of the UTC hour, in Unix seconds, of an instant in milliseconds.

@@ -6,9 +6,12 @@ type field int
 const (
 	sentIP field = iota
 	sentMadeByServer
+	sentAnchor
 	sentSessionID
 	sentGeoIPDisable
 	sentRegionCode
+	sentOSName
+	sentLocale
 	sentReferrer
 	sentReferringDomain
 	sentFbclid
@@ -32,13 +35,20 @@ const (
 	fieldCount
 )
 
-// madeByServerProperty marks a server-made session in an export, so that late
-// events still join it wherever the export is read.
-const madeByServerProperty = "$session_made_by_server"
+// An export adds these, so that it gives the same sessions wherever it is read. Neither is stored as a property.
+const (
+	// madeByServerProperty marks a server-made session, which late events can still join.
+	madeByServerProperty = "$session_made_by_server"
+	// anchorProperty is the UTC day of a session, where the order of arrival decided it.
+	anchorProperty = "$session_anchor"
+)
 
 var fieldNames = [fieldCount]string{
 	sentIP:              "$ip",
 	sentMadeByServer:    madeByServerProperty,
+	sentAnchor:          anchorProperty,
+	sentOSName:          "$os_name",
+	sentLocale:          "$locale",
 	sentSessionID:       "$session_id",
 	sentGeoIPDisable:    "$geoip_disable",
 	sentRegionCode:      "$geoip_subdivision_1_code",
@@ -109,7 +119,7 @@ func (s *sent) read(properties Properties, r *row) {
 		s.values[slot] = property.Value
 		if slot < firstFieldSlot {
 			r.text[slot] = setText(property.Value.Text())
-		} else if f := field(slot - firstFieldSlot); f != sentIP && f != sentMadeByServer {
+		} else if f := field(slot - firstFieldSlot); f != sentIP && f != sentMadeByServer && f != sentAnchor {
 			s.rest = append(s.rest, property)
 		}
 	}

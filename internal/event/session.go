@@ -2,39 +2,63 @@ package event
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
-	"fmt"
-	"maps"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/zeebo/xxh3"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/ingest"
 )
 
 const (
 	// A UUIDv7 anchors the events from anchorLead before its time to anchorSpan after.
 	anchorLead = millisPerHour
 	anchorSpan = 25 * millisPerHour
-	// sessionGap is the longest pause within a server-made session.
+	// sessionGap is the longest pause within a server-made session, and in a visit that passes midnight.
 	sessionGap = millisPerHour / 2
 )
 
-// joinSession puts the row in the session of that id and of the row's anchor.
-// The anchor bounds a session in time, whatever its id is reused for.
-func (r *row) joinSession(id string) {
-	anchor := r.millis - r.millis%millisPerDay
-	if born, ok := timeOfUUIDv7(id); ok && r.millis >= born-anchorLead && r.millis < born+anchorSpan {
+// readSession puts the row in the session that its event names, if it names one. Only a
+// write key is believed about how that session was made: the marks decide where other events go.
+func (e *enricher) readSession(in *Input, r *row) {
+	id := cmp.Or(setText(in.SessionID), e.sent.text(sentSessionID))
+	if id == "" {
+		return
+	}
+	isUUIDv7 := r.joinSession(id)
+	r.followsVisit = !isUUIDv7
+	switch day := e.sent.text(sentAnchor); {
+	case in.Public:
+	case isUUIDv7:
+		r.sessionMadeByServer = e.sent.value(sentMadeByServer).IsTrue()
+	case day != "":
+		if anchor, err := time.Parse(time.DateOnly, day); err == nil && ingest.CheckTime(anchorProperty, anchor, e.now) == nil {
+			r.anchorAt(anchor.UnixMilli())
+			r.followsVisit, r.anchoredByExport = false, true
+		}
+	}
+}
+
+// joinSession puts the row in the session of that id and of the row's own anchor.
+// The anchor keeps apart the visits that an id is reused for.
+func (r *row) joinSession(id string) (isUUIDv7 bool) {
+	anchor := dayOf(r.millis)
+	born, isUUIDv7 := timeOfUUIDv7(id)
+	if isUUIDv7 && r.millis >= born-anchorLead && r.millis < born+anchorSpan {
 		anchor = born
 	}
 	r.sessionID = id
-	r.sessionKey = sessionKey(id, anchor)
-	r.anchorHour = hourOf(anchor)
+	r.anchorAt(anchor)
+	return isUUIDv7
 }
+
+func (r *row) anchorAt(millis int64) {
+	r.sessionKey, r.anchorHour = sessionKey(r.sessionID, millis), hourOf(millis)
+}
+
+func dayOf(millis int64) int64 { return millis - millis%millisPerDay }
 
 func sessionKey(id string, anchor int64) uint64 { return xxh3.HashStringSeed(id, uint64(anchor)) }
 
@@ -50,10 +74,16 @@ func OwnPlace(id string) (SessionPlace, bool) {
 	return SessionPlace{time.UnixMilli(born - anchorLead), time.UnixMilli(born + anchorSpan), sessionKey(id, born)}, ok
 }
 
-// PlaceOnDay is that of the session that the UTC day of an instant anchors.
-func PlaceOnDay(id string, instant time.Time) SessionPlace {
-	day := instant.Truncate(24 * time.Hour)
-	return SessionPlace{day, day.Add(24 * time.Hour), sessionKey(id, day.UnixMilli())}
+// KeysOnDays are the session_keys that an id can have in some cells, other than that of its OwnPlace.
+func KeysOnDays(id string, cells []Cell) (keys []uint64) {
+	seen := map[int64]bool{}
+	for _, cell := range cells {
+		if cell.AnchorHour%secondsPerDay == 0 && !seen[cell.AnchorHour] {
+			seen[cell.AnchorHour] = true
+			keys = append(keys, sessionKey(id, cell.AnchorHour*1000))
+		}
+	}
+	return keys
 }
 
 func timeOfUUIDv7(text string) (millis int64, ok bool) {
@@ -73,111 +103,3 @@ func UUIDv7(millis int64, random func() uint64) string {
 }
 
 func newUUIDv7(millis int64) string { return UUIDv7(millis, rand.Uint64) }
-
-// stretch is a part of a server-made session in which no pause exceeds twice
-// the gap, so an instant is near one of its events just when it is near the stretch.
-type stretch struct {
-	sessionID   string
-	first, last int64
-}
-
-// madeSessions holds, by visitor, the stretches that a commit's events could join.
-type madeSessions map[uint64][]stretch
-
-// An hour is twice the gap, so a session's events of one hour are a stretch.
-const madeSessionsSQL = `
-SELECT visitor, session_id, min(timestamp), max(timestamp)
-FROM events
-WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
-  AND session_made_by_server AND visitor IN {visitors:Array(UInt64)}
-GROUP BY visitor, session_id, hour`
-
-// readMadeSessions makes one look-up for all the rows that lack a session.
-func readMadeSessions(ctx context.Context, db clickhouse.DB, projectID uint64, rows []*row) (madeSessions, error) {
-	sessions, hours := madeSessions{}, hourSet{}
-	for _, r := range rows {
-		if r.sessionID == "" {
-			sessions[r.visitor] = nil
-			hours.addAround(r.millis, sessionGap)
-		}
-	}
-	if len(sessions) == 0 {
-		return sessions, nil
-	}
-	_, err := db.Query(ctx, clickhouse.Statement{
-		SQL: madeSessionsSQL,
-		Params: clickhouse.Params{
-			"project":  clickhouse.Uint(projectID),
-			"hours":    clickhouse.Ints(slices.Collect(maps.Keys(hours))),
-			"visitors": clickhouse.Uints(slices.Collect(maps.Keys(sessions))),
-		},
-		Tag: "event.write/sessions",
-	}, func(result clickhouse.Row) error {
-		var (
-			visitor     uint64
-			id          string
-			first, last time.Time
-		)
-		if err := result.Scan(&visitor, &id, &first, &last); err != nil {
-			return err
-		}
-		sessions[visitor] = append(sessions[visitor], stretch{id, first.UnixMilli(), last.UnixMilli()})
-		return nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("look up sessions: %w", err)
-	}
-	return sessions, nil
-}
-
-// assign gives a session to each of one batch's rows that lacks one, in time order.
-func (m madeSessions) assign(batch []*row) {
-	var lacking []*row
-	for _, r := range batch {
-		if r.sessionID == "" {
-			lacking = append(lacking, r)
-		} else if r.sessionMadeByServer {
-			m.record(r)
-		}
-	}
-	slices.SortFunc(lacking, func(a, b *row) int { return cmp.Compare(a.millis, b.millis) })
-	for _, r := range lacking {
-		id := m.earliestNear(r)
-		if id == "" {
-			id = newUUIDv7(r.millis)
-		}
-		r.joinSession(id)
-		r.sessionMadeByServer = true
-		m.record(r)
-	}
-}
-
-// earliestNear compares ids, which sort by the time they were made at. That is
-// the order of the sessions' starts too: a session cannot grow back past an
-// earlier one, which would take the events in between.
-func (m madeSessions) earliestNear(r *row) (sessionID string) {
-	for _, s := range m[r.visitor] {
-		if s.isNear(r.millis) && (sessionID == "" || s.sessionID < sessionID) {
-			sessionID = s.sessionID
-		}
-	}
-	return sessionID
-}
-
-func (m madeSessions) record(r *row) {
-	stretches, wanted := m[r.visitor]
-	if !wanted {
-		return
-	}
-	for i, s := range slices.Backward(stretches) {
-		if s.sessionID == r.sessionID && s.isNear(r.millis) {
-			stretches[i].first, stretches[i].last = min(s.first, r.millis), max(s.last, r.millis)
-			return
-		}
-	}
-	m[r.visitor] = append(stretches, stretch{r.sessionID, r.millis, r.millis})
-}
-
-func (s stretch) isNear(millis int64) bool {
-	return millis >= s.first-sessionGap && millis <= s.last+sessionGap
-}

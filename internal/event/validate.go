@@ -21,14 +21,18 @@ const (
 	// MaxDepth bounds the nesting of arrays and objects in a property.
 	MaxDepth = 32
 
+	// maxPublicDays is how old an event may be that anyone can send. Each month that a request touches costs a part on disk.
+	maxPublicDays = 90
+
 	// maxJSONBytes leaves room for punctuation and escapes around MaxBytes.
 	maxJSONBytes = 2 * MaxBytes
 )
 
 var (
-	errTooLarge = fmt.Errorf("the event is larger than %d bytes", MaxBytes)
-	errTooDeep  = fmt.Errorf("a property is nested more than %d levels deep", MaxDepth)
-	errTooOld   = fmt.Errorf("timestamp is before %d", ingest.EarliestYear)
+	errTooLarge      = fmt.Errorf("the event is larger than %d bytes", MaxBytes)
+	errTooDeep       = fmt.Errorf("a property is nested more than %d levels deep", MaxDepth)
+	errTooOld        = fmt.Errorf("timestamp is before %d", ingest.EarliestYear)
+	errNeedsWriteKey = fmt.Errorf("timestamp is more than %d days old; send such events with the write key", maxPublicDays)
 )
 
 // validate gives the reason, if there is one, to reject the event at time now.
@@ -55,8 +59,15 @@ func (in *Input) validate(now time.Time) error {
 		if err := ingest.CheckTime("timestamp", in.Timestamp, now); err != nil {
 			return err
 		}
+		if in.Public && now.Sub(in.Timestamp) > maxPublicDays*24*time.Hour {
+			return errNeedsWriteKey
+		}
 	}
 	for _, property := range in.Properties {
+		// It becomes the session_id, which an export has to be able to bring back.
+		if len(property.Value) > MaxIDBytes && property.Name == fieldNames[sentSessionID] && setText(in.SessionID) == "" && len(property.Value.Text()) > MaxIDBytes {
+			return tooLong(property.Name, MaxIDBytes)
+		}
 		if len(property.Name) > MaxNameBytes {
 			return tooLong(fmt.Sprintf("the name of property %.64q", property.Name), MaxNameBytes)
 		}
@@ -71,7 +82,7 @@ func (in *Input) validate(now time.Time) error {
 func (in *Input) countedProperties() int {
 	count := 0
 	for _, property := range in.Properties {
-		if _, isColumn := columnOfProperty[property.Name]; !isColumn && property.Name != madeByServerProperty {
+		if _, isColumn := columnOfProperty[property.Name]; !isColumn && property.Name != madeByServerProperty && property.Name != anchorProperty {
 			count++
 		}
 	}

@@ -83,7 +83,10 @@ func (f *Finder) Session(ctx context.Context, request SessionRequest) (SessionRe
 	if err != nil {
 		return SessionReply{}, err
 	}
-	places := placesOnDays(request.ID, fallback.Intersect(src.Extent()))
+	places, err := t.placesOnDays(ctx, src, request.ID, fallback.Intersect(src.Extent()))
+	if err != nil {
+		return SessionReply{}, err
+	}
 	if isUUIDv7 && !fallback.Intersect(spanOf(own)).Empty() {
 		places = append(places, own)
 	}
@@ -98,11 +101,43 @@ func (f *Finder) Session(ctx context.Context, request SessionRequest) (SessionRe
 	return reply, err
 }
 
-func placesOnDays(id string, window calendar.Window) (places []event.SessionPlace) {
-	for at := window.From; at.Before(window.To); at = places[len(places)-1].To {
-		places = append(places, event.PlaceOnDay(id, at))
+// placesOnDays finds the sessions that have an event on the window's UTC days. A visit that passes midnight
+// can share a day with another session of its id, so a window within one day is first tried as it is.
+func (t *task) placesOnDays(ctx context.Context, src *visit.Source, id string, window calendar.Window) ([]event.SessionPlace, error) {
+	const day = 24 * time.Hour
+	if window.Empty() {
+		return nil, nil
 	}
-	return places
+	days := calendar.Window{From: window.From.Truncate(day), To: window.To.Add(day - time.Nanosecond).Truncate(day)}
+	if days.To.Sub(days.From) == day && window.To.Sub(window.From) < day {
+		if places, err := t.placesIn(ctx, src, id, window); err != nil || len(places) > 0 {
+			return places, err
+		}
+	}
+	return t.placesIn(ctx, src, id, days)
+}
+
+// placesIn finds the sessions that a day anchors, and that have an event in the window.
+func (t *task) placesIn(ctx context.Context, src *visit.Source, id string, window calendar.Window) (places []event.SessionPlace, err error) {
+	keys := event.KeysOnDays(id, src.Cells(window))
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	reach := src.Reach(window)
+	err = t.trace.Query(ctx, "places", sqlast.Select{
+		Columns: []sqlast.Expr{sessionKey},
+		From:    eventsTable,
+		Where:   sqlast.And(visit.During(src.Project(), window), hasKey(keys)),
+		GroupBy: []sqlast.Expr{sessionKey},
+	}, func(row clickhouse.Row) error {
+		places = append(places, event.SessionPlace{From: reach.From, To: reach.To})
+		return row.Scan(&places[len(places)-1].Key)
+	})
+	return places, err
+}
+
+func hasKey(keys []uint64) sqlast.Expr {
+	return sqlast.Op(sessionKey, sqlast.In, sqlast.Bind(clickhouse.Uints(keys)))
 }
 
 func spanOf(p event.SessionPlace) calendar.Window { return calendar.Window{From: p.From, To: p.To} }
@@ -120,7 +155,7 @@ func (t *task) readTimeline(ctx context.Context, f *Finder, request SessionReque
 	t.window = calendar.Window{From: spans[0].From, To: spans[len(spans)-1].To}
 	where := sqlast.And(
 		visit.During(f.Project.ID, t.window.TouchedHours()),
-		sqlast.Op(sessionKey, sqlast.In, sqlast.Bind(clickhouse.Uints(keys))),
+		hasKey(keys),
 		sqlast.Op(sqlast.Name("session_id"), sqlast.Equal, sqlast.Bind(clickhouse.String(request.ID))))
 
 	whole, err := t.readSessions(ctx, selectSessions(visit.AsOneSession(f.Project, where, sessionFields()), sqlast.Int(0)))

@@ -53,7 +53,7 @@ func decodeEvent(object gjson.Result, senderClock clock) (in event.Input, err er
 		case "properties":
 			// PHP prints an empty map as [].
 			if value.Raw != "[]" {
-				err = errors.Join(err, in.Properties.UnmarshalJSON([]byte(value.Raw)))
+				err = cmp.Or(err, in.Properties.UnmarshalJSON([]byte(value.Raw)))
 			}
 		case "$set", "$set_once", "$unset":
 			beside.Set(name.Str, event.Value(value.Raw))

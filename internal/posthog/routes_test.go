@@ -109,7 +109,13 @@ func TestRoutes(t *testing.T) {
 		if age := time.Since(s.Only("a").Timestamp); age < 10*time.Minute || age > 15*time.Minute {
 			t.Errorf("the event is %v old, want 10 minutes", age)
 		}
-		s.post("/batch", `{"api_key":"KEY","historical_migration":true,"sent_at":"2020-01-01T10:10:00Z",`+strings.Replace(batch, `"a"`, `"old"`, 1)+`}`).Want(http.StatusOK)
+		migration := `{"api_key":"KEY","historical_migration":true,"sent_at":"2020-01-01T10:10:00Z",` + strings.Replace(batch, `"a"`, `"old"`, 1) + `}`
+		s.post("/batch", migration).Want(http.StatusBadRequest, "90 days", "write key")
+		server.Call(s.Keys.Capture, http.MethodPost, v1Path, "{"+batch+"}").Want(http.StatusOK, `"drop"`, "90 days")
+		// The age that counts is the corrected one.
+		s.post("/e", `{"api_key":"KEY","sent_at":"2020-06-01T00:00:00Z",`+batch+`}`).Want(http.StatusBadRequest, "90 days")
+		s.post("/e", `{"api_key":"KEY","event":"x","distinct_id":"u","offset":8000000000}`).Want(http.StatusBadRequest, "90 days")
+		s.post("/batch", strings.Replace(migration, "KEY", s.Keys.Write, 1)).Want(http.StatusOK)
 		if at := s.Only("old").Timestamp; !at.Equal(time.Date(2020, 1, 1, 10, 0, 0, 0, time.UTC)) {
 			t.Errorf("a migrated event is stored at %v", at)
 		}

@@ -60,6 +60,12 @@ func (s *Source) Reach(window calendar.Window) calendar.Window {
 	return calendar.Window{}
 }
 
+// Cells are those of the hours that the window touches.
+func (s *Source) Cells(window calendar.Window) []event.Cell {
+	hours := window.TouchedHours()
+	return s.hours.cells.Between(hours.From.Unix(), hours.To.Unix())
+}
+
 // AsOneSession scans a single row, in which the events that meet where are taken for a session.
 func AsOneSession(p project.Project, where sqlast.Expr, fields []query.Field) pancake.Scan {
 	s, folded := &Source{project: p}, sqlast.Select{From: eventsTable, Where: where}
