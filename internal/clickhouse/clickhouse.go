@@ -2,7 +2,10 @@
 // small interface that every driver implements, and the values that cross it.
 package clickhouse
 
-import "context"
+import (
+	"context"
+	"maps"
+)
 
 // DB runs statements in Griddle's own database, so table names need no prefix.
 // It is safe for concurrent use. A cancelled context cancels the statement,
@@ -43,6 +46,26 @@ type Statement struct {
 
 // Settings are ClickHouse settings by name.
 type Settings map[string]string
+
+// BaseSettings hold on every engine. They make answers independent of the host, and mistakes loud.
+func BaseSettings() Settings {
+	return Settings{
+		"session_timezone":                 "UTC",
+		"input_format_skip_unknown_fields": "0",
+		// It fails on two patterns for one aggregate, as in a filter on a session's entry page.
+		"optimize_or_like_chain": "0",
+		// Estimating what IN lists keep costs the square of their values: a gigabyte for the most that a request may have.
+		"use_statistics": "0",
+	}
+}
+
+// With gives the settings, with more on top.
+func (s Settings) With(more Settings) Settings {
+	all := Settings{}
+	maps.Copy(all, s)
+	maps.Copy(all, more)
+	return all
+}
 
 // WholeMutation is the settings of an ALTER that returns once every replica has
 // carried it out, and whose condition may hold a subquery.

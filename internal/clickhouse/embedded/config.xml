@@ -14,6 +14,10 @@
     <!-- Other processes of the same control group are not the engine's to count. -->
     <memory_worker_use_cgroup>0</memory_worker_use_cgroup>
 
+    <!-- A mutation visits every part, a few at a time. By default the scheduler sleeps up to a second after each few. -->
+    <background_processing_pool_thread_sleep_seconds_if_nothing_to_do>0.01</background_processing_pool_thread_sleep_seconds_if_nothing_to_do>
+    <background_processing_pool_task_sleep_seconds_when_no_work_random_part>0.01</background_processing_pool_task_sleep_seconds_when_no_work_random_part>
+
     <max_table_size_to_drop>0</max_table_size_to_drop>
     <max_partition_size_to_drop>0</max_partition_size_to_drop>
 

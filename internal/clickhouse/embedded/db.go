@@ -36,18 +36,15 @@ type Options struct {
 	MemoryLimit uint64
 }
 
-// baseSettings make answers independent of the host, and mistakes loud.
-var baseSettings = clickhouse.Settings{
-	"session_timezone":                 "UTC",
-	"implicit_select":                  "0",
-	"input_format_skip_unknown_fields": "0",
+var baseSettings = clickhouse.BaseSettings().With(clickhouse.Settings{
+	"implicit_select": "0",
 	// The default hands reads to a pool of threads, which costs a small query more than they take.
 	"local_filesystem_read_method": "pread",
 	// Spill at a quarter of the free memory. The default half leaves too little
 	// for the spill itself, and for the other queries of a dashboard.
 	"max_bytes_ratio_before_external_group_by": "0.25",
 	"max_bytes_ratio_before_external_sort":     "0.25",
-}
+})
 
 // maxIdleConnections covers a dashboard's burst of queries. More may be in use.
 const maxIdleConnections = 16

@@ -35,16 +35,14 @@ type Options struct {
 	Settings clickhouse.Settings
 }
 
-// baseSettings make answers independent of the server's profile, and mistakes loud.
-var baseSettings = clickhouse.Settings{
-	"session_timezone":                 "UTC",
-	"input_format_skip_unknown_fields": "0",
-	"join_use_nulls":                   "0",
-	"prefer_column_name_to_alias":      "0",
-	"use_query_cache":                  "0",
-	"async_insert":                     "0",
-	"precise_float_parsing":            "1",
-	"mutations_sync":                   "2",
+// baseSettings make answers independent of the server's profile.
+var baseSettings = clickhouse.BaseSettings().With(clickhouse.Settings{
+	"join_use_nulls":              "0",
+	"prefer_column_name_to_alias": "0",
+	"use_query_cache":             "0",
+	"async_insert":                "0",
+	"precise_float_parsing":       "1",
+	"mutations_sync":              "2",
 	// With it, shards and the host that asks them give a constant different types, and cannot match their columns.
 	"optimize_redundant_comparisons": "0",
 	// A limit of the profile must fail a query, not cut its answer short.
@@ -52,7 +50,7 @@ var baseSettings = clickhouse.Settings{
 	"read_overflow_mode":     "throw",
 	"result_overflow_mode":   "throw",
 	"group_by_overflow_mode": "throw",
-}
+})
 
 // DB is a database on a ClickHouse server.
 type DB struct {
