@@ -94,11 +94,17 @@ func TestComparisonPeriods(t *testing.T) {
 			t.Errorf("%s is compared with %s, want %s", of, got, want)
 		}
 	}
-	f(calendar.Previous, "2026-03-29 2026-03-31", "2026-03-27 2026-03-29")
-	f(calendar.Previous, "2026-03-29 2026-03-29T12:00:00+02:00", "2026-03-28T13:00:00+01:00 2026-03-29")
-	f(calendar.YearBefore, "2026-03-29T12:00:00+02:00 2026-04-01", "2025-03-29T12:00:00+01:00 2025-04-01")
-	f(calendar.YearBefore, "2028-02-01 2028-03-01", "2027-02-01 2027-03-01")
-	f(calendar.YearBefore, "2028-02-29T12:00:00Z 2028-03-02", "2027-03-01 2027-03-02")
+	previous := func(w calendar.Window, zone *time.Location) calendar.Window {
+		return calendar.Previous(w, "", w.To, zone).Elapsed
+	}
+	yearBefore := func(w calendar.Window, zone *time.Location) calendar.Window {
+		return calendar.YearBefore(w, w.To, zone).Elapsed
+	}
+	f(previous, "2026-03-29 2026-03-31", "2026-03-27 2026-03-29")
+	f(previous, "2026-03-29 2026-03-29T12:00:00+02:00", "2026-03-28T13:00:00+01:00 2026-03-29")
+	f(yearBefore, "2026-03-29T12:00:00+02:00 2026-04-01", "2025-03-29T12:00:00+01:00 2025-04-01")
+	f(yearBefore, "2028-02-01 2028-03-01", "2027-02-01 2027-03-01")
+	f(yearBefore, "2028-02-29T12:00:00Z 2028-03-02", "2027-03-01 2027-03-02")
 }
 
 func TestWithoutLeavesExactlyTheRest(t *testing.T) {

@@ -70,31 +70,3 @@ func Range(name string, now time.Time, zone *time.Location) (Window, error) {
 		return Window{at(year, month+1-time.Month(count), 1), tomorrow}.Intersect(Always), nil
 	}
 }
-
-// Previous is the window of equal length that ends where w starts. It is
-// counted in local days if both of w's bounds are midnights.
-func Previous(w Window, zone *time.Location) Window {
-	if isMidnight(w.From, zone) && isMidnight(w.To, zone) {
-		days := Grid{Day, zone}
-		count := (days.Label(w.To) - days.Label(w.From)) / dayMillis
-		return Window{AddDays(w.From, -int(count), zone), w.From}
-	}
-	return Window{time.UnixMilli(w.From.UnixMilli() - w.Millis()), w.From}
-}
-
-// YearBefore is w on the same dates and clock times a year earlier. A bound on
-// 29 February moves to the start of 1 March.
-func YearBefore(w Window, zone *time.Location) Window {
-	back := func(t time.Time) time.Time {
-		t = t.In(zone)
-		year, month, day := t.Date()
-		if isMidnight(t, zone) || month == time.February && day == 29 {
-			return Midnight(year-1, month, day, zone)
-		}
-		wall := time.Date(year-1, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.UTC)
-		return time.UnixMilli(firstInstant(zone, wall.UnixMilli())).In(zone)
-	}
-	return Window{back(w.From), back(w.To)}
-}
-
-func isMidnight(t time.Time, zone *time.Location) bool { return AddDays(t, 0, zone).Equal(t) }

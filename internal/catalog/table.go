@@ -29,6 +29,8 @@ type Table struct {
 	Unusable map[string]string
 	// Tenant is the field that a tenant's token is pinned to. It is zero if there is none.
 	Tenant query.Field
+	// Billed says that invoices are made from its counts, so distinct is never estimated.
+	Billed bool
 }
 
 // Builtin is the Kind of Griddle's own sources.

@@ -3,6 +3,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -37,8 +38,16 @@ type translator struct {
 	sketch bool
 	// parseFilters counts all the request's filters against one limit.
 	parseFilters func(path string, specs []query.FilterSpec) (query.All, error)
-	// estimable is set once a measure depends on sketch.
-	estimable bool
+	// uniques is the reply's, once a measure has called estimate.
+	uniques string
+}
+
+// estimate reports whether a measure that has a sketch is to use it, if it may.
+func (t *translator) estimate(may bool) bool {
+	if t.uniques = cmp.Or(t.uniques, "exact"); may && t.sketch {
+		t.uniques = "sketch"
+	}
+	return may && t.sketch
 }
 
 // Answer asks the ladder.
@@ -89,8 +98,6 @@ func Answer(ctx context.Context, reads *ladder.Ladder, sources *catalog.Catalog,
 	if err != nil {
 		return Reply{}, err
 	}
-	if t.estimable {
-		meta.Uniques = map[bool]string{false: "exact", true: "sketch"}[t.sketch]
-	}
+	meta.Uniques = t.uniques
 	return Reply{Data: root.reply(result), Meta: meta}, nil
 }

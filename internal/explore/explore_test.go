@@ -2,6 +2,7 @@ package explore_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -132,4 +133,36 @@ func TestRefusalsNameTheField(t *testing.T) {
 	f(`"group_by":[{"field":"lcp_ms","ranges":[]}]`, "group_by[0].ranges: ")
 	f(`"group_by":[{"field":"page","limit":10000},{"interval":"day"}]`, "group_by[1]: the levels down to this one could list 300000")
 	f(`"group_by":`+list(`{"field":"os","limit":1}`, 6), "group_by: takes at most 5")
+}
+
+func TestWhatIsNotSetIsNotCounted(t *testing.T) {
+	_, p := shop(t)
+	f := func(source, field, want string) {
+		t.Helper()
+		measures := strings.ReplaceAll(`[{"op":"count","field":"F","name":"n"},{"op":"distinct","field":"F","name":"d"}]`, "F", field)
+		for _, steer := range []string{`"tier":"raw"`, `"warm":true`, `"uniques":"sketch"`} {
+			wantData(t, p.Call(http.MethodPost, "/query", "{"+march+`,"source":"`+source+`",`+steer+`,"measures":`+measures+"}"), want)
+		}
+	}
+	p.Call(http.MethodPost, "/events", `[
+		{"event":"$pageview","distinct_id":"a","timestamp":"2026-03-01T10:00:00Z","properties":{"utm_source":"news","plan":"pro"}},
+		{"event":"$pageview","distinct_id":"b","timestamp":"2026-03-01T10:00:00Z"}]`).Want(http.StatusOK, `"accepted":2`)
+	f("usage", "plan", `{"measures":{"d":1,"n":1}}`)
+	f("usage", "resource", `{"measures":{"d":0,"n":0}}`)
+	f("usage", "country", `{"measures":{"d":3,"n":4}}`)
+	f("events", "property:plan", `{"measures":{"d":1,"n":1}}`)
+	f("sessions", "utm_source", `{"measures":{"d":1,"n":1}}`)
+	wantData(t, p.Call(http.MethodPost, "/query", "{"+march+`,"source":"usage","measures":[
+		{"op":"distinct","field":"plan","filters":[{"field":"country","op":"is","values":["DE"]}]}]}`), `{"measures":{"distinct_plan":0}}`)
+}
+
+func TestUsageIsNeverEstimated(t *testing.T) {
+	_, p := shop(t)
+	var records strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&records, `{"id":"%d","tenant":"acme","metric":"seats","value":1,"time":"2026-03-02T10:00:00Z","dimensions":{"user":"u%[1]d"}}`+"\n", i)
+	}
+	p.Call(http.MethodPost, "/usage", records.String(), "Content-Type", "application/x-ndjson").Want(http.StatusOK, `"accepted":20000`)
+	p.Call(http.MethodPost, "/query", "{"+march+`,"source":"usage","uniques":"sketch","measures":[{"op":"distinct","field":"user"}]}`).
+		Want(http.StatusOK, `"distinct_user":20000`, `"uniques":"exact"`)
 }

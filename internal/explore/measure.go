@@ -65,9 +65,11 @@ func (t *translator) measures(path string, specs []Measure) ([]measure, error) {
 			return nil, query.Invalidf(path+".name", "%q is taken; give this measure a name of its own", m.Name)
 		}
 		if len(spec.Filters) > 0 {
-			if m.Filter, err = t.filters(path+".filters", spec.Filters); err != nil {
+			own, err := t.filters(path+".filters", spec.Filters)
+			if err != nil {
 				return nil, err
 			}
+			m.Filter = append(own, query.Conjuncts(m.Filter)...)
 		}
 		m.print = t.printer(result)
 		measures = append(measures, m)
@@ -88,12 +90,15 @@ func (t *translator) aggregate(path string, spec Measure, beside []Measure, metr
 	if err != nil {
 		return "", query.Invalidf(path+".field", "%v", err)
 	}
+	if field.Field.EmptyIsUnset() && (spec.Op == "count" || spec.Op == "distinct") {
+		metric.Filter = query.IsSet(field.Field)
+	}
 	switch spec.Op {
 	case "count":
 		metric.Measure = query.Count{Field: field.Field}
 		return catalog.Integer, nil
 	case "distinct":
-		metric.Measure, t.estimable = query.Distinct{Field: field.Field, Sketch: t.sketch}, true
+		metric.Measure = query.Distinct{Field: field.Field, Sketch: t.estimate(!t.table.Billed)}
 		return catalog.Integer, nil
 	}
 
@@ -112,7 +117,7 @@ func (t *translator) aggregate(path string, spec Measure, beside []Measure, metr
 	case "mean":
 		metric.Measure = query.Mean{Field: values.Field}
 	default:
-		metric.Measure, t.estimable = query.Percentile{Field: values.Field, Level: *spec.Percentile / 100, Levels: shares(spec.Field, beside), Sketch: t.sketch}, true
+		metric.Measure = query.Percentile{Field: values.Field, Level: *spec.Percentile / 100, Levels: shares(spec.Field, beside), Sketch: t.estimate(true)}
 	}
 	metric.Measure = values.Measure(metric.Measure)
 	if extreme {

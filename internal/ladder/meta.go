@@ -3,6 +3,7 @@ package ladder
 import (
 	"time"
 
+	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/source"
 )
@@ -16,11 +17,12 @@ type Meta struct {
 	Stale   bool              `json:"stale" doc:"Whether max_staleness let the answer leave out writes that came after as_of."`
 	AsOf    time.Time         `json:"as_of" doc:"The answer holds every write acknowledged before this."`
 	// From and To are the window that the request came to.
-	From      time.Time `json:"from"`
-	To        time.Time `json:"to"`
-	ElapsedMS float64   `json:"elapsed_ms"`
-	RowsRead  uint64    `json:"rows_read"`
-	BytesRead uint64    `json:"bytes_read"`
+	From      time.Time        `json:"from"`
+	To        time.Time        `json:"to"`
+	Previous  *calendar.Window `json:"previous,omitempty" doc:"With compare: the whole period compared with."`
+	ElapsedMS float64          `json:"elapsed_ms"`
+	RowsRead  uint64           `json:"rows_read"`
+	BytesRead uint64           `json:"bytes_read"`
 	// Statements is how many the engine ran.
 	Statements int `json:"statements"`
 

@@ -73,7 +73,9 @@ func (s *Stack) regroup(rows sqlast.Query, depth int, names stateNames) sqlast.S
 
 // gather turns a row for each group at depth into a row for each of their parents.
 func (s *Stack) gather(rows sqlast.Query, depth int, names stateNames) sqlast.Query {
-	level, kept := s.levels[depth], s.kept(depth, names)
+	level := s.levels[depth]
+	kept := s.kept(depth, names, level.AtLeast)
+	inTotals := s.kept(depth, names, slices.DeleteFunc(slices.Clone(level.AtLeast), func(floor query.Floor) bool { return floor.InTotals }))
 	var elements []sqlast.Expr
 	for _, output := range s.outputs(depth, names) {
 		elements = append(elements, output.value)
@@ -88,7 +90,7 @@ func (s *Stack) gather(rows sqlast.Query, depth int, names stateNames) sqlast.Qu
 		sqlast.As(s.rank(groups, depth), groupsName(depth)),
 		sqlast.As(sqlast.Fold("count").Where(kept), countName(depth)))
 	for i, metric := range level.Totals {
-		parents.Columns = append(parents.Columns, sqlast.As(level.total(metric, names, kept), totalName(depth, i)))
+		parents.Columns = append(parents.Columns, sqlast.As(level.total(metric, names, inTotals), totalName(depth, i)))
 	}
 	return parents
 }
@@ -103,7 +105,7 @@ func (l level) total(metric string, names stateNames, kept sqlast.Expr) sqlast.E
 }
 
 // kept is the condition that a group is listed, if its rank allows.
-func (s *Stack) kept(depth int, names stateNames) sqlast.Expr {
+func (s *Stack) kept(depth int, names stateNames, floors []query.Floor) sqlast.Expr {
 	level := s.levels[depth]
 	var conditions []sqlast.Expr
 	if depth > 1 || !s.dropsUnlistedEarly() {
@@ -121,7 +123,7 @@ func (s *Stack) kept(depth int, names stateNames) sqlast.Expr {
 		}
 		conditions = append(conditions, query.After(keys, directions, level.After))
 	}
-	for _, floor := range level.AtLeast {
+	for _, floor := range floors {
 		conditions = append(conditions, sqlast.Op(level.final(floor.Metric, names), sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Int(floor.Value))))
 	}
 	return sqlast.And(conditions...)

@@ -3,11 +3,11 @@ package project
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/urlpath"
 )
 
 const (
@@ -28,11 +28,6 @@ type GoalDefinition struct {
 	Event   string             `json:"event,omitempty" doc:"The event's name. Without it, the goal counts views."`
 	Page    string             `json:"page,omitempty" doc:"The whole path; * stands for any text, slashes included."`
 	Filters []query.FilterSpec `json:"filters,omitempty"`
-}
-
-// PagePattern is Page as an RE2 expression that matches a whole path.
-func (g GoalDefinition) PagePattern() string {
-	return "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(g.Page), `\*`, ".*") + "$"
 }
 
 // Goal finds one of the project's goals by its id or else its name.
@@ -107,7 +102,7 @@ func (g Goal) validate(all []Goal, fields query.Catalogue) error {
 	case g.Page != "" && !strings.HasPrefix(g.Page, "/") && !strings.HasPrefix(g.Page, "*"), strings.Contains(g.Page, "?"):
 		return query.Invalidf("page", "%q is not a path such as /thanks or /blog/*, with no host or query", g.Page)
 	}
-	if err := query.CheckPattern(g.PagePattern()); err != nil {
+	if err := query.CheckPattern(urlpath.Glob(g.Page)); err != nil {
 		return query.Invalidf("page", "%v", err)
 	}
 	_, err := query.ParseFilters("filters", g.Filters, fields)

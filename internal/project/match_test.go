@@ -1,7 +1,6 @@
 package project
 
 import (
-	"regexp"
 	"testing"
 )
 
@@ -18,21 +17,4 @@ func TestAllowsHost(t *testing.T) {
 			t.Errorf("an empty list refuses %q", hostname)
 		}
 	}
-}
-
-func TestPagePattern(t *testing.T) {
-	check := func(page, path string, want bool) {
-		t.Helper()
-		if got := regexp.MustCompile(GoalDefinition{Page: page}.PagePattern()).MatchString(path); got != want {
-			t.Errorf("%q matches %q: %v", page, path, got)
-		}
-	}
-	check("/thanks", "/thanks", true)
-	check("/thanks", "/thanks/again", false)
-	check("/thanks", "/en/thanks", false)
-	check("/blog/*", "/blog/2026/hello", true)
-	check("/blog/*", "/blog", false)
-	check("*/thanks", "/en/thanks", true)
-	check("/a.html", "/a-html", false)
-	check(`/(a)\*`, `/(a)\b`, true)
 }

@@ -35,7 +35,12 @@ type Field struct {
 	Unsigned bool
 	// Scale, unless 0, is the decimal places of a Float field, which is then summed exactly, by its Units.
 	Scale uint8
+	// Path marks text that is kept as urlpath.Decode gives it. A request's filter finds it by either spelling.
+	Path bool
 }
+
+// EmptyIsUnset reports whether the field is text that has only "" to say that it is not set.
+func (f Field) EmptyIsUnset() bool { return f.Kind == String && !f.Nullable && !f.Multi }
 
 // Units is a field that has a Scale, counted in its last decimal place as an Int128.
 func (f Field) Units() Field {

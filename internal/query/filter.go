@@ -168,3 +168,11 @@ func (f Exists) Condition(row Row) sqlast.Expr {
 	}
 	return row.Test(f.Field, func(sqlast.Expr) sqlast.Expr { return sqlast.Bool(true) })
 }
+
+// IsSet keeps the rows in which the field is set. Text that cannot be missing is "" where it is not.
+func IsSet(field Field) Filter {
+	if field.EmptyIsUnset() {
+		return Not{Is(field, "")}
+	}
+	return Exists{field}
+}

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/urlpath"
 )
 
 // Limits on the filters of one request.
@@ -122,14 +123,10 @@ func (p *filterParser) filter(path string, spec FilterSpec) (Filter, error) {
 }
 
 func isSet(path string, field Field, values []Scalar) (Filter, error) {
-	switch {
-	case len(values) > 0:
+	if len(values) > 0 {
 		return nil, Invalidf(path, "is_set and not_set take no values")
-	case field.Kind == String && !field.Nullable && !field.Multi:
-		return Not{Is(field, "")}, nil
-	default:
-		return Exists{field}, nil
 	}
+	return IsSet(field), nil
 }
 
 func oneOf(path string, field Field, scalars []Scalar) (Filter, error) {
@@ -142,6 +139,9 @@ func oneOf(path string, field Field, scalars []Scalar) (Filter, error) {
 			}
 		}
 		filter.Values = append(filter.Values, value)
+		if decoded := urlpath.Decode(string(scalar)); field.Path && decoded != string(scalar) {
+			filter.Values = append(filter.Values, StringValue(decoded))
+		}
 	}
 	return filter, nil
 }
@@ -166,14 +166,16 @@ func (p *filterParser) search(path string, field Field, spec FilterSpec) (Filter
 	}
 	var found Any
 	for i, value := range spec.Values {
-		if spec.Op == "contains" {
-			found = append(found, Contains{field, string(value)})
-			continue
+		text, decode, test := string(value), urlpath.Decode, func(text string) Filter { return Contains{field, text} }
+		if spec.Op == "matches" {
+			if err := CheckPattern(text); err != nil {
+				return nil, Invalidf(fmt.Sprintf("%s[%d]", path, i), "%v", err)
+			}
+			decode, test = urlpath.DecodePattern, func(pattern string) Filter { return Matches{field, pattern} }
 		}
-		if err := CheckPattern(string(value)); err != nil {
-			return nil, Invalidf(fmt.Sprintf("%s[%d]", path, i), "%v", err)
+		if found = append(found, test(text)); field.Path && decode(text) != text {
+			found = append(found, test(decode(text)))
 		}
-		found = append(found, Matches{field, string(value)})
 	}
 	return found, nil
 }

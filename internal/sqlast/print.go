@@ -1,6 +1,7 @@
 package sqlast
 
 import (
+	"bytes"
 	"fmt"
 	"strconv"
 	"strings"
@@ -34,11 +35,13 @@ func Identity(expressions ...Expr) string {
 }
 
 type printer struct {
-	text   strings.Builder
+	text   bytes.Buffer
 	depth  int
 	inline bool
 	// names gives equal values one parameter, so that equal expressions print alike.
 	names map[clickhouse.Param]string
+	// shared is what the SELECT that is being printed has used. Outside any, it is nil.
+	shared *[]Shared
 }
 
 func (p *printer) statement() clickhouse.Statement {

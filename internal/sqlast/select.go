@@ -98,7 +98,9 @@ func (u UnionAll) printQuery(p *printer) {
 	}
 }
 
-func (s Select) printQuery(p *printer) {
+func (s Select) printQuery(p *printer) { p.withShared(func() { s.printClauses(p) }) }
+
+func (s Select) printClauses(p *printer) {
 	p.write("SELECT")
 	p.depth++
 	for position, column := range s.Columns {

@@ -48,7 +48,8 @@ var (
 	}
 
 	level    = query.Level{Value: Value, From: query.Time, Until: until}
-	integral = append(ofLevels(highName, query.Integral{Level: level, High: true}, nil), ofLevels(valueName, query.Integral{Level: level}, nil)...)
+	accrued  = query.Level{Value: Value, From: query.Time, Until: accruedUntil}
+	integral = append(ofLevels(highName, query.Integral{Level: accrued, High: true}, nil), ofLevels(valueName, query.Integral{Level: accrued}, nil)...)
 )
 
 func ofEvents(measure query.Measure, combine func(a, b Amount) Amount) aggregate {

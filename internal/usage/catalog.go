@@ -33,5 +33,5 @@ func (s *Source) Table() *catalog.Table {
 		}
 		return seen, err
 	}
-	return &catalog.Table{Source: s, Kind: catalog.Builtin, Fields: fields, Families: []catalog.Family{dimensions}, Seen: seen, Tenant: Tenant}
+	return &catalog.Table{Source: s, Kind: catalog.Builtin, Fields: fields, Families: []catalog.Family{dimensions}, Seen: seen, Tenant: Tenant, Billed: true}
 }

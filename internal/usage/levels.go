@@ -19,7 +19,9 @@ const levelsGrain query.Grain = "levels"
 
 // The fields of levelsGrain that records lack. All but the last two are Unix milliseconds.
 var (
-	until        = number("$until")
+	until = number("$until")
+	// accruedUntil is until, but no later than the source's own time: nobody has used the future yet.
+	accruedUntil = number("$accrued_until")
 	bucketFrom   = number("$bucket_from")
 	bucketTo     = number("$bucket_to")
 	windowFrom   = number("$window_from")
@@ -63,7 +65,7 @@ func (s *Source) planLevels(q *query.Query) (source.Plan, error) {
 		Where:          sqlast.And(sqlast.Op(spanFrom, sqlast.Less, spanTo), sqlast.Not(ofSample(endedColumn))),
 	}
 
-	row := levelRow(from, to, allBounds)
+	row := levelRow(from, to, allBounds, sqlast.Bind(clickhouse.Int(s.accruesUntil(q.Window))))
 	return source.Plan{
 		Tier:     source.Raw,
 		Scans:    []pancake.Scan{{Grain: levelsGrain, From: pieces, Where: query.Condition(q.Filter, row), Row: row}},
@@ -72,12 +74,17 @@ func (s *Source) planLevels(q *query.Query) (source.Plan, error) {
 	}, nil
 }
 
-func levelRow(from, to, bounds sqlast.Expr) query.Row {
+// accruesUntil is the end of the window, or else now or received_before, in Unix milliseconds.
+func (s *Source) accruesUntil(window calendar.Window) int64 {
+	return min(window.To.UnixMilli(), int64(s.pin()/1000))
+}
+
+func levelRow(from, to, bounds, now sqlast.Expr) query.Row {
 	opens, closes := sqlast.Call("arrayElement", bounds, bucket), sqlast.Call("arrayElement", bounds, sqlast.Op(bucket, sqlast.Plus, sqlast.Int(1)))
-	ends := sqlast.Call("least", spanTo, closes)
+	starts, ends := sqlast.Call("greatest", spanFrom, opens), sqlast.Call("least", spanTo, closes)
 	spelled := map[query.Field]sqlast.Expr{
 		Metric: metricColumn, Tenant: tenantColumn, Resource: seriesColumn, Value: ofSample(valueColumn),
-		query.Time: sqlast.Call("greatest", spanFrom, opens), until: ends,
+		query.Time: starts, until: ends, accruedUntil: sqlast.Call("greatest", starts, sqlast.Call("least", ends, now)),
 		bucketFrom: opens, bucketTo: closes, windowFrom: from, windowTo: to,
 		closesBucket: sqlast.Op(ends, sqlast.Equal, closes), closesWindow: sqlast.Op(ends, sqlast.Equal, to),
 	}

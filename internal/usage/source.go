@@ -120,12 +120,15 @@ func (s *Source) Rows(window calendar.Window) (rows uint64) {
 
 // Fingerprint implements source.Source.
 func (s *Source) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
-	metrics, carriesForward := metricsOf(q, s.state.cells), readsLevels(q)
-	return func(window calendar.Window) uint64 {
+	metrics, carriesForward, accrues := metricsOf(q, s.state.cells), readsLevels(q), slices.Contains(q.Fields(levelsGrain), accruedUntil)
+	return func(window calendar.Window) (fingerprint uint64) {
 		if carriesForward {
 			window.From = calendar.Always.From
 		}
-		return s.state.fingerprint(metrics, window)
+		if accrues {
+			fingerprint = uint64(s.accruesUntil(window))
+		}
+		return fingerprint + s.state.fingerprint(metrics, window)
 	}
 }
 

@@ -29,6 +29,8 @@ func (s *Source) eventRow(field query.Field) sqlast.Expr {
 		return sqlast.Call("toUnixTimestamp64Milli", timestamp)
 	case Page, text("previous_page"):
 		return s.cleaned(sqlast.Name(field.Name))
+	case SentPage:
+		return page
 	case URL:
 		return sqlast.Call("cutQueryStringAndFragment", sqlast.Name("url"))
 	case ExternalTarget:
@@ -55,14 +57,6 @@ func (s *Source) rowsOfGrain(grain query.Grain) (sqlast.Expr, query.Row) {
 	default:
 		return nil, s.eventRow
 	}
-}
-
-// cleaned applies the project's path rules, each to the result of the one before.
-func (s *Source) cleaned(path sqlast.Expr) sqlast.Expr {
-	for _, rule := range s.project.Settings.PathRules {
-		path = sqlast.Call("replaceRegexpAll", path, literal(rule.Pattern), literal(rule.Replacement))
-	}
-	return path
 }
 
 // within picks the source's events in the windows.

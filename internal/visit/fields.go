@@ -113,7 +113,9 @@ func ofWholeSession(field query.Field) bool {
 	return slices.Contains([]query.Field{DurationMillis, Bounced, KeptViews, AllViews, Conversions, SessionID, LastDistinctID, AllEvents}, field)
 }
 
-func text(name string) query.Field { return query.Field{Name: name, Kind: query.String} }
+func text(name string) query.Field {
+	return query.Field{Name: name, Kind: query.String, Path: isPath(name)}
+}
 
 func optional(name string) query.Field {
 	return query.Field{Name: name, Kind: query.Int, Nullable: true}

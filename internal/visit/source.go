@@ -24,6 +24,9 @@ const cachedHours = 500_000
 
 // Sources opens projects' events for reading.
 type Sources struct {
+	// Now is the clock.
+	Now func() time.Time
+
 	events   *event.Store
 	projects *project.Store
 	columns  *materialized.Manager
@@ -33,7 +36,7 @@ type Sources struct {
 
 // NewSources makes a Sources.
 func NewSources(events *event.Store, projects *project.Store, columns *materialized.Manager) *Sources {
-	return &Sources{events: events, projects: projects, columns: columns, summed: otter.Must(&otter.Options[uint64, *hours]{
+	return &Sources{Now: time.Now, events: events, projects: projects, columns: columns, summed: otter.Must(&otter.Options[uint64, *hours]{
 		MaximumWeight: cachedHours,
 		Weigher:       func(_ uint64, summed *hours) uint32 { return uint32(len(summed.all)) + 1 },
 	})}
@@ -41,7 +44,7 @@ func NewSources(events *event.Store, projects *project.Store, columns *materiali
 
 // Open gives a project's events as they are now, without bots.
 func (s *Sources) Open(ctx context.Context, p project.Project) (*Source, error) {
-	asOf := time.Now()
+	asOf := s.Now()
 	cells, err := s.events.Cells(ctx, p.ID)
 	if err != nil {
 		return nil, err

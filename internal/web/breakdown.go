@@ -33,7 +33,7 @@ type Breakdown = Ranked[Row, ViewCount]
 
 // Breakdown ranks the values of a field.
 func (s *Site) Breakdown(ctx context.Context, request BreakdownRequest) (Breakdown, error) {
-	t, err := s.openWithGoal("breakdown", request.OverviewRequest)
+	t, err := s.openWithGoal(ctx, "breakdown", request.OverviewRequest)
 	if err != nil {
 		return Breakdown{}, err
 	}
@@ -45,9 +45,15 @@ func (s *Site) Breakdown(ctx context.Context, request BreakdownRequest) (Breakdo
 		return Breakdown{}, err
 	}
 	if t.goal != nil && !visit.OfSession(l.by) {
-		// A value that only conversions have, such as a plan that was bought, is listed too.
+		defined, _ := s.Project.Goal(request.Goal)
+		if ofConversions, err := t.isOfConversions(ctx, l.by, defined); err != nil {
+			return Breakdown{}, err
+		} else if ofConversions {
+			return t.conversionBreakdown(ctx, l.by, request.Ranking)
+		}
+		// A value that only conversions have, such as the page of a purchase that was never viewed, is listed too.
 		l.present = hidden + "present"
-		l.metrics = append(l.metrics, query.Metric{Name: l.present, Grain: visit.Events, Measure: query.Count{}, Filter: viewsOr(t.goal)})
+		l.metrics = append(l.metrics, query.Metric{Name: l.present, Grain: visit.Events, Measure: query.Count{}, Filter: viewsOr(t.goal.conversions)})
 	}
 	return rank(ctx, t, l, request.Ranking,
 		func(value string, result query.Result) Row { return Row{value, numbersOf(l.metrics, result)} },

@@ -2,10 +2,9 @@ package web
 
 import (
 	"context"
-	"strings"
 
-	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/urlpath"
 	"github.com/griddlehq/griddle/internal/visit"
 )
 
@@ -58,29 +57,12 @@ func (s *Site) Clicks(ctx context.Context, request ClicksRequest) (Clicks, error
 	}
 	t.filter = append(t.filter, query.Not{Filter: query.Is(visit.ElementsChain, "")})
 	if request.URL != "" {
-		onPage, err := pageFilter(request.URL)
-		if err != nil {
+		if err := query.CheckPattern(urlpath.Glob(request.URL)); err != nil {
 			return Clicks{}, query.Invalidf("url", "%v", err)
 		}
-		t.filter = append(t.filter, onPage)
+		t.filter = append(t.filter, t.source.OnEitherPage(onURL(request.URL)))
 	}
 	return t.rankClicks(ctx, visit.ElementsChain, request.Ranking, "clicks", "visitors")
-}
-
-// pageFilter matches a URL or a path, either without its query and fragment.
-func pageFilter(url string) (query.Filter, error) {
-	if cut := strings.IndexAny(url, "?#"); cut >= 0 {
-		url = url[:cut]
-	}
-	field := visit.URL
-	if strings.HasPrefix(url, "/") {
-		field = visit.Page
-	}
-	if !strings.Contains(url, "*") {
-		return query.Is(field, url), nil
-	}
-	pattern := project.GoalDefinition{Page: url}.PagePattern()
-	return query.Matches{Field: field, Pattern: pattern}, query.CheckPattern(pattern)
 }
 
 func (t *tile) rankClicks(ctx context.Context, by query.Field, ranking Ranking, order ...string) (Clicks, error) {

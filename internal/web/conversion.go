@@ -1,7 +1,6 @@
 package web
 
 import (
-	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
 	"github.com/griddlehq/griddle/internal/visit"
@@ -22,50 +21,19 @@ func conversionOf(prefix string, result query.Result) Conversion {
 	}
 }
 
-func (s *Site) openWithGoal(name string, request OverviewRequest) (*tile, error) {
-	t, err := s.open(name, request.Request)
-	if err != nil || request.Goal == "" {
-		return t, err
-	}
-	goal, found := s.Project.Goal(request.Goal)
-	if !found {
-		return nil, query.Invalidf("goal", "the project has no goal with the id or name %q", request.Goal)
-	}
-	if t.goal, err = goalFilter(goal); err != nil {
-		return nil, err
-	}
-	t.source = s.Source.In(visit.Scope{IncludeBots: request.IncludeBots, Goal: t.goal})
-	return t, nil
-}
-
-var onlyViews = query.In{Field: visit.IsView, Values: []query.Value{query.IntValue(1)}}
-
-func viewsOr(goal query.Filter) query.Filter { return query.Any{onlyViews, goal} }
-
-// goalFilter picks the events that meet a goal.
-func goalFilter(goal project.Goal) (query.Filter, error) {
-	filter, err := query.ParseFilters("goal.filters", goal.Filters, visit.EventField)
-	if goal.Event == "" {
-		filter = append(filter, onlyViews)
-	} else {
-		filter = append(filter, query.Is(visit.EventName, goal.Event))
-	}
-	if goal.Page != "" {
-		filter = append(filter, query.Matches{Field: visit.Page, Pattern: goal.PagePattern()})
-	}
-	return filter, err
-}
-
 // eventConversionMetrics count the events that meet a goal, if there is one, under names that begin with prefix.
-func (t *tile) eventConversionMetrics(prefix string, goal query.Filter) []query.Metric {
+func (t *tile) eventConversionMetrics(prefix string, goal *goal) []query.Metric {
 	if goal == nil {
 		return nil
 	}
-	visitors := t.distinct(visit.Visitor)
+	rate := share{t.distinct(visit.Visitor), goal.conversions, viewsOr(goal.events)}
+	return append(t.conversionCounts(prefix, goal), query.Metric{Name: prefix + "conversion_rate", Grain: visit.Events, Measure: rate})
+}
+
+func (t *tile) conversionCounts(prefix string, goal *goal) []query.Metric {
 	return []query.Metric{
-		{Name: prefix + "conversions", Grain: visit.Events, Measure: query.Count{}, Filter: goal},
-		{Name: prefix + "converting_visitors", Grain: visit.Events, Measure: visitors, Filter: goal},
-		{Name: prefix + "conversion_rate", Grain: visit.Events, Measure: share{visitors, goal, viewsOr(goal)}},
+		{Name: prefix + "conversions", Grain: visit.Events, Measure: query.Count{}, Filter: goal.conversions},
+		{Name: prefix + "converting_visitors", Grain: visit.Events, Measure: t.distinct(visit.Visitor), Filter: goal.conversions},
 	}
 }
 

@@ -2,11 +2,15 @@ package web
 
 import (
 	"context"
+	"maps"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/visit"
 )
+
+// maxTestsPerScan keeps a statement within the engine's limit on its length, however many goals there are.
+const maxTestsPerScan = 150
 
 // GoalRow is how one goal did.
 type GoalRow struct {
@@ -15,27 +19,42 @@ type GoalRow struct {
 	Conversion
 }
 
-// Goals gives the conversions of each of the project's goals, in the order they were made, from one scan.
+// Goals gives the conversions of each of the project's goals, in the order they were made. One scan serves dozens.
 func (s *Site) Goals(ctx context.Context, request Request) (Reply[[]GoalRow], error) {
 	t, err := s.open("goals", request)
 	if err != nil {
 		return Reply[[]GoalRow]{}, err
 	}
+	narrowing, err := t.takeConversionFilters(ctx, s.Project.Goals...)
+	if err != nil {
+		return Reply[[]GoalRow]{}, err
+	}
 	// With no goal the ladder is still asked something, so that the reply has a true meta.
-	metrics := []query.Metric{{Name: "events", Grain: visit.Events, Measure: query.Count{}}}
-	for _, goal := range s.Project.Goals {
-		filter, err := goalFilter(goal)
+	scans, tests := [][]query.Metric{{{Name: "events", Grain: visit.Events, Measure: query.Count{}}}}, 0
+	for _, defined := range s.Project.Goals {
+		goal, err := t.newGoal(defined, narrowing)
 		if err != nil {
 			return Reply[[]GoalRow]{}, err
 		}
-		metrics = append(metrics, t.eventConversionMetrics(goal.ID, filter)...)
+		own := query.CountLeaves(goal.conversions)
+		if tests += own; tests > maxTestsPerScan {
+			scans, tests = append(scans, nil), own
+		}
+		scans[len(scans)-1] = append(scans[len(scans)-1], t.eventConversionMetrics(defined.ID, goal)...)
 	}
 	return answer(t, func(window calendar.Window) ([]GoalRow, error) {
-		result, err := t.read(ctx, window, query.Node{Metrics: metrics})
+		all := query.Result{Metrics: map[string]query.Value{}}
+		for _, metrics := range scans {
+			result, err := t.read(ctx, window, query.Node{Metrics: metrics})
+			if err != nil {
+				return nil, err
+			}
+			maps.Copy(all.Metrics, result.Metrics)
+		}
 		rows := make([]GoalRow, len(s.Project.Goals))
 		for i, goal := range s.Project.Goals {
-			rows[i] = GoalRow{goal.ID, goal.Name, conversionOf(goal.ID, result)}
+			rows[i] = GoalRow{goal.ID, goal.Name, conversionOf(goal.ID, all)}
 		}
-		return rows, err
+		return rows, nil
 	})
 }

@@ -16,7 +16,7 @@ type OverviewRequest struct {
 
 // Overview gives the headline numbers.
 func (s *Site) Overview(ctx context.Context, request OverviewRequest) (Reply[Numbers], error) {
-	t, err := s.openWithGoal("overview", request)
+	t, err := s.openWithGoal(ctx, "overview", request)
 	if err != nil {
 		return Reply[Numbers]{}, err
 	}

@@ -17,8 +17,9 @@ const (
 
 // Ranking holds the fields of a tile that lists rows.
 type Ranking struct {
-	Limit   *int      `json:"limit,omitempty" doc:"10 by default, and at most 10,000. To read further, ask again with a larger one."`
-	OrderBy []OrderBy `json:"order_by,omitempty" doc:"The tile's own order follows."`
+	Limit       *int      `json:"limit,omitempty" doc:"10 by default, and at most 10,000. To read further, ask again with a larger one."`
+	OrderBy     []OrderBy `json:"order_by,omitempty" doc:"The tile's own order follows."`
+	MinVisitors int64     `json:"min_visitors,omitempty" minimum:"0" doc:"Rows with fewer visitors go to others. It keeps them from leading a ranking by a rate."`
 }
 
 // OrderBy is one term of a ranking.
@@ -58,6 +59,12 @@ func (l list) grouping(ranking Ranking) (query.Grouping, error) {
 		if grouping.Limit = *ranking.Limit; grouping.Limit < 1 || grouping.Limit > maxLimit {
 			return query.Grouping{}, query.Invalidf("limit", "takes 1 to %d, not %d", maxLimit, grouping.Limit)
 		}
+	}
+	if ranking.MinVisitors > 0 {
+		if _, found := grouping.Metric("visitors"); !found {
+			return query.Grouping{}, query.Invalidf("min_visitors", "these rows have no visitors")
+		}
+		grouping.AtLeast = append(grouping.AtLeast, query.Floor{Metric: "visitors", Value: ranking.MinVisitors, InTotals: true})
 	}
 	if len(ranking.OrderBy) > len(l.metrics)+1 {
 		return query.Grouping{}, query.Invalidf("order_by", "has more terms than the rows have fields")

@@ -36,15 +36,16 @@ func (s *Site) Realtime(ctx context.Context, request Request) (Reply[Realtime], 
 	if err != nil {
 		return Reply[Realtime]{}, err
 	}
-	return answer(t, func(window calendar.Window) (Realtime, error) {
+	ending := func(window calendar.Window) (Realtime, error) {
 		metrics := t.viewMetrics()
-		minutes, err := t.chart(ctx, lastMinutes(window.To), calendar.Minute, metrics)
+		minutes, err := t.chart(ctx, lastMinutes(window.To), calendar.Grid{Interval: calendar.Minute, Zone: t.options.Zone}, metrics)
 		if err != nil {
 			return Realtime{}, err
 		}
 		current, err := t.read(ctx, calendar.Window{From: window.To.Add(-currentSpan), To: window.To}, query.Node{Metrics: metrics})
 		return Realtime{Visitors: current.Metrics["visitors"].Int(), Minutes: minutes}, err
-	})
+	}
+	return answerWith(t, ending, func(previous calendar.Comparison) (Realtime, error) { return ending(previous.Window) })
 }
 
 // lastMinutes is the 30 clock minutes that end with the one in progress at end.

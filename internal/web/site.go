@@ -4,9 +4,6 @@ package web
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"strings"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/ladder"
@@ -31,36 +28,6 @@ type Request struct {
 	Compare     *Compare `json:"compare,omitempty" doc:"\"previous\", \"year\", or {\"from\", \"to\"}."`
 }
 
-// Compare is the period to answer for as well: a named one, or else From and To.
-type Compare struct {
-	Name string `json:"-"`
-	From string `json:"from"`
-	To   string `json:"to"`
-}
-
-// MarshalJSON implements json.Marshaler.
-func (c Compare) MarshalJSON() ([]byte, error) {
-	type bounds Compare
-	if c.Name != "" {
-		return json.Marshal(c.Name)
-	}
-	return json.Marshal(bounds(c))
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (c *Compare) UnmarshalJSON(data []byte) error {
-	type bounds Compare
-	if data[0] == '"' {
-		return json.Unmarshal(data, &c.Name)
-	}
-	decoder := json.NewDecoder(strings.NewReader(string(data)))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode((*bounds)(c)); err != nil {
-		return errors.New(`compare takes "previous", "year", or an object of from and to`)
-	}
-	return nil
-}
-
 // Reply is a tile's answer.
 type Reply[Data any] struct {
 	Data     Data        `json:"data"`
@@ -74,11 +41,11 @@ type tile struct {
 	source   *visit.Source
 	options  ladder.Options
 	window   calendar.Window
-	previous *calendar.Window
+	previous *calendar.Comparison
 	filter   query.All
 	sketch   bool
-	// goal picks the events that convert, if the request names a goal.
-	goal query.Filter
+	// goal is nil unless the request names one.
+	goal *goal
 	meta *ladder.Meta
 }
 
@@ -99,24 +66,11 @@ func (s *Site) open(name string, request Request) (*tile, error) {
 		return nil, err
 	}
 	if request.Compare != nil {
-		previous, err := t.comparison(*request.Compare)
+		previous, err := t.comparison(*request.Compare, request.Range)
 		t.previous = &previous
 		return t, err
 	}
 	return t, nil
-}
-
-func (t *tile) comparison(compare Compare) (calendar.Window, error) {
-	switch compare.Name {
-	case "":
-		return ladder.ParseWindow("compare.", compare.From, compare.To, t.options.Zone)
-	case "previous":
-		return calendar.Previous(t.window, t.options.Zone), nil
-	case "year":
-		return calendar.YearBefore(t.window, t.options.Zone), nil
-	default:
-		return calendar.Window{}, query.Invalidf("compare", `%q is not "previous", "year", or an object of from and to`, compare.Name)
-	}
 }
 
 // read asks the ladder. The first read of a tile gives its meta the tier.
@@ -140,17 +94,22 @@ func (t *tile) read(ctx context.Context, window calendar.Window, node query.Node
 	return result, nil
 }
 
-// answer gets a tile's data for its window, and then for the period that it is compared with.
-func answer[Data any](t *tile, data func(calendar.Window) (Data, error)) (reply Reply[Data], err error) {
+// answer gets a tile's data for its window, and then for as much of the period that it is compared with as has elapsed.
+func answer[Data any](t *tile, data func(calendar.Window) (Data, error)) (Reply[Data], error) {
+	return answerWith(t, data, func(previous calendar.Comparison) (Data, error) { return data(previous.Elapsed) })
+}
+
+func answerWith[Data any](t *tile, data func(calendar.Window) (Data, error), compared func(calendar.Comparison) (Data, error)) (reply Reply[Data], err error) {
 	if reply.Data, err = data(t.window); err != nil {
 		return Reply[Data]{}, err
 	}
 	if t.previous != nil {
-		previous, err := data(*t.previous)
+		previous, err := compared(*t.previous)
 		if err != nil {
 			return Reply[Data]{}, err
 		}
 		reply.Previous = &previous
+		t.meta.Previous = &calendar.Window{From: t.previous.From.In(t.options.Zone), To: t.previous.To.In(t.options.Zone)}
 	}
 	reply.Meta = *t.meta
 	return reply, nil

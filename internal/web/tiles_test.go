@@ -21,6 +21,11 @@ func TestTiles(t *testing.T) {
 	run("fields", testEveryField)
 	run("path-rules", testPathRules)
 	run("goals", testGoals)
+	run("goal-properties", testPropertiesOfAGoal)
+	run("goal-pages", testAGoalKeepsItsPage)
+	run("most-goals", testTheMostGoalsAndRules)
+	run("escapes", testPastedEscapes)
+	run("floor", testFloorOnVisitors)
 	run("vitals", testVitals)
 	run("clicks", testClicks)
 	run("realtime", testRealtime)
@@ -109,7 +114,7 @@ func testGoals(t *testing.T, p *apptest.Project) {
 	expect(t, p, "goals", nil, `{"data":[{"name":"Bought","conversions":3,"converting_visitors":2,"conversion_rate":0.5},
 		{"name":"Thanked","conversions":1,"converting_visitors":1,"conversion_rate":0.3333333333333}]}`)
 	expect(t, p, "breakdown", object{"by": "property:plan", "goal": bought.ID, "order_by": []object{{"field": "conversions"}}},
-		`{"data":[{"value":"pro","views":0,"conversions":2},{"value":"free","conversions":1},{"value":"","views":4,"conversions":0}]}`)
+		`{"data":[{"value":"pro","views":4,"conversions":2,"conversion_rate":0.25},{"value":"free","conversions":1,"conversion_rate":0.25}]}`)
 
 	byEntry := object{"by": "entry_page", "goal": "Bought"}
 	expect(t, p, "breakdown", with(byEntry, object{"warm": true}), `{"data":[{"conversions":2,"converting_visitors":1}]}`)

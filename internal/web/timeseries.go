@@ -24,7 +24,7 @@ type Point struct {
 
 // Timeseries gives the headline numbers for each bucket that the window touches.
 func (s *Site) Timeseries(ctx context.Context, request TimeseriesRequest) (Reply[[]Point], error) {
-	t, err := s.openWithGoal("timeseries", request.OverviewRequest)
+	t, err := s.openWithGoal(ctx, "timeseries", request.OverviewRequest)
 	if err != nil {
 		return Reply[[]Point]{}, err
 	}
@@ -34,9 +34,28 @@ func (s *Site) Timeseries(ctx context.Context, request TimeseriesRequest) (Reply
 			return Reply[[]Point]{}, query.Invalidf("interval", "%v", err)
 		}
 	}
-	return answer(t, func(window calendar.Window) ([]Point, error) {
-		return t.chart(ctx, window, interval, t.headlineMetrics())
-	})
+	grid, metrics := calendar.Grid{Interval: interval, Zone: t.options.Zone}, t.headlineMetrics()
+	return answerWith(t,
+		func(window calendar.Window) ([]Point, error) { return t.chart(ctx, window, grid, metrics) },
+		func(previous calendar.Comparison) ([]Point, error) {
+			return t.comparisonChart(ctx, previous, grid.AlignedTo(t.window, previous.Window), metrics)
+		})
+}
+
+// comparisonChart has every bucket of the period. The one that matches the bucket in progress counts only its elapsed part.
+func (t *tile) comparisonChart(ctx context.Context, previous calendar.Comparison, grid calendar.Grid, metrics []query.Metric) ([]Point, error) {
+	points, err := t.chart(ctx, previous.Window, grid, metrics)
+	if err != nil || !previous.Elapsed.To.Before(previous.To) {
+		return points, err
+	}
+	elapsed := grid.At(previous.Elapsed.To).Intersect(previous.Elapsed)
+	soFar, err := t.chart(ctx, elapsed, grid, metrics)
+	for i := range points {
+		if len(soFar) > 0 && points[i].Time.Equal(soFar[0].Time) {
+			points[i] = soFar[0]
+		}
+	}
+	return points, err
 }
 
 func intervalFor(window calendar.Window) calendar.Interval {
@@ -52,8 +71,7 @@ func intervalFor(window calendar.Window) calendar.Interval {
 	}
 }
 
-func (t *tile) chart(ctx context.Context, window calendar.Window, interval calendar.Interval, metrics []query.Metric) ([]Point, error) {
-	grid := calendar.Grid{Interval: interval, Zone: t.options.Zone}
+func (t *tile) chart(ctx context.Context, window calendar.Window, grid calendar.Grid, metrics []query.Metric) ([]Point, error) {
 	buckets, err := grid.Buckets(window, maxChartBuckets)
 	if err != nil {
 		return nil, query.Invalidf("interval", "%v; use a longer interval or a shorter window", err)
