@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/project"
@@ -15,13 +16,14 @@ func (a *App) wireUpkeep(config Config) {
 	a.every(retentionPeriod, config.Log, "expire events", func(ctx context.Context) error { return a.ExpireEvents(ctx, time.Now()) })
 }
 
-// ExpireEvents applies each project's retention.
+// ExpireEvents applies each project's retention to its events, and to the profiles that came from them.
 func (a *App) ExpireEvents(ctx context.Context, now time.Time) error {
 	return a.inEachProject(ctx, func(ctx context.Context, projectID uint64) error {
 		p, _ := a.Projects.ByID(projectID)
 		if p.Settings.EventRetentionDays == 0 {
 			return nil
 		}
-		return a.Events.Expire(ctx, projectID, project.RetentionCutoff(now, p.Settings.EventRetentionDays))
+		cutoff := project.RetentionCutoff(now, p.Settings.EventRetentionDays)
+		return errors.Join(a.Profiles.Expire(ctx, projectID, cutoff), a.Events.Expire(ctx, projectID, cutoff))
 	})
 }

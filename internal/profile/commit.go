@@ -2,11 +2,9 @@ package profile
 
 import (
 	"context"
-	"slices"
-	"strings"
+	"maps"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/ingest"
 )
 
@@ -22,93 +20,84 @@ func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.
 			}
 		}
 	}
-	loaded, err := s.reader(projectID, "write").load(ctx, ids)
+	r, now := s.reader(projectID, "write"), time.Now()
+	loaded, err := r.load(ctx, ids)
+	if err == nil {
+		err = r.attribute(ctx, loaded, batches)
+	}
 	if err != nil {
 		return err
 	}
 	for _, batch := range batches {
 		for i := range batch.Items {
-			if err := loaded.apply(&batch.Items[i]); err != nil {
+			if err := loaded.apply(&batch.Items[i], now); err != nil {
 				batch.Receipt.Reject(batch.Items[i].line, err)
 			} else {
 				batch.Receipt.Accepted++
 			}
 		}
 	}
-	// An insert is atomic only within a shard. A merge that has reached its person
-	// and not its aliases is done again when it is sent again; the reverse is not.
-	var first, aliases []record
+	var persons, aliases []record
 	for _, r := range loaded {
 		switch {
 		case !r.changed:
-		case r.person == "" || s.db.Exclusive():
-			first = append(first, *r)
+		case r.person == "":
+			persons = append(persons, *r)
 		default:
 			aliases = append(aliases, *r)
 		}
 	}
-	for _, changed := range [][]record{first, aliases} {
-		if len(changed) == 0 {
+	// A merge that has reached its person and not its aliases is done again when it is sent again; the reverse is not.
+	return s.insert(ctx, projectID, persons, aliases)
+}
+
+// insert stores all the records at once, or else first before second, as an insert is atomic only within a shard.
+func (s *Store) insert(ctx context.Context, projectID uint64, first, second []record) error {
+	if s.db.Exclusive() {
+		first, second = append(first, second...), nil
+	}
+	for _, records := range [][]record{first, second} {
+		if len(records) == 0 {
 			continue
 		}
-		if err := s.db.Insert(ctx, batchOf(projectID, changed, time.Now())); err != nil {
+		if err := s.db.Insert(ctx, batchOf(projectID, records, time.Now())); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// apply carries out all of an update, or none of it.
-func (p people) apply(u *Update) error {
-	person := p.personOf(u.ID)
-	absorbed := p.absorbedBy(u)
-	var inherited properties
-	if absorbed != nil {
-		inherited = absorbed.properties
-	}
-	changes := person.properties.changes(inherited, u)
-	if err := person.properties.admit(changes); err != nil {
+// apply carries out an update. One that is refused changes nothing.
+func (p people) apply(u *Update, now time.Time) error {
+	person, absorbed := p.parties(u)
+	changed := person.changes(absorbed, u)
+	if err := person.admit(changed, true); err != nil {
 		return err
 	}
-	if person.exists && absorbed == nil && len(changes) == 0 && (person.identified || !u.Identifies) {
-		return nil
+	if person.admit(changed, false) != nil {
+		// Anyone can use up this room, so a lack of it stops no merge.
+		maps.DeleteFunc(changed, func(_ string, to setting) bool { return to.by != writeKey && (u.Public || to.value != "") })
+	}
+	if !person.exists {
+		person.origin = fromAPI
+		if u.fromEvent {
+			person.origin = fromEvents
+		}
 	}
 
-	person.properties.apply(changes)
+	// A new setter or day is stored under the same version. Of two such rows the engine keeps the later.
+	const day = 24 * 60 * 60
+	if !u.fromEvent && person.origin != fromAPI && person.postedAt/day < now.Unix()/day {
+		person.postedAt, person.changed = now.Unix(), true
+	}
+	person.changed = person.changed || len(changed) > 0
+	if differs := person.change(changed); !differs && person.exists && absorbed == nil && (person.identified || !u.Identifies) {
+		return nil
+	}
 	person.exists, person.changed, person.identified = true, true, person.identified || u.Identifies
 	person.version++
 	if absorbed != nil {
-		person.version = max(person.version, absorbed.version+1)
-		person.aliases = append(person.aliases, absorbed.ids()...)
-		slices.Sort(person.aliases)
-		person.aliases = slices.Compact(person.aliases)
-		for _, id := range absorbed.ids() {
-			p[id] = &record{id: id, version: person.version, exists: true, changed: true, person: person.id}
-		}
+		p.absorb(person, absorbed, u)
 	}
 	return nil
-}
-
-// absorbedBy is the other person whom the update merges into its own, or nil.
-func (p people) absorbedBy(u *Update) *record {
-	if !u.merges() {
-		return nil
-	}
-	person, other := p.personOf(u.ID), p.personOf(u.Alias)
-	if other == person || other.identified && !u.Force || len(person.aliases)+1+len(other.aliases) > MaxAliases {
-		return nil
-	}
-	return other
-}
-
-func (u *Update) merges() bool { return namesOnePerson(u.Alias) && namesOnePerson(u.ID) }
-
-// placeholders are what a program sends when it has no id. To merge one would make a single person of many.
-var placeholders = []string{
-	"", "anonymous", "guest", "id", "email", "distinct_id", "distinctid", "not_authenticated",
-	"undefined", "null", "none", "nan", "true", "false", "0", "[object object]",
-}
-
-func namesOnePerson(id string) bool {
-	return len(id) <= event.MaxIDBytes && !slices.Contains(placeholders, strings.ToLower(strings.Trim(id, " \t\r\n\"'")))
 }

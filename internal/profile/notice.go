@@ -2,6 +2,7 @@ package profile
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -21,6 +22,8 @@ func (s *Store) takeNotices(ctx context.Context, projectID uint64, notices []eve
 	return err
 }
 
+var clientSDKs = []string{"web", "js", "griddle", "posthog-js-lite", "posthog-ios", "posthog-android", "posthog-flutter", "posthog-react-native"}
+
 // updateOf reads an event as PostHog's SDKs write it.
 func updateOf(notice event.Notice) (u Update, changes bool) {
 	properties := members(gjson.Parse(notice.Properties))
@@ -36,11 +39,19 @@ func updateOf(notice event.Notice) (u Update, changes bool) {
 		u.Unset = append(u.Unset, member.Name)
 	}
 
+	// Whichever key brings a browser's or an app's event, as an import does, it first came with the public one.
+	public := notice.Public || properties.Get(event.PublicProperty).IsTrue()
+	u.Public, u.fromEvent = public || slices.Contains(clientSDKs, properties.Get("$lib").Text()), true
+
 	switch notice.Event {
 	case event.Identify:
 		u.Identifies, u.Alias = true, properties.Get("$anon_distinct_id").Text()
-	case event.CreateAlias, event.MergeDangerously:
-		u.Identifies, u.Alias, u.Force = true, properties.Get("alias").Text(), notice.Event == event.MergeDangerously
+	case event.CreateAlias:
+		u.Identifies, u.Alias, u.signedOut = true, properties.Get("alias").Text(), properties.Get("$is_identified").Text() == "false"
+	case event.MergeDangerously:
+		if !public {
+			u.Identifies, u.Alias, u.Force = true, properties.Get("alias").Text(), true
+		}
 	}
 	return u, u.Identifies || len(u.Set)+len(u.SetOnce)+len(u.Unset) > 0
 }

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/event"
 )
 
-// properties are a person's, by name. In a set of changes, the zero Value removes one.
+// properties are a person's, by name.
 type properties map[string]event.Value
 
 func parseProperties(object string) properties {
@@ -30,62 +29,6 @@ func (p properties) sorted() event.Properties {
 		list = append(list, event.Property{Name: name, Value: p[name]})
 	}
 	return list
-}
-
-// changes is what the update would alter. inherited fills gaps before anything else does.
-func (p properties) changes(inherited properties, u *Update) properties {
-	changes := properties{}
-	// Of two members with one name the first counts, as in an event.
-	for _, property := range slices.Backward(u.SetOnce) {
-		changes[property.Name] = property.Value.Compact()
-	}
-	maps.Copy(changes, inherited)
-	maps.DeleteFunc(changes, func(name string, _ event.Value) bool { return p[name] != "" })
-	for _, property := range slices.Backward(u.Set) {
-		changes[property.Name] = property.Value.Compact()
-	}
-	for _, name := range u.Unset {
-		changes[name] = ""
-	}
-	maps.DeleteFunc(changes, func(name string, value event.Value) bool { return p[name] == value })
-	return changes
-}
-
-// admit gives the reason, if there is one, that the changes do not fit.
-func (p properties) admit(changes properties) error {
-	if len(changes) == 0 {
-		return nil
-	}
-	count, bytes := 0, 0
-	add := func(name string, value event.Value) {
-		if value != "" {
-			count, bytes = count+1, bytes+len(name)+len(value)
-		}
-	}
-	for name, value := range changes {
-		add(name, value)
-	}
-	for name, value := range p {
-		if _, changed := changes[name]; !changed {
-			add(name, value)
-		}
-	}
-	switch {
-	case count > MaxProperties:
-		return fmt.Errorf("the profile would have more than %d properties", MaxProperties)
-	case bytes > MaxBytes:
-		return fmt.Errorf("the profile would be larger than %d bytes", MaxBytes)
-	default:
-		return nil
-	}
-}
-
-func (p properties) apply(changes properties) {
-	for name, value := range changes {
-		if p[name] = value; value == "" {
-			delete(p, name)
-		}
-	}
 }
 
 // searchable gives the name and the e-mail address, under the names that SDKs' users give them.

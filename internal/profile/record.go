@@ -16,7 +16,7 @@ import (
 type record struct {
 	id      string
 	version uint64
-	// exists is false for an id that has no row, or none that an erasure spares.
+	// exists is false for an id that has no row, or none that an erasure or retention spares.
 	exists bool
 	// erasing is set while an erasure of the id has not finished.
 	erasing bool
@@ -27,7 +27,24 @@ type record struct {
 	aliases    []string
 	identified bool
 	properties properties
+	// setters has the properties that are not anyone's.
+	setters map[string]setter
+	// publicAliases is how many of the aliases anyone may have added.
+	publicAliases uint32
+	origin        origin
+	// postedAt is the Unix time of an update through the API on the last day that had one. Only retention needs it.
+	postedAt int64
 }
+
+// origin is what made a profile. It is "unknown" for one that was stored without it.
+type origin string
+
+const (
+	fromEvents origin = "events"
+	fromAPI    origin = "api"
+	// expired marks a version that stands for no profile.
+	expired origin = "expired"
+)
 
 func (r *record) ids() []string { return append([]string{r.id}, r.aliases...) }
 
@@ -58,7 +75,7 @@ const (
 	boundIDs = "(SELECT arrayJoin({ids:Array(String)}))"
 
 	recordsSQL = `
-SELECT id, version, person, aliases, identified, properties
+SELECT id, version, person, aliases, identified, properties, toString(origin), toInt64(posted_at), protected, unattributed, public_aliases
 FROM profiles FINAL
 PREWHERE project_id = {project:UInt64} AND id IN ` + boundIDs
 )
@@ -86,13 +103,12 @@ func (r *reader) load(ctx context.Context, ids []string) (people, error) {
 		for some := range slices.Chunk(missing, idsPerStatement) {
 			statement := clickhouse.Statement{SQL: recordsSQL, Params: clickhouse.Params{"ids": clickhouse.Strings(some)}}
 			err := r.query(ctx, "profiles", statement, func(row clickhouse.Row) error {
-				stored, object := record{exists: true}, ""
-				if err := row.Scan(&stored.id, &stored.version, &stored.person, &stored.aliases, &stored.identified, &object); err != nil {
+				stored, err := scanRecord(row)
+				if err != nil {
 					return err
 				}
 				if stored.version > erased[stored.id] {
-					stored.properties = parseProperties(object)
-					loaded[stored.id] = &stored
+					loaded[stored.id] = stored
 					if stored.person != "" {
 						ids = append(ids, stored.person)
 					}
@@ -105,6 +121,20 @@ func (r *reader) load(ctx context.Context, ids []string) (people, error) {
 		}
 	}
 	return loaded, nil
+}
+
+func scanRecord(row clickhouse.Row) (*record, error) {
+	var (
+		stored             record
+		object             string
+		protected, unknown []string
+	)
+	err := row.Scan(&stored.id, &stored.version, &stored.person, &stored.aliases, &stored.identified, &object,
+		(*string)(&stored.origin), &stored.postedAt, &protected, &unknown, &stored.publicAliases)
+	stored.exists, stored.properties = stored.origin != expired, parseProperties(object)
+	stored.attributeTo(writeKey, protected...)
+	stored.attributeTo(unattributed, slices.DeleteFunc(unknown, keptBySDK)...)
+	return &stored, err
 }
 
 func batchOf(projectID uint64, records []record, now time.Time) clickhouse.Batch {
@@ -122,5 +152,10 @@ func batchOf(projectID uint64, records []record, now time.Time) clickhouse.Batch
 		text("search_text", (*record).searchText),
 		clickhouse.ColumnOf("terms", "Array(UInt32)", records, func(r *record) []uint32 { return r.properties.terms() }),
 		text("properties", func(r *record) string { return string(r.properties.sorted().AppendJSON(nil)) }),
+		text("origin", func(r *record) string { return string(r.origin) }),
+		clickhouse.ColumnOf("posted_at", "DateTime('UTC')", records, func(r *record) time.Time { return time.Unix(r.postedAt, 0) }),
+		clickhouse.ColumnOf("protected", "Array(String)", records, func(r *record) []string { return r.namesSetBy(writeKey) }),
+		clickhouse.ColumnOf("unattributed", "Array(String)", records, func(r *record) []string { return r.namesSetBy(unattributed) }),
+		clickhouse.ColumnOf("public_aliases", "UInt32", records, func(r *record) uint32 { return r.publicAliases }),
 	}}
 }

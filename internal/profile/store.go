@@ -41,6 +41,8 @@ type Store struct {
 	upkeep sync.Map // id → *sync.Mutex
 	// marks holds what was last read or written of sighting_marks. An older mark is true too.
 	marks sync.Map // id → uint64
+	// expiredTo holds the last cutoff that retention has applied in full.
+	expiredTo sync.Map // id → int64
 }
 
 // NewStore makes a Store on a migrated database, and has events pass it their updates.

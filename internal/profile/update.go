@@ -32,11 +32,17 @@ type Update struct {
 	Force bool
 	// Identifies marks this person as identified.
 	Identifies bool
+	// Public says that anyone may have sent it. It then leaves alone what the write
+	// key set, and unless it has Force, merges only an id that is anonymous.
+	Public bool
 
 	SetOnce, Set event.Properties
 	Unset        []string
 
-	line int
+	line      int
+	fromEvent bool
+	// signedOut says that ID is one that a browser or an app made for itself.
+	signedOut bool
 }
 
 // decode reads one item of POST /profiles. Its error is the reason to give the sender.

@@ -39,5 +39,8 @@ func (s *Server) writeEvents(ctx context.Context, caller project.Caller, in *env
 	if err != nil {
 		return ingest.Receipt{}, err
 	}
-	return s.Events.WriteItems(ctx, caller.Project.ID, items, !caller.Can(project.Write))
+	if !caller.Can(project.Write) {
+		return s.Events.WritePublicItems(ctx, caller.Project.ID, items)
+	}
+	return s.Events.WriteItems(ctx, caller.Project.ID, items, false)
 }
