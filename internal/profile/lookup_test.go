@@ -84,6 +84,7 @@ func lookupsAgreeWithAModel(r *rig) {
 			ID: s[0].SessionID, DistinctID: s[0].DistinctID, Start: s[0].Timestamp, End: last, Duration: last.Sub(s[0].Timestamp).Seconds(),
 			Views: int64(len(views)), EventCount: int64(len(s)), Bounced: len(views) == 1 && last.Equal(s[0].Timestamp),
 			EntryPage: pageOf(views[0]), ExitPage: pageOf(views[len(views)-1]), UTMSource: s[0].Properties["utm_source"].(string),
+			Source: s[0].Properties["utm_source"].(string),
 		}
 	}
 	listSessions := func(more object, between func()) []lookup.Session {
