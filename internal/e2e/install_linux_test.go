@@ -48,8 +48,8 @@ func TestInstalling(t *testing.T) {
 		configure := exec.Command(root+"/DEBIAN/postinst", "configure")
 		configure.Env = append(os.Environ(), "DPKG_ROOT="+root)
 		run(t, configure)
-		settings, _ := os.ReadFile(root + "/etc/griddle/griddle.env")
-		if !strings.Contains(string(settings), "\nGRIDDLE_ADMIN_KEY=gr_admin_") {
+		settings, _ := os.ReadFile(root + "/etc/griddle/admin-key.env")
+		if !strings.HasPrefix(string(settings), "GRIDDLE_ADMIN_KEY=gr_admin_") {
 			t.Errorf("no admin key was made: %s", settings)
 		}
 		only("root/usr/lib/systemd/system/griddle.service")
