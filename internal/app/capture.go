@@ -9,8 +9,11 @@ import (
 	"github.com/griddlehq/griddle/internal/posthog"
 )
 
-// saltPeriod is how long a visitor salt can outlive its day.
-const saltPeriod = time.Minute
+const (
+	// saltPeriod is how long a visitor salt can outlive its day.
+	saltPeriod  = time.Minute
+	leavePeriod = 5 * time.Minute
+)
 
 // wireCapture serves the routes for other people's SDKs.
 func (a *App) wireCapture(config Config) {
@@ -23,4 +26,8 @@ func (a *App) wireCapture(config Config) {
 	a.inBackground(library.Run)
 	posthog.Mount(a, intake, library)
 	plausible.Mount(a, intake)
+	leaves := &plausible.Leaves{DB: a.DB, Intake: intake}
+	a.every(leavePeriod, config.Log, "end Plausible's views", func(ctx context.Context) error {
+		return a.inEachProject(ctx, func(ctx context.Context, projectID uint64) error { return leaves.Write(ctx, projectID, time.Now()) })
+	})
 }

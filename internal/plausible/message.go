@@ -3,6 +3,7 @@ package plausible
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -12,7 +13,13 @@ import (
 	"github.com/griddlehq/griddle/internal/ingest"
 )
 
-const maxDomains = 10
+const (
+	maxDomains = 10
+	// library is the $lib of every event.
+	library         = "plausible"
+	engagedProperty = "engagement_ms"
+	scrollProperty  = "scroll_depth"
+)
 
 // message is one event as Plausible's scripts and API send it.
 type message struct {
@@ -60,8 +67,8 @@ func decode(body string) (m message, err error) {
 	revenue := field("revenue", "$")
 	m.keep("revenue", revenue.Get("amount"))
 	m.keep("currency", revenue.Get("currency"))
-	m.keep("engagement_ms", field("e"))
-	m.keep("scroll_depth", field("sd"))
+	m.keep(engagedProperty, field("e"))
+	m.keep(scrollProperty, field("sd"))
 	return m, nil
 }
 
@@ -97,8 +104,22 @@ func (m message) input() event.Input {
 	if m.referrer != "" {
 		in.Properties.SetText("$referrer", m.referrer)
 	}
-	in.Properties.SetText("$lib", "plausible")
+	in.Properties.SetText("$lib", library)
 	return in
+}
+
+// withClick adds to an outbound link's event the click that the external clicks tile
+// counts. The event itself keeps its name, which goals go by.
+func withClick(in event.Input) []event.Input {
+	target := in.Properties.Get("url").Text()
+	if in.Event != "Outbound Link: Click" || target == "" {
+		return []event.Input{in}
+	}
+	click := in
+	click.Event, click.Properties = event.Autocapture, slices.Clone(in.Properties)
+	click.Properties.SetText("$event_type", "click")
+	click.Properties.SetText("$external_click_url", target)
+	return []event.Input{in, click}
 }
 
 func pathOf(url string) string {

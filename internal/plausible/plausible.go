@@ -78,7 +78,7 @@ func (s service) store(ctx context.Context, p project.Project, in event.Input) e
 		return err
 	}
 	in.DistinctID, in.VisitorMadeByServer, in.Public = visitors.ID(in.Properties, ""), true, true
-	receipt, err := s.Write(ctx, p.ID, []event.Input{in})
+	receipt, err := s.Write(ctx, p.ID, withClick(in))
 	if len(receipt.Rejected) > 0 {
 		return capture.Refuse(http.StatusBadRequest, "%s", receipt.Rejected[0].Reason)
 	}
