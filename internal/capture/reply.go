@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 
 	"github.com/rs/cors"
 
@@ -63,6 +64,11 @@ func (in *Intake) Route(mux Mux, method, path string, handle Handler) {
 	mux.Mount("OPTIONS "+path, http.HandlerFunc(anyOrigin.HandlerFunc))
 }
 
+// dropsOn429 holds for the routes of posthog-js, the script tag and posthog-go's newer protocol.
+func dropsOn429(r *http.Request) bool {
+	return strings.TrimSuffix(r.URL.Path, "/") == "/e" || strings.HasPrefix(r.URL.Path, "/i/")
+}
+
 // fail answers with a problem document. Whatever is not the sender's fault is a
 // 503, the one status on which every SDK keeps its events and tries again.
 func (in *Intake) fail(w http.ResponseWriter, r *http.Request, err error) {
@@ -70,6 +76,8 @@ func (in *Intake) fail(w http.ResponseWriter, r *http.Request, err error) {
 	limited, isLimited := errors.AsType[*admission.Refusal](err)
 	switch {
 	case worded:
+	case isLimited && dropsOn429(r):
+		refusal = &Refusal{http.StatusServiceUnavailable, limited.Error()}
 	case isLimited:
 		refusal = &Refusal{limited.Status, limited.Error()}
 	case errors.Is(err, project.ErrUnknownKey), errors.Is(err, project.ErrTokenExpired):

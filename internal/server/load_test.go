@@ -19,6 +19,7 @@ import (
 const (
 	endlessSQL = "SELECT sum(sleep(0.02)) FROM system.numbers SETTINGS max_block_size = 1"
 	oneView    = `{"event":"$pageview","distinct_id":"u","timestamp":"2026-03-01T10:00:00Z"}`
+	viewNow    = `{"event":"$pageview","distinct_id":"u"}`
 	allTime    = `{"range":"all"}`
 )
 
@@ -186,12 +187,25 @@ func TestThePublicKeyHasARate(t *testing.T) {
 	for name, call := range map[string]func(*apptest.Project) apptest.Reply{
 		"native": func(p *apptest.Project) apptest.Reply { return s.Call(p.Keys.Capture, "POST", p.Path+"/events", `[]`) },
 		"posthog": func(p *apptest.Project) apptest.Reply {
-			return s.Call("", "POST", "/batch/", `{"api_key":"`+p.Keys.Capture+`","batch":[`+oneView+`]}`)
+			return s.Call("", "POST", "/batch/", `{"api_key":"`+p.Keys.Capture+`","batch":[`+viewNow+`]}`)
 		},
 	} {
 		p := s.NewProject(name)
 		firstRefusal(t, 5, func(int) apptest.Reply { return call(p) }).Want(http.StatusTooManyRequests, "capture-rate")
 		s.Call(p.Keys.Write, "POST", p.Path+"/events", oneView).Want(http.StatusOK)
+	}
+}
+
+func TestABrowserOverTheRateIsToldToRetry(t *testing.T) {
+	s := apptest.New(t, withLimits(admission.Limits{CaptureRate: 1}))
+	body := `{"api_key":"` + s.NewProject("shop").Keys.Capture + `","batch":[` + viewNow + `]}`
+	for _, path := range []string{"/e/", "/i/v0/e/"} {
+		var reply apptest.Reply
+		eventually(t, "the rate is passed", func() bool {
+			reply = s.Call("", "POST", path, body)
+			return reply.Status != http.StatusOK
+		})
+		reply.Want(http.StatusServiceUnavailable, "capture-rate")
 	}
 }
 
@@ -218,7 +232,7 @@ func TestWrongTokensDoNotLockOutTheAdminKey(t *testing.T) {
 	s := apptest.New(t)
 	shop := s.NewProject("shop")
 	capture := func(token string) apptest.Reply {
-		return s.Call("", "POST", "/e/", `{"api_key":"`+token+`","batch":[`+oneView+`]}`)
+		return s.Call("", "POST", "/e/", `{"api_key":"`+token+`","batch":[`+viewNow+`]}`)
 	}
 	for attempt := range 150 {
 		capture(fmt.Sprint("phc_", attempt)).Want(http.StatusUnauthorized)

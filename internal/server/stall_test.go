@@ -72,7 +72,7 @@ func TestAStalledBodyGivesWay(t *testing.T) {
 	s := apptest.New(t, withStallBudget)
 	shop, rival := s.NewProject("shop"), s.NewProject("rival")
 	stranger := stall(t, s, "/e/", "", padded("", stallBudget/2))
-	s.Call("", "POST", "/batch/", padded(`{"api_key":"`+shop.Keys.Capture+`","batch":[`+oneView+`]}`, stallBudget/4)).Want(http.StatusOK)
+	s.Call("", "POST", "/batch/", padded(`{"api_key":"`+shop.Keys.Capture+`","batch":[`+viewNow+`]}`, stallBudget/4)).Want(http.StatusOK)
 	wantStatus(t, stranger, http.StatusServiceUnavailable)
 
 	eventually(t, "no body is held", func() bool { return s.Bodies.Held() == 0 })
