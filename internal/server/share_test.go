@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/app/apptest"
+	"github.com/griddlehq/griddle/internal/clickhouse"
 )
 
 // sharedShop holds the word "private" wherever a share link might come across it.
@@ -59,6 +60,12 @@ func TestAShareLinkReachesOnlyTheNamedProperties(t *testing.T) {
 
 func TestAShareLinkSeesURLsWithoutTheirTokens(t *testing.T) {
 	s, shop := sharedShop(t)
+	// Earlier releases stored a referrer as it was sent.
+	if err := s.DB.Exec(t.Context(), clickhouse.Statement{Settings: clickhouse.WholeMutation(), SQL: `ALTER TABLE events UPDATE
+		previous_page = 'https://me:private@mail.example/read?token=private#private', referring_url = 'https://me:private@mail.example/read'
+		WHERE referring_url != ''`}); err != nil {
+		t.Fatal(err)
+	}
 	bare := shop.ShareLink()
 	var whole createdKey
 	shop.Call("POST", "/shares", `{"name":"Team","properties":["$referrer","$external_click_url","$elements_chain"]}`).Decode(&whole)
