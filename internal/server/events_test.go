@@ -61,7 +61,7 @@ func TestTheCaptureKeyWorksOnlyFromAllowedHostnames(t *testing.T) {
 	shop := s.NewProject("shop")
 	shop.Call("PATCH", "/settings", `{"allowed_hostnames":["*.shop.example"]}`).Want(http.StatusOK)
 	from := func(key, origin string) apptest.Reply {
-		return s.Call(key, "POST", shop.Path+"/events", signup, "Origin", origin)
+		return s.Call(key, "POST", shop.Path+"/events", viewNow, "Origin", origin)
 	}
 	from(shop.Keys.Capture, "https://copy.example").Want(http.StatusForbidden, "allowed_hostnames")
 	from(shop.Keys.Capture, "null").Want(http.StatusForbidden)
