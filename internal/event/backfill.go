@@ -54,11 +54,7 @@ WHERE hour BETWEEN toDateTime({first:Int64}, 'UTC') AND toDateTime({last:Int64},
   AND source = '\0' AND is_view AND ` + landingKeySQL + ` IN {keys:Array(UInt64)}`
 
 	// A session's source is a view's, so other events need none.
-	backfillRestSQL = `
-ALTER TABLE events UPDATE
-    source = if(source = '\0', '', source),
-    previous_page = if(match(previous_page, '^[^/]*://'), cutQueryStringAndFragment(previous_page), previous_page)
-WHERE source = '\0' OR match(previous_page, '^[^/]*://.*[?#]')`
+	backfillRestSQL = `ALTER TABLE events UPDATE source = '' WHERE source = '\0'`
 
 	backfilledSQL = `ALTER TABLE events MODIFY COLUMN source DEFAULT ''`
 )

@@ -31,8 +31,8 @@ func TestDerivedColumns(t *testing.T) {
 	f(`{"$pathname":"/caf%E9"}`, are{colPage: "/caf%E9"})
 
 	f(`{"$referrer":"https://News.example/a?b#c"}`,
-		are{colReferringDomain: "news.example", colReferringURL: "https://News.example/a", colPreviousPage: "https://News.example/a"})
-	f(`{"$referrer":"https://me:secret@news.example/a"}`, are{colReferringURL: "https://news.example/a", colPreviousPage: "https://news.example/a"})
+		are{colReferringDomain: "news.example", colReferringURL: "https://News.example/a", colPreviousPage: "https://News.example/a?b#c"})
+	f(`{"$referrer":"https://me:secret@news.example/a"}`, are{colReferringURL: "https://news.example/a"})
 	for _, none := range []string{`"$direct"`, `"null"`, `null`, `""`, `"-"`} {
 		f(`{"$referrer":`+none+`,"$referring_domain":`+none+`}`,
 			are{colReferringDomain: "", colReferringURL: "", colPreviousPage: "", colChannel: "Direct"})

@@ -36,6 +36,8 @@ func parseLink(text string) link {
 	return l
 }
 
+func (l link) isApp() bool { return strings.HasPrefix(l.bare, "android-app://") }
+
 // describePage derives from the URL whatever was not sent beside it.
 func describePage(s *sent, r *row) {
 	current := parseLink(r.text[colURL])
@@ -103,16 +105,16 @@ func pageOf(path string) string {
 	return string(decoded)
 }
 
-// previousPage is a path on the same host, and otherwise an address. Its query could hold a token.
+// previousPage is a path on the same host, and otherwise an address.
 func previousPage(s *sent, host string) string {
 	if left := s.text(sentLeftPage); left != "" {
 		return pageOf(left)
 	}
-	referrer := parseLink(referrerText(s.text(sentReferrer)))
-	if sameHost(referrer.host, host) {
+	address := referrerText(s.text(sentReferrer))
+	if referrer := parseLink(address); sameHost(referrer.host, host) {
 		return pageOf(referrer.path)
 	}
-	return referrer.bare
+	return address
 }
 
 func leavesSite(target, host string) bool {

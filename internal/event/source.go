@@ -44,7 +44,8 @@ func describeSource(s *sent, query string, r *row) acquisition {
 	domain := cmp.Or(strings.ToLower(referrerText(s.text(sentReferringDomain))), referrer.host)
 
 	var a acquisition
-	isReturn := sameSite(domain, host) || domain != "" && isDetour(domain, referrer.path) || endsDetour(query)
+	isOwn := sameSite(domain, host) || referrer.isApp() && sameSite(backwards(domain), host)
+	isReturn := isOwn || domain != "" && isDetour(domain, referrer.path) || endsDetour(query)
 	if !isReturn {
 		r.text[colReferringDomain], r.text[colReferringURL] = domain, referrer.bare
 		a.referrer = siteOfReferrer(domain, referrer)
@@ -54,7 +55,7 @@ func describeSource(s *sent, query string, r *row) acquisition {
 			a.namedByRef = named == r.text[colUTMSource]
 		}
 	}
-	if tag := strings.ToLower(r.text[colUTMSource]); !strings.Contains(tag, ".") || !sameSite(tag, host) {
+	if tag := strings.ToLower(r.text[colUTMSource]); !strings.Contains(tag, ".") || !sameSite(cmp.Or(parseLink(tag).host, tag), host) {
 		a.tagged = siteOfTag(tag)
 	}
 	a.medium, a.campaign = strings.ToLower(r.text[colUTMMedium]), strings.ToLower(r.text[colUTMCampaign])
@@ -64,11 +65,8 @@ func describeSource(s *sent, query string, r *row) acquisition {
 }
 
 func siteOfReferrer(domain string, referrer link) site {
-	if _, isKnown := knownSites[domain]; isKnown && strings.Contains(domain, ".") || strings.HasPrefix(referrer.bare, "android-app://") {
-		return siteOfApp(domain)
-	}
 	// An SDK may name the app and leave its address out.
-	if referrer.bare == "" && (strings.HasPrefix(domain, "com.") || strings.HasPrefix(domain, "org.")) {
+	if referrer.isApp() || referrer.bare == "" && (strings.HasPrefix(domain, "com.") || strings.HasPrefix(domain, "org.")) {
 		return siteOfApp(domain)
 	}
 	return siteOfHost(domain)

@@ -36,6 +36,8 @@ var sourceCases = []sourceCase{
 	// The site itself and its detours are none.
 	{"", "https://blog.shop.example/", "", "Direct", ""},
 	{"", "https://shop.example:8443/", "", "Direct", ""},
+	{"", "android-app://example.shop.android/", "", "Direct", ""},
+	{"utm_source=https://blog.shop.example/a", "", "", "Direct", ""},
 	{"ref=shop.example", "", "", "Direct", ""},
 	{"ref=menu", "https://blog.shop.example/", "", "Direct", ""},
 	{"ref=order-7", "https://checkout.stripe.com/", "", "Direct", ""},
