@@ -54,8 +54,7 @@ func (d *demo) prepareProject(ctx context.Context, paths []string) (view url.Val
 
 func (d *demo) importFiles(paths []string) (url.Values, error) {
 	summary, err := d.files.run(paths, func(ctx context.Context, events []event.Input) (ingest.Receipt, error) {
-		importer.Anonymize(d.project.Salt, events)
-		return d.griddle.Events.Write(ctx, d.project.ID, events)
+		return importer.Store(ctx, d.griddle.Events, d.project.ID, d.project.Salt, events)
 	})
 	if err != nil {
 		return nil, err

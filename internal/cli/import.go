@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/capture"
 	"github.com/griddlehq/griddle/internal/client"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/importer"
@@ -20,22 +22,27 @@ import (
 func newImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
-		Short: "Import access logs, NDJSON, CSV, Parquet or a PostHog export",
-		Long: `Import events from files, each plain or compressed with gzip or zstd. The format
-is found from the content, and - is standard input.
+		Short: "Import access logs, NDJSON, CSV, Parquet, or exports of PostHog, GA4 and Segment",
+		Long: `Import events from files, each plain, compressed or in an archive. The format is
+found from the content, and - is standard input. --dry-run shows how a file reads.
 
 Importing a file again changes nothing, so an import that was interrupted, or a
 log that has grown, can simply be imported again.`,
 		Example: `  griddle import --project shop --host shop.example /var/log/nginx/access.log*
+  griddle import --project shop --follow /var/log/nginx/access.log
+  griddle import --dry-run --log-format '$remote_addr [$time_local] $host "$request" $status' access.log
   griddle import --project shop --timezone Europe/Berlin --date-order dmy --map Kunde=distinct_id orders.csv`,
-		Args: cobra.MinimumNArgs(1),
 	}
 	server, out, files := addProjectFlags(cmd), addJSONFlag(cmd), addImportFlags(cmd)
 	strict := cmd.Flags().Bool("strict", false, "fail if any record is rejected, after storing the rest")
-	cmd.RunE = server.run(func(cmd *cobra.Command, c *client.Client, paths []string) error {
-		summary, err := files.run(paths, func(ctx context.Context, events []event.Input) (ingest.Receipt, error) {
-			return c.ImportEvents(ctx, server.project, events)
-		})
+	cmd.Flags().BoolVar(&files.options.Follow, "follow", false, "go on reading the logs as they grow and are rotated, until interrupted")
+	cmd.Flags().BoolVar(&files.dryRun, "dry-run", false, "show the format and the first events, and store nothing; needs no server")
+	cmd.MarkFlagsMutuallyExclusive("follow", "dry-run")
+	cmd.Args = cobra.MatchAll(cobra.MinimumNArgs(1), func(cmd *cobra.Command, _ []string) error {
+		// A dry run needs no project. Only this hook comes before the check of required flags.
+		return cmd.Flags().SetAnnotation("project", cobra.BashCompOneRequiredFlag, []string{strconv.FormatBool(!files.dryRun)})
+	})
+	report := func(summary importer.Summary, err error) error {
 		taken := summary.Stored + summary.Duplicates
 		if err != nil && taken == 0 {
 			return err
@@ -47,7 +54,18 @@ log that has grown, can simply be imported again.`,
 			return fmt.Errorf("%d of the records were rejected", summary.Rejected)
 		}
 		return nil
+	}
+	store := server.run(func(_ *cobra.Command, c *client.Client, paths []string) error {
+		return report(files.run(paths, func(ctx context.Context, events []event.Input) (ingest.Receipt, error) {
+			return c.ImportEvents(ctx, server.project, events)
+		}))
 	})
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if files.dryRun {
+			return report(files.run(paths, nil))
+		}
+		return store(cmd, paths)
+	}
 	return cmd
 }
 
@@ -57,12 +75,15 @@ type importFlags struct {
 	options  importer.Options
 	timezone string
 	mappings []string
+	dryRun   bool
 }
 
 func addImportFlags(cmd *cobra.Command) *importFlags {
 	f, flags := &importFlags{cmd: cmd}, cmd.Flags()
 	flags.StringVar((*string)(&f.options.Format), "format", "", "read as this `FORMAT`: log, ndjson, csv, parquet or posthog")
 	flags.StringVar(&f.options.Host, "host", "", "the site's `NAME`, so that links between its own pages are not sources")
+	flags.StringVar(&f.options.LogFormat, "log-format", "", "read logs by this `STRING`: nginx's log_format or Apache's LogFormat, as configured")
+	flags.Var((*capture.Networks)(&f.options.TrustedProxies), "trusted-proxies", "the `RANGES` of a CDN, whose forwarded addresses count as a private proxy's do")
 	flags.StringArrayVar(&f.mappings, "map", nil, "`COLUMN=TARGET`: read a column as a field or a property, or with - leave it out")
 	flags.StringVar(&f.timezone, "timezone", "", "the IANA `ZONE` of times that name none")
 	flags.StringVar((*string)(&f.options.DateOrder), "date-order", "", "the `ORDER` of a date such as 01/02/2026: dmy or mdy")
@@ -84,7 +105,12 @@ func (f *importFlags) run(paths []string, sink importer.Sink) (importer.Summary,
 		}
 		_ = bar.Set64(p.Done) // It fails only past the total, in a file that is growing.
 	}
-	summary, err := importer.Run(f.cmd.Context(), sink, paths, options)
+	var summary importer.Summary
+	if f.dryRun {
+		summary, err = importer.DryRun(f.cmd.Context(), paths, options)
+	} else {
+		summary, err = importer.Run(f.cmd.Context(), sink, paths, options)
+	}
 	if bar != nil {
 		_ = bar.Finish()
 	}

@@ -3,84 +3,121 @@ package importer
 import (
 	"cmp"
 	"errors"
-	"net/http"
-	"path"
-	"slices"
+	"fmt"
 	"strings"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/event"
 )
 
-var pageExtensions = []string{"", ".html", ".htm", ".xhtml", ".php", ".asp", ".aspx", ".jsp"}
-
-// logReader turns the lines of an access log that are views into events.
-type logReader struct {
-	lines *lineReader
-	host  string
-	// site is the host that the log seems to be of, for lines that have no other.
-	site        string
-	wasCombined bool
+// A logLayout reads the lines of one kind of access log.
+type logLayout interface {
+	fmt.Stringer
+	// parse fills an empty request from a line. It returns errDirective for a line that is no record.
+	parse(text string, r *request) error
 }
 
-func (r *logReader) next() (record, int, error) {
-	l, err := r.lines.nextText()
-	if err != nil {
-		return record{}, l.number, err
+// layoutOf finds the layout that reads a line, or gives nil.
+func layoutOf(text string, opts *Options) logLayout {
+	if strings.HasPrefix(text, w3cFields) {
+		return &w3cLayout{}
 	}
-	entry, err := parseLogLine(l.text)
-	if err != nil {
-		return record{}, l.number, badRecord{err}
-	}
-	// The rest of this line may still be on its way to the disk. Stored now, it
-	// would count a second time when the grown file is imported.
-	if l.unended && r.wasCombined && !entry.combined {
-		return record{}, l.number, badRecord{errors.New("the line is cut short: it has no referrer and user agent")}
-	}
-	r.wasCombined = entry.combined
-
-	method, target := entry.methodAndTarget()
-	if err := checkView(method, entry.status, target); err != nil {
-		return record{}, l.number, err
-	}
-	rec := record{Input: event.Input{Event: event.Pageview, Timestamp: entry.time}, content: []byte(l.text)}
-	rec.setDefault(urlProperty, absoluteURL(cmp.Or(r.host, entry.host, r.site), target))
-	rec.setDefault(referrerProperty, entry.referrer)
-	rec.setDefault(agentProperty, entry.agent)
-	rec.setDefault(addressProperty, entry.address)
-	return rec, l.number, nil
-}
-
-// checkView returns the reason why a request is not a view, if it is not.
-func checkView(method string, status int, target string) error {
-	switch {
-	case method != http.MethodGet:
-		return skip("not a GET")
-	case status/100 != 2 && status != http.StatusNotModified:
-		return skip("not answered 2xx or 304")
-	case !isPage(target):
-		return skip("not a page")
+	for _, layout := range []logLayout{combinedLayout{opts.TrustedProxies}, &balancerLayout{}} {
+		var r request
+		if err := layout.parse(text, &r); err == nil || errors.Is(err, errAmbiguous) {
+			return layout
+		}
 	}
 	return nil
 }
 
-func isPage(target string) bool {
-	if end := strings.IndexAny(target, "?#"); end >= 0 {
-		target = target[:end]
-	}
-	if !strings.HasPrefix(target, "/") {
-		_, afterScheme, absolute := strings.Cut(target, "://")
-		if !absolute {
-			return false
-		}
-		_, target, _ = strings.Cut(afterScheme, "/")
-	}
-	return slices.Contains(pageExtensions, strings.ToLower(path.Ext(target)))
+// logReader turns the lines of an access log that are views into events.
+type logReader struct {
+	lines  *lineReader
+	layout logLayout
+	opts   *Options
+	logSurvey
+	request  request
+	previous string // the last line that was whole
+	// objects gives a JSON line that --log-format reads the id that it has without the flag.
+	objects jsonReader
 }
 
-// absoluteURL puts a path on a host, if there is one. A log does not record the scheme.
-func absoluteURL(host, target string) string {
-	if host == "" || !strings.HasPrefix(target, "/") {
-		return target
+func newLogReader(lines *lineReader, sample []byte, layout logLayout, opts *Options) (r *logReader, err error) {
+	r = &logReader{lines: lines, layout: layout, opts: opts, objects: jsonReader{mapper: newMapper(opts)}}
+	r.logSurvey, err = surveyLog(sample, layout, opts)
+	return r, err
+}
+
+func (r *logReader) describe() File {
+	return File{Format: AccessLog, Layout: r.layout.String(), Site: r.site}
+}
+
+func (r *logReader) next() (record, int, error) {
+	for {
+		l, err := r.lines.nextText()
+		if err != nil {
+			return record{}, l.number, err
+		}
+		if rec, err := r.parse(l); !errors.Is(err, errDirective) {
+			return rec, l.number, err
+		}
 	}
-	return "https://" + host + target
+}
+
+func (r *logReader) parse(l line) (record, error) {
+	rec, text := record{content: l.text, isRequest: true}, unwrap(l.text)
+	at, err := readLogLine(l.text, text, r.layout, r.opts, &r.request)
+	switch {
+	case errors.Is(err, errDirective), errors.Is(err, errAmbiguous) && r.ambiguous:
+		return record{}, err
+	case err != nil:
+		return record{}, badRecord{err}
+	case l.unended && isCutShort(text, r.previous):
+		// The rest of this line may still be on its way to the disk. Stored now, it
+		// would count a second time when the grown file is imported.
+		return record{}, badRecord{errors.New("the line is cut short: it has fewer fields than the one before")}
+	}
+	r.previous = text
+
+	target, err := r.request.view()
+	if err != nil {
+		return rec, err
+	}
+	parts := &r.request.parts
+	address, forwards := proxies(r.opts.TrustedProxies).visitor(&r.request)
+	rec.Input, rec.viaCDN = event.Input{Event: event.Pageview, Timestamp: at, Properties: make(event.Properties, 0, 4)}, forwards
+	rec.setDefault(urlProperty, withoutDefaultPort(absoluteURL(cmp.Or(r.opts.Host, parts[hostPart], r.site), target)))
+	rec.setDefault(referrerProperty, parts[referrerPart])
+	rec.setDefault(agentProperty, parts[agentPart])
+	rec.setDefault(addressProperty, cmp.Or(address, "-"))
+	if strings.HasPrefix(text, "{") {
+		r.objects.identify(&rec, text)
+	}
+	return rec, nil
+}
+
+const logTimeLayout = "02/Jan/2006:15:04:05 -0700"
+
+// readLogLine fills r from a line, and returns its time.
+func readLogLine(whole, unwrapped string, layout logLayout, opts *Options, r *request) (time.Time, error) {
+	*r = request{}
+	err := layout.parse(unwrapped, r)
+	if err != nil && opts.logLayout != nil && whole != unwrapped {
+		*r = request{}
+		err = layout.parse(whole, r) // What looked like a prefix is the format's own.
+	}
+	if err != nil {
+		return time.Time{}, err
+	}
+	if at, err := time.Parse(logTimeLayout, r.parts[timePart]); err == nil {
+		return at, nil
+	}
+	return clock{zone: opts.Timezone, order: opts.DateOrder}.parse(r.parts[timePart])
+}
+
+// isCutShort reports whether a line lacks quoted fields that the one before it has.
+func isCutShort(text, previous string) bool {
+	quotes := func(text string) int { return strings.Count(text, `"`) - strings.Count(text, `\"`) }
+	return quotes(text) < quotes(previous)
 }

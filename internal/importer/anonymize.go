@@ -8,10 +8,10 @@ import (
 	"github.com/griddlehq/griddle/internal/event"
 )
 
-// Anonymize is the server's half of an import. Each event that has an address
-// and no distinct id gets, as its distinct id, a salted hash of the address and
-// the user agent. Its id is salted too, since Run made it from text that holds
-// the address, and there are few enough addresses to try them all.
+// Anonymize gives each event that has an address and no distinct id, as its
+// distinct id, a salted hash of the address and the user agent.
+// Its id is salted too, since Run made it from text that holds the address,
+// and there are few enough addresses to try them all.
 //
 // The salt so stays on the server, and a key that can only write can still import.
 func Anonymize(salt []byte, events []event.Input) {

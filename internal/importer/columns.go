@@ -71,6 +71,8 @@ type column struct {
 	known   bool   // the target has a meaning, and takes text
 	rank    int    // the lowest wins its target; 0 if the user chose it
 	postHog postHogRole
+	folded  string
+	role    role // what it would be of a request
 }
 
 func (c *column) isIdentifier() bool {
@@ -104,7 +106,9 @@ func (m *mapper) column(name string) *column {
 	c, cached := m.columns[name]
 	if !cached {
 		name = strings.Clone(name) // or the cache would keep the whole line
-		if c = m.classify(name); len(m.columns) < maxCachedNames {
+		c = m.classify(name)
+		c.folded = fold(strings.TrimPrefix(name, "*."))
+		if c.role = roleOf(fold(c.name)); len(m.columns) < maxCachedNames {
 			m.columns[name] = c
 		}
 	}
@@ -168,7 +172,12 @@ func (m *mapper) table(names []string) ([]*column, error) {
 		columns[i], seen[name], folded[fold(name)] = m.column(name), true, true
 		if columns[i].known {
 			targets[columns[i].target] = true
+		} else {
+			targets[columns[i].standsIn()] = true
 		}
+	}
+	if !slices.ContainsFunc(columns, func(c *column) bool { return c.role.part == statusPart }) {
+		delete(targets, requestTime)
 	}
 	listed := quote(strings.Join(names, ", "))
 	for _, from := range slices.Sorted(maps.Keys(m.opts.Map)) {
@@ -176,14 +185,42 @@ func (m *mapper) table(names []string) ([]*column, error) {
 			return nil, fmt.Errorf("--map names %s, which is not among the columns %s", quote(from), listed)
 		}
 	}
+	if !targets[distinctIDField] && !targets[deviceProperty] && !targets[addressProperty] {
+		if err := checkNotTotals(names); err != nil {
+			return nil, err
+		}
+	}
 	for _, needed := range [][]string{
-		{timestampField, dateField},
-		{distinctIDField, deviceProperty, addressProperty},
-		{eventField, urlProperty, pathProperty},
+		{timestampField, dateField, requestTime},
+		{distinctIDField, deviceProperty, addressProperty, requestObject},
+		{eventField, urlProperty, pathProperty, requestObject},
 	} {
 		if !slices.ContainsFunc(needed, func(target string) bool { return targets[target] }) {
 			return nil, fmt.Errorf("no column among %s is the %s: pass --map COLUMN=%[2]s", listed, needed[0])
 		}
 	}
 	return columns, nil
+}
+
+// These stand for a column that may hold all of a request, and for one that is the time only of a request.
+const (
+	requestObject = "request"
+	requestTime   = "request time"
+)
+
+// standsIn is the target that a column with no usual name gives once its row is interpreted, or "".
+func (c *column) standsIn() string {
+	switch p := c.role.part; {
+	case c.rank == 0:
+		return ""
+	case c.folded == "request" || c.folded == "httprequest":
+		return requestObject
+	case p.isAddress() && c.folded != "client" && c.folded != "remote":
+		return addressProperty
+	case p == timePart:
+		return requestTime
+	case p == requestLinePart, p == targetPart && c.folded != "target":
+		return urlProperty
+	}
+	return ""
 }

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -71,10 +72,11 @@ func (r *csvReader) findHeader(sample []byte) (int, error) {
 	case most > 0:
 		return headerLine, nil
 	case bytes.IndexByte(sample, 0) >= 0:
-		return 0, errors.New("this is not text, Parquet, gzip or zstd; for UTF-16 without a byte-order mark pass --encoding utf-16le")
+		return 0, errors.New("this is not text, Parquet or a known archive; a brotli file's name must end in .br, " +
+			"and for UTF-16 without a byte-order mark pass --encoding utf-16le")
 	}
-	return 0, errors.New("this is not an access log, JSON, or CSV with known column names; " +
-		"if it is CSV, name its columns, as in --map When=timestamp --map Who=distinct_id")
+	cells := strings.FieldsFunc(string(sample[:min(len(sample), 4096)]), func(c rune) bool { return strings.ContainsRune(separators+"\r\n", c) })
+	return 0, cmp.Or(checkNotTotals(cells), errUnknownFormat)
 }
 
 // bestSeparator returns the separator that cuts text into the most column names with a meaning.
@@ -82,8 +84,12 @@ func bestSeparator(text string, m *mapper) (separator byte, known int) {
 	for _, candidate := range []byte(separators) {
 		targets := map[string]bool{}
 		for name := range strings.SplitSeq(text, string(candidate)) {
-			if c := m.column(strings.Trim(name, `" `)); c.known && !strings.ContainsAny(name, separators) {
+			switch c := m.column(strings.Trim(name, `" `)); {
+			case strings.ContainsAny(name, separators):
+			case c.known:
 				targets[c.target] = true
+			case c.standsIn() != "":
+				targets[c.standsIn()] = true
 			}
 		}
 		if len(targets) > known {
@@ -92,6 +98,8 @@ func bestSeparator(text string, m *mapper) (separator byte, known int) {
 	}
 	return separator, known
 }
+
+func (r *csvReader) describe() File { return r.mapper.describe(CSV) }
 
 func (r *csvReader) next() (record, int, error) {
 	for {
@@ -137,7 +145,7 @@ func (r *csvReader) parse(cells []string) (record, error) {
 		}
 		r.fields = append(r.fields, field{column: r.columns[i], text: cell})
 	}
-	return r.mapper.record(r.fields)
+	return r.mapper.read(r.fields)
 }
 
 func allUTF8(cells []string) bool {

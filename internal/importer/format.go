@@ -3,6 +3,7 @@ package importer
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io"
@@ -30,77 +31,103 @@ const (
 // Formats lists what Options.Format may be.
 var Formats = []Format{AccessLog, NDJSON, CSV, Parquet, PostHog}
 
-// sampleLines is how many lines may precede the first one that shows the format.
+// sampleLines is how many lines may precede a table's header.
 const sampleLines = 100
+
+var errUnknownFormat = errors.New("this is not an access log, JSON, or CSV with known column names; " +
+	"if it is a log, pass --log-format, and if it is CSV, name its columns, as in --map When=timestamp --map Who=distinct_id")
 
 // A reader yields the records of one file.
 type reader interface {
-	// next returns the next record and its line. After a badRecord or a skip
-	// there is more to read; io.EOF and every other error end the file.
+	// next returns the next record and its line. After a badRecord, a skip or
+	// errIdle there is more to read; io.EOF and every other error end the file.
 	next() (record, int, error)
+	// describe says what the file has been read as.
+	describe() File
 }
 
 // newReader finds the format of src, unless the options name one.
-func newReader(src *source, opts *Options) (reader, Format, error) {
+func newReader(src *source, opts *Options) (reader, error) {
 	format := opts.Format
+	if opts.logLayout != nil {
+		format = AccessLog
+	}
 	detect := format == "" || format == PostHog
-	if format == Parquet || detect && src.startsWith(parquetMagic) {
-		r, err := newParquetReader(src, opts)
-		return r, Parquet, err
+	if src.live == nil && (format == Parquet || detect && src.startsWith(parquetMagic)) {
+		return newParquetReader(src, opts)
 	}
-	if src.startsWith(zipMagic) {
-		return nil, "", errors.New("this is a workbook or a zip archive: save it as CSV, or unpack it")
+	text := src.Reader
+	if src.live == nil {
+		text = bufio.NewReaderSize(transform.NewReader(src, unicode.BOMOverride(opts.decoder())), sampleBytes)
 	}
-	text := bufio.NewReaderSize(transform.NewReader(src, unicode.BOMOverride(opts.decoder())), sampleBytes)
 	sample, err := text.Peek(sampleBytes)
-	if err != nil && !errors.Is(err, io.EOF) && len(sample) == 0 {
-		return nil, "", err
+	if err != nil && !errors.Is(err, io.EOF) && len(bytes.TrimSpace(sample)) == 0 {
+		return nil, err
+	}
+	src.sample = sample
+	found, layout := format, logLayout(nil)
+	if opts.logLayout != nil {
+		layout = opts.logLayout
+	} else if detect || format == AccessLog {
+		found, layout = detectFormat(sample, opts)
 	}
 	if detect {
-		format = detectFormat(sample)
+		format = found
 	}
 	lines := &lineReader{in: text}
 	switch {
 	case format == AccessLog:
-		r := &logReader{lines: lines, host: opts.Host}
-		if r.host == "" {
-			r.site = siteOf(sample)
+		if layout == nil {
+			layout = combinedLayout{opts.TrustedProxies}
 		}
-		return r, format, nil
+		r, err := newLogReader(lines, sample, layout, opts)
+		r.site = cmp.Or(src.site, r.site)
+		return r, err
+	case format == NDJSON && !spansLines.Match(sample):
+		return &jsonReader{object: lines.nextText, mapper: newMapper(opts)}, nil
+	case src.live != nil:
+		return nil, notFollowed{}
 	case format == CSV:
-		r, err := newCSVReader(lines, sample, opts)
-		return r, format, err
-	case spansLines.Match(sample):
-		return &jsonReader{object: (&objectSplitter{in: text, line: 1}).next, mapper: newMapper(opts)}, format, nil
+		return newCSVReader(lines, sample, opts)
 	default:
-		return &jsonReader{object: lines.nextText, mapper: newMapper(opts)}, format, nil
+		return &jsonReader{object: (&objectSplitter{in: text, line: 1}).next, mapper: newMapper(opts)}, nil
 	}
 }
+
+type notFollowed struct{}
+
+func (notFollowed) Error() string {
+	return "--follow reads access logs and JSON lines, and this is neither; if it is a log, pass --log-format"
+}
+func (notFollowed) Unwrap() error { return errUnknownFormat }
 
 // spansLines matches the start of a JSON array of objects, or of an indented
 // object, after any comments or code fence.
 var spansLines = regexp.MustCompile(`^(\s*(//|#|\x60)[^\n]*\n)*\s*(\[\s*[{\]]|\{[ \t]*[\r\n])`)
 
-func detectFormat(sample []byte) Format {
+// detectFormat also gives an access log's layout.
+func detectFormat(sample []byte, opts *Options) (Format, logLayout) {
 	if len(bytes.TrimSpace(sample)) == 0 || spansLines.Match(sample) {
-		return NDJSON
+		return NDJSON, nil
 	}
-	lines := linesOf(sample)
-	for range sampleLines {
-		l, err := lines.next()
+	format, columns := CSV, newMapper(&Options{})
+	for lines := linesOf(sample); ; {
+		l, err := lines.nextText()
 		if err != nil {
-			break
+			return format, nil
 		}
-		text := strings.TrimSpace(l.text)
+		text := unwrap(l.text)
 		if text == exporter.FailureMark || strings.HasPrefix(text, `{"`) || strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
-			return NDJSON
-		}
-		if _, err := parseLogLine(text); err == nil {
-			return AccessLog
-		}
-		if _, known := bestSeparator(l.text, newMapper(&Options{})); known >= minKnownColumns {
-			break // a cell further down may well hold a log line
+			// In a collector's output, other programs' JSON may come before the log.
+			if format = NDJSON; text == l.text {
+				return format, nil
+			}
+		} else if layout := layoutOf(text, opts); layout != nil {
+			return AccessLog, layout
+		} else if text == l.text && l.number <= sampleLines {
+			if _, known := bestSeparator(text, columns); known >= minKnownColumns {
+				return format, nil // a cell further down may well hold a log line
+			}
 		}
 	}
-	return CSV
 }

@@ -14,6 +14,7 @@ import (
 func FuzzFile(f *testing.F) {
 	for _, seed := range []string{
 		view(0, "/a") + view(0, `/\x41\xff`), cleanCSV, "Title\nDate;Time;User;Page\n1.3.2026;10:00;u;/\n",
+		caddyLine, segmentPage, ga4Event, iisLog, balancerLine, "web-1 | a.example 10.0.0.1 " + view(0, "/"),
 		firstJSON + "\n" + secondJSON, "[\n" + firstJSON + ",\n" + secondJSON + "]",
 	} {
 		f.Add(seed)
@@ -37,9 +38,11 @@ func FuzzLogLine(f *testing.F) {
 	f.Add(strings.TrimSpace(view(0, "/")))
 	f.Add(`a.example:80 ::1 - a b [01/Mar/2026:10:00:00 -0700] "GET /\xe9\x HTTP/1.1" 304 - "\"" "\\" more`)
 	f.Fuzz(func(t *testing.T, text string) {
-		l, err := parseLogLine(text)
-		if err == nil && (!utf8.ValidString(l.request+l.referrer+l.agent) || !strings.Contains(text, l.address)) {
-			t.Errorf("read %+v", l)
+		var r request
+		err := combinedLayout{}.parse(text, &r)
+		address, _ := proxies{}.visitor(&r)
+		if err == nil && (!utf8.ValidString(r.parts[requestLinePart]+r.parts[referrerPart]+r.parts[agentPart]) || isIP(address) && !strings.Contains(strings.ToLower(unescapeLog(text)), strings.ToLower(address))) {
+			t.Errorf("read %+v", r)
 		}
 	})
 }

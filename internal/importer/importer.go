@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,14 +27,18 @@ const (
 	batchBytes  = 16 << 20
 )
 
-// Sink stores a batch durably, after passing it through Anonymize. A rejection's
+// Sink stores a batch durably, by way of Store. A rejection's
 // line is the event's place in the batch, from 1. Calls never overlap.
 type Sink func(ctx context.Context, events []event.Input) (ingest.Receipt, error)
 
 // Run imports the files at paths. A bad record is listed in the summary and is
 // no error. With an error, the summary covers what was done before it.
 func Run(ctx context.Context, sink Sink, paths []string, opts Options) (Summary, error) {
-	r := run{sink: sink, merger: merger{opts: &opts, ids: idMaker{limit: occurrenceMemory}}}
+	r := run{sink: sink, stop: context.Background(), merger: merger{opts: &opts}}
+	r.ids = idMaker{tally: tally{limit: opts.tallyMemory}, families: families{opts: &opts}}
+	if opts.Follow {
+		r.stop, ctx = ctx, context.WithoutCancel(ctx)
+	}
 	err := opts.Check()
 	if err == nil {
 		err = r.transfer(ctx, paths)
@@ -45,7 +50,10 @@ func Run(ctx context.Context, sink Sink, paths []string, opts Options) (Summary,
 // goroutine, and the rest to the sending one.
 type run struct {
 	merger
-	sink     Sink
+	sink Sink
+	// stop ends an import that follows logs. What has been read is still stored.
+	stop     context.Context
+	audience audience
 	summary  Summary
 	rejected rejections
 	progress Progress
@@ -82,28 +90,51 @@ func (r *run) transfer(ctx context.Context, paths []string) error {
 }
 
 func (r *run) read(ctx context.Context, batches chan<- []*entry) error {
-	buffer := reorderBuffer{limit: cmp.Or(r.opts.reorderEvents, reorderEvents), byID: map[string]*entry{}}
-	var batch []*entry
-	for bytes, ended := 0, false; !ended || len(buffer.entries) > 0; {
-		if !ended && !buffer.full() {
-			e, err := r.next(ctx)
-			if ended = errors.Is(err, io.EOF); err == nil {
-				buffer.push(e)
-			} else if !ended {
-				return err
+	buffer := reorderBuffer{limit: cmp.Or(r.opts.reorderEvents, reorderEvents), firsts: map[identity]*entry{}}
+	var (
+		batch []*entry
+		bytes int
+	)
+	flush := func() error {
+		full := batch
+		batch, bytes = nil, 0
+		return handOver(ctx, batches, full)
+	}
+	for {
+		e, err := r.next(ctx)
+		if err == nil {
+			if buffer.push(e); r.stop.Err() != nil {
+				err = io.EOF
 			}
+		} else if !errors.Is(err, io.EOF) && !errors.Is(err, errIdle) {
+			return err
+		}
+		for buffer.full() || err != nil && len(buffer.entries) > 0 {
+			e := buffer.pop()
+			batch, bytes = append(batch, e), bytes+e.size
+			if len(batch) >= cmp.Or(r.opts.batchEvents, batchEvents) || bytes >= batchBytes {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+		}
+		if err == nil {
 			continue
 		}
-		e := buffer.pop()
-		batch, bytes = append(batch, e), bytes+e.size
-		if len(batch) >= cmp.Or(r.opts.batchEvents, batchEvents) || bytes >= batchBytes {
-			if err := handOver(ctx, batches, batch); err != nil {
-				return err
-			}
-			batch, bytes = nil, 0
+		if failed := flush(); failed != nil || errors.Is(err, io.EOF) {
+			return failed
+		}
+		select {
+		case <-r.stop.Done():
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(cmp.Or(r.opts.pollInterval, pollInterval)):
+		}
+		if err := r.wake(ctx); err != nil {
+			return err
 		}
 	}
-	return handOver(ctx, batches, batch)
 }
 
 func handOver(ctx context.Context, batches chan<- []*entry, batch []*entry) error {
@@ -137,7 +168,9 @@ func (r *run) send(ctx context.Context, batch []*entry) error {
 		r.progress.Done = max(r.progress.Done, e.done)
 		if reason, rejected := reasons[i]; rejected {
 			r.rejected.add(Rejection{File: e.file, Line: e.line, Reason: reason})
-		} else if e.Timestamp.IsZero() {
+			continue
+		}
+		if r.audience.add(e); e.Timestamp.IsZero() {
 			r.summary.Undated++
 		} else if r.summary.cover(e.Timestamp); e.unsorted {
 			r.summary.Unsorted++
@@ -152,9 +185,12 @@ func (r *run) send(ctx context.Context, batch []*entry) error {
 func (r *run) close() Summary {
 	s := r.summary
 	s.Files, s.Skipped = []File{}, map[string]int{}
-	for _, in := range r.inputs {
-		in.close()
-		s.Files = append(s.Files, File{Name: in.name(), Format: in.format, Site: in.site})
+	s.Views, s.Notes = r.audience.views, r.audience.notes(s.Stored)
+	r.merger.close()
+	for _, in := range r.inputs() {
+		if !in.succeeded {
+			s.Files = append(s.Files, in.file)
+		}
 		for reason, count := range in.skipped {
 			s.Skipped[reason] += count
 		}

@@ -52,10 +52,11 @@ func mustImport(t *testing.T, opts Options, content string) []event.Input {
 	return r.events
 }
 
-// spelled is each event as JSON, without its id.
+// spelled is each event as JSON, without its id and its former identity.
 func spelled(events []event.Input) (lines []string) {
 	for _, in := range events {
-		in.ID = ""
+		in.ID, in.Properties = "", slices.Clone(in.Properties)
+		in.Properties.Delete(formerProperty)
 		lines = append(lines, string(in.AppendJSON(nil)))
 	}
 	return lines
@@ -150,20 +151,6 @@ func TestIDsComeFromContentAndOccurrence(t *testing.T) {
 	}
 }
 
-func TestOccurrencesSurviveTheTurnOfAGeneration(t *testing.T) {
-	maker, seen := idMaker{limit: 4}, map[string]bool{}
-	for i := range 100 {
-		seen[maker.id(0, []byte("twin"))] = true
-		for j := range 3 {
-			maker.id(0, fmt.Append(nil, i, j))
-		}
-	}
-	same(t, len(seen), 100)
-	if held := len(maker.newer) + len(maker.older); held > 8 {
-		t.Errorf("%d counts are held, want at most 8", held)
-	}
-}
-
 func TestOrderDoesNotDependOnBatchSize(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		type hit struct{ second, place int }
@@ -191,9 +178,10 @@ func TestEventsBeyondTheReorderBufferAreCounted(t *testing.T) {
 }
 
 func TestTheFirstOfAnIDStaysFirst(t *testing.T) {
-	events := mustImport(t, Options{}, `{"id":"x","event":"first","distinct_id":"u","timestamp":"2026-03-01T10:05:00Z"}
-{"id":"x","event":"retry","distinct_id":"u","timestamp":"2026-03-01T10:00:00Z"}`)
-	same(t, events[0].Event, "first")
+	events := mustImport(t, Options{}, `{"id":"x","event":"e","distinct_id":"u","timestamp":"2026-03-01T10:05:00Z","try":"first"}
+{"id":"x","event":"e","distinct_id":"u","timestamp":"2026-03-01T10:00:00Z","try":"retry"}
+{"id":"x","event":"other","distinct_id":"u","timestamp":"2026-03-01T10:01:00Z"}`)
+	same(t, []string{events[0].Event, events[1].Properties.Get("try").Text()}, []string{"other", "first"})
 }
 
 func TestFilesAreMergedByTime(t *testing.T) {
@@ -218,12 +206,13 @@ func TestFilesAreMergedByTime(t *testing.T) {
 func TestAnUnreadableFileStopsTheImportBeforeItStarts(t *testing.T) {
 	good := save(t, "good.log", view(0, "/"))
 	for path, fragment := range map[string]string{
-		filepath.Join(t.TempDir(), "absent"):  "absent: no such file",
-		t.TempDir():                           "is a directory",
-		save(t, "book", "PK\x03\x04more"):     "save it as CSV",
-		save(t, "prose", "Dear reader,\n"):    "not an access log, JSON, or CSV",
-		save(t, "binary", "\x7fELF\x00\x00."): "not text",
-		save(t, "parquet", "PAR1 and no end"): "damaged or cut short",
+		filepath.Join(t.TempDir(), "absent"):                       "absent: no such file",
+		t.TempDir():                                                "is a directory",
+		save(t, "zip", "PK\x03\x04more"):                           "damaged or cut short",
+		save(t, "book", zipped("[Content_Types].xml", "<Types/>")): "save it as CSV",
+		save(t, "prose", "Dear reader,\n"):                         "not an access log, JSON, or CSV",
+		save(t, "binary", "\x7fELF\x00\x00."):                      "not text",
+		save(t, "parquet", "PAR1 and no end"):                      "damaged or cut short",
 	} {
 		r := importPaths(t.Context(), Options{}, good, path)
 		wantError(t, r.err, fragment)
@@ -287,7 +276,7 @@ func TestAQuietPipeDoesNotHoldUpTheEnd(t *testing.T) {
 func TestBadOptionsAreNamed(t *testing.T) {
 	for flag, opts := range map[string]Options{
 		"--format": {Format: "xml"}, "--date-order": {DateOrder: "ymd"}, "--decimal": {Decimal: "dot"},
-		"--encoding": {Encoding: "runes"}, "--host": {Host: "shop.example/blog"},
+		"--log-format": {LogFormat: "%h"}, "--encoding": {Encoding: "runes"}, "--host": {Host: "shop.example/blog"},
 	} {
 		wantError(t, importText(opts, "").err, flag)
 	}

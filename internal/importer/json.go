@@ -21,14 +21,18 @@ type jsonReader struct {
 	object func() (line, error)
 	mapper *mapper
 	fields []field
+	// begun says that the file has an event, and so is no report of totals.
+	begun bool
 }
+
+func (r *jsonReader) describe() File { return r.mapper.describe(NDJSON) }
 
 func (r *jsonReader) next() (record, int, error) {
 	l, err := r.object()
 	if err != nil {
 		return record{}, l.number, err
 	}
-	rec, err := r.parse(l.text)
+	rec, err := r.parse(unwrap(l.text))
 	return rec, l.number, err
 }
 
@@ -42,15 +46,50 @@ func (r *jsonReader) parse(text string) (record, error) {
 	if !utf8.ValidString(text) {
 		return record{}, errNotUTF8
 	}
-	members, err := decodeObject(text)
-	if err != nil {
+	if err := r.split(text); err != nil {
 		return record{}, badRecord{err}
 	}
+	if !r.begun {
+		if err := r.checkNotTotals(); err != nil {
+			return record{}, err
+		}
+	}
+	rec, err := r.mapper.read(r.fields)
+	r.begun = r.begun || err == nil
+	return rec, err
+}
+
+func (r *jsonReader) split(text string) error {
+	members, err := decodeObject(text)
 	r.fields = r.fields[:0]
 	for _, member := range members {
 		r.fields = append(r.fields, field{column: r.mapper.column(member.Name), json: member.Value})
 	}
-	return r.mapper.record(r.fields)
+	return err
+}
+
+func (r *jsonReader) checkNotTotals() error {
+	var names []string
+	for _, f := range r.fields {
+		if f.isIdentifier() || f.role.part.isAddress() || f.target == propertiesField || f.target == timestampField {
+			return nil
+		}
+		names = append(names, f.name)
+	}
+	return checkNotTotals(names)
+}
+
+// identify gives a request that was read from text in another way the id that this reader gives it.
+func (r *jsonReader) identify(rec *record, text string) {
+	if r.split(text) != nil {
+		return
+	}
+	if own, err := r.mapper.read(r.fields); err == nil {
+		if rec.former = own.former; rec.former == nil && own.ID+own.DistinctID != "" {
+			rec.former = &own
+		}
+	}
+	rec.content = spell(r.fields)
 }
 
 // maxJSONDepth protects the validator, which recurses. The server's own limit is lower.

@@ -3,91 +3,84 @@ package importer
 import (
 	"errors"
 	"fmt"
-	"net"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 )
 
-// logLine is a line of the common or combined log format.
-type logLine struct {
-	host     string // of a virtual host, if it was logged
-	address  string
-	time     time.Time
-	request  string
-	status   int
-	combined bool
-	referrer string
-	agent    string
-}
-
-const logTimeLayout = "02/Jan/2006:15:04:05 -0700"
-
-// parseLogLine reads
+// combinedLayout reads the common and combined log formats:
 //
-//	[host[:port]] address ident user [time] "request" status bytes ["referrer" "agent" …]
+//	[…] address ident user [time] "request" status bytes ["referrer" "agent" …]
 //
 // Its errors never quote the address.
-func parseLogLine(text string) (logLine, error) {
-	var l logLine
-	beforeRequest, rest, found := strings.Cut(text, `] "`)
-	open := strings.LastIndex(beforeRequest, " [")
-	if !found || open < 0 {
-		return l, errors.New(`not an access log line: want address - - [time] "request" status bytes`)
-	}
-	who := strings.Fields(beforeRequest[:open])
-	// A fourth word may also be part of the user's name, or of a list of proxies.
-	if len(who) > 3 && who[1] != "-" && (withoutPort(who[0]) != who[0] || !isAddress(who[0]) && isAddress(who[1])) {
-		l.host, who = withoutPort(who[0]), who[1:]
-	}
-	if len(who) < 3 {
-		return l, errors.New("want an address, an identity and a user before the time")
-	}
-	l.address = withoutPort(firstListed(who[0]))
+type combinedLayout struct{ proxies proxies }
 
-	var err error
-	stamp := beforeRequest[open+2:]
-	if l.time, err = time.Parse(logTimeLayout, stamp); err != nil {
-		return l, fmt.Errorf("time %s is not like 17/May/2015:10:05:03 +0000", quote(stamp))
+var errNoLogLine = errors.New(`not an access log line: want address - - [time] "request" status bytes, or pass --log-format`)
+
+func (combinedLayout) String() string { return "common or combined" }
+
+func (c combinedLayout) parse(text string, r *request) (err error) {
+	head, stamp, rest, found := cutLogTime(text)
+	if !found {
+		return errNoLogLine
 	}
-	if l.request, rest, err = cutLogString(`"`+rest, "request"); err != nil {
-		return l, err
+	r.parts[timePart] = stamp
+	if r.parts[requestLinePart], rest, err = cutLogString(rest, "request"); err != nil {
+		return err
 	}
 	status, rest, _ := strings.Cut(rest, " ")
-	if l.status, err = strconv.Atoi(status); err != nil || len(status) != 3 {
-		return l, fmt.Errorf("status %s is not three digits", quote(status))
+	if _, err = strconv.Atoi(status); err != nil || len(status) != 3 {
+		return fmt.Errorf("status %s is not three digits", quote(status))
 	}
+	r.parts[statusPart] = status
 	size, rest, _ := strings.Cut(rest, " ")
 	if _, err := strconv.ParseUint(size, 10, 64); err != nil && size != "-" {
-		return l, fmt.Errorf("size %s is neither a number nor -", quote(size))
+		return fmt.Errorf("size %s is neither a number nor -", quote(size))
 	}
-	if !strings.HasPrefix(rest, `"`) {
-		return l, nil
+	tail, err := readReferrerAndAgent(rest, r)
+	if err != nil {
+		return err
 	}
-	l.combined = true
-	if l.referrer, rest, err = cutLogString(rest, "referrer"); err != nil {
-		return l, err
-	}
-	l.agent, _, err = cutLogString(rest, "user agent")
-	return l, err
+	return c.readClient(head, tail, r)
 }
 
-// firstListed is the client, where an X-Forwarded-For header was logged.
-func firstListed(addresses string) string {
-	first, _, _ := strings.Cut(addresses, ",")
-	return first
-}
-
-func isAddress(text string) bool { return net.ParseIP(withoutPort(firstListed(text))) != nil }
-
-func withoutPort(text string) string {
-	if strings.Contains(text, ":") {
-		if host, _, err := net.SplitHostPort(text); err == nil {
-			return host
+// cutLogTime cuts a line around its time. The rest starts with the request's quote.
+func cutLogTime(text string) (head, stamp, rest string, found bool) {
+	if end := strings.Index(text, `] "`); end >= 0 {
+		if open := strings.LastIndex(text[:end], " ["); open >= 0 && !strings.Contains(text[:open], ` HTTP/`) {
+			return text[:open], text[open+2 : end], text[end+2:], true
 		}
 	}
-	return text
+	before, _, found := strings.Cut(text, ` "`)
+	space := strings.LastIndexByte(before, ' ')
+	if !found || space < 0 || !isISOTime(before[space+1:]) {
+		return "", "", "", false
+	}
+	return before[:space], before[space+1:], text[len(before)+1:], true
+}
+
+// readReferrerAndAgent reads what follows the size, and returns the fields that are left.
+func readReferrerAndAgent(text string, r *request) (tail string, err error) {
+	tail = text
+	// A duration may come first.
+	if numbered := strings.TrimLeft(text, "0123456789.- "); strings.HasPrefix(text, `"`) ||
+		strings.Count(numbered, `"`) >= 4 && (strings.HasPrefix(numbered, `"-" "`) || strings.HasPrefix(numbered, `"http`)) {
+		if r.parts[referrerPart], tail, err = cutLogString(numbered, "referrer"); err != nil {
+			return "", err
+		}
+		if r.parts[agentPart], tail, err = cutLogString(tail, "user agent"); err != nil {
+			return "", err
+		}
+	}
+	const browser = "Mozilla/"
+	if !strings.Contains(r.parts[agentPart], browser) && (strings.HasPrefix(r.parts[referrerPart], browser) || strings.Contains(tail, `"`+browser)) {
+		return "", needsLogFormat("the user agent is not where a combined log has it")
+	}
+	return tail, nil
+}
+
+func needsLogFormat(reason string) error {
+	return needsOption("%s: pass --log-format with the server's log_format or LogFormat", reason)
 }
 
 // cutLogString takes a quoted field off the front of text. A dash is no value.
@@ -99,21 +92,20 @@ func cutLogString(text, name string) (value, rest string, err error) {
 		switch {
 		case text[i] == '\\':
 			i++
-		case text[i] == '"' && (i+1 == len(text) || text[i+1] == ' '):
+		case text[i] == '"' && (i+1 == len(text) || text[i+1] == ' ' || text[i+1] == '\t'):
 			if value = text[1:i]; value == "-" {
 				value = ""
 			}
-			return unescapeLog(value), strings.TrimLeft(text[i+1:], " "), nil
+			return unescapeLog(value), strings.TrimLeft(text[i+1:], " \t"), nil
 		}
 	}
 	return "", "", fmt.Errorf("the line is cut short: the %s has no closing quote", name)
 }
 
-// unescapeLog undoes the \", \\ and \xHH of Apache and nginx. Bytes that are
-// not UTF-8 are then percent-encoded, as a browser would have sent them.
+// unescapeLog undoes the \", \\ and \xHH of Apache and nginx.
 func unescapeLog(text string) string {
-	if !strings.Contains(text, `\`) && utf8.ValidString(text) {
-		return text
+	if !strings.Contains(text, `\`) {
+		return asUTF8(text)
 	}
 	raw := make([]byte, 0, len(text))
 	for i := 0; i < len(text); i++ {
@@ -129,23 +121,23 @@ func unescapeLog(text string) string {
 		}
 		raw = append(raw, c)
 	}
+	return asUTF8(string(raw))
+}
+
+// asUTF8 percent-encodes the bytes that are not UTF-8, as a browser would have sent them.
+func asUTF8(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
 	var out strings.Builder
-	for len(raw) > 0 {
-		r, size := utf8.DecodeRune(raw)
+	for len(text) > 0 {
+		r, size := utf8.DecodeRuneInString(text)
 		if r == utf8.RuneError && size == 1 {
-			fmt.Fprintf(&out, "%%%02X", raw[0])
+			fmt.Fprintf(&out, "%%%02X", text[0])
 		} else {
 			out.WriteRune(r)
 		}
-		raw = raw[size:]
+		text = text[size:]
 	}
 	return out.String()
-}
-
-func (e logLine) methodAndTarget() (method, target string) {
-	method, target, _ = strings.Cut(e.request, " ")
-	if end := strings.LastIndex(target, " HTTP/"); end >= 0 {
-		target = target[:end]
-	}
-	return method, target
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -29,15 +28,26 @@ type mapper struct {
 	postHog bool
 	// tabular rows must have a time: an empty cell is a gap, and does not mean now.
 	tabular bool
+	// kind is the producer that the rows were recognised to be of.
+	kind string
+
+	scratch []field
+	request request
+}
+
+func (m *mapper) describe(format Format) File {
+	if m.postHog {
+		return File{Format: format, Layout: "PostHog"}
+	}
+	return File{Format: format, Layout: m.kind}
 }
 
 func newMapper(opts *Options) *mapper {
 	return &mapper{opts: opts, typer: cellTyper{decimal: opts.Decimal}, columns: map[string]*column{}, postHog: opts.Format == PostHog}
 }
 
-// record maps a row. It reorders fields.
+// record is the literal reading of a row. It reorders fields.
 func (m *mapper) record(fields []field) (record, error) {
-	m.postHog = m.postHog || fromPostHog(fields)
 	slices.SortStableFunc(fields, func(a, b field) int { return cmp.Or(a.rank-b.rank, strings.Compare(a.name, b.name)) })
 
 	var rec record
@@ -59,11 +69,8 @@ func (m *mapper) record(fields []field) (record, error) {
 		return record{}, inColumn(timestampField, err)
 	}
 	m.setProperties(&rec, texts)
-	if err := m.setName(&rec, texts); err != nil {
-		return record{}, err
-	}
-	if rec.ID == "" {
-		rec.content = rec.canonical()
+	if rec.Event == "" && texts[urlProperty] != "" {
+		rec.Event = event.Pageview
 	}
 	return rec, nil
 }
@@ -163,20 +170,6 @@ func (m *mapper) setProperties(rec *record, texts map[string]string) {
 			rec.setDefault(target, text)
 		}
 	}
-}
-
-// setName names a row that only has a URL. If it also has a method and a status
-// it comes from a structured access log, and is a view by the same rule.
-func (m *mapper) setName(rec *record, texts map[string]string) error {
-	if rec.Event != "" || texts[urlProperty] == "" {
-		return nil
-	}
-	rec.Event = event.Pageview
-	method := cmp.Or(rec.text("method"), rec.text("request_method"))
-	if status, err := strconv.Atoi(cmp.Or(rec.text("status"), rec.text("status_code"))); err == nil && method != "" {
-		return checkView(method, status, texts[urlProperty])
-	}
-	return nil
 }
 
 // inColumn rejects the row, unless an option is missing, which stops the import.

@@ -1,8 +1,10 @@
 package importer
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -19,6 +21,12 @@ type Options struct {
 	Format Format
 	// Host is the name of the site, for rows that give only a path.
 	Host string
+	// LogFormat is nginx's log_format or Apache's LogFormat, for a log of no usual layout.
+	LogFormat string
+	// TrustedProxies are the public networks, such as a CDN's, whose forwarded addresses count.
+	TrustedProxies []netip.Prefix
+	// Follow reads on as logs grow and are rotated, until the context ends.
+	Follow bool
 	// Map sends a column or key to a field, to a property, or with "-" nowhere.
 	Map map[string]string
 	// Timezone is the zone of times that name none.
@@ -33,7 +41,11 @@ type Options struct {
 	// Progress, if set, is called at the start and after each batch.
 	Progress func(Progress)
 
-	batchEvents, reorderEvents int // for tests
+	logLayout *customLayout // LogFormat, once it is checked
+
+	// These are for tests.
+	batchEvents, reorderEvents, tallyMemory int
+	pollInterval                            time.Duration
 }
 
 // Progress is how far an import has come.
@@ -44,7 +56,7 @@ type Progress struct {
 }
 
 // Check names the first option that is wrong, and reduces Host to a name.
-func (o *Options) Check() error {
+func (o *Options) Check() (err error) {
 	if err := oneOf("--format", o.Format, Formats...); err != nil {
 		return err
 	}
@@ -56,6 +68,14 @@ func (o *Options) Check() error {
 	}
 	if _, err := htmlindex.Get(o.Encoding); err != nil && o.Encoding != "" {
 		return fmt.Errorf("--encoding %s is not known; try windows-1252, shift_jis, gbk or utf-16le", quote(o.Encoding))
+	}
+	if o.LogFormat != "" {
+		if o.Format != "" && o.Format != AccessLog {
+			return errors.New("--log-format is for --format log")
+		}
+		if o.logLayout, err = compileLogFormat(o.LogFormat); err != nil {
+			return fmt.Errorf("--log-format: %w", err)
+		}
 	}
 	if o.Host != "" {
 		site, err := url.Parse("https://" + strings.TrimPrefix(strings.TrimPrefix(o.Host, "https://"), "http://"))

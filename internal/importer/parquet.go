@@ -51,11 +51,13 @@ func recoverDamage(err *error) {
 // share is how much of the file has been read, from 0 to 1.
 func (r *parquetReader) share() float64 { return float64(r.number) / float64(max(r.rows.NumRows(), 1)) }
 
+func (r *parquetReader) describe() File { return r.mapper.describe(Parquet) }
+
 func (r *parquetReader) next() (record, int, error) {
 	if err := r.readFields(); err != nil {
 		return record{}, r.number, err
 	}
-	rec, err := r.mapper.record(r.fields)
+	rec, err := r.mapper.read(r.fields)
 	return rec, r.number, err
 }
 

@@ -51,8 +51,8 @@ func TestParquetTypes(t *testing.T) {
 	want := []string{`{"event":"e","timestamp":"2026-03-01T10:00:00.000Z","distinct_id":"9223372036854775808","properties":` +
 		`{"k":"v","born":"1971-01-01","price":19.99,"ratio":0.1,"refund":-1.5,"tags":["a","b"],"valid":true,` +
 		`"visits":[[{"at":"1970-01-01T00:00:00Z","pages":[1,2]},{"at":"1970-01-01T00:00:01Z","pages":[]}],[]]}}`}
-	for _, content := range []string{file, gzipped(file)} {
-		r := importPaths(t.Context(), Options{}, save(t, "events", content))
+	for name, content := range map[string]string{"events": file, "events.gz": gzipped(file), "events.parquet.br": file} {
+		r := importPaths(t.Context(), Options{}, save(t, name, content))
 		wantRejections(t, r, nil)
 		same(t, spelled(r.events), want)
 		same(t, r.events[0].ID, "00000000-0000-0000-0000-000000000001")

@@ -12,7 +12,13 @@ import (
 // record is an event as a file gives it.
 type record struct {
 	event.Input
-	content []byte // what an id is made from, if the record has none
+	// content is what an id is made from, if the record has none. A skipped record has it too.
+	content string
+	// former is the record's literal reading, if that has another identity.
+	former    *record
+	isRequest bool
+	// viaCDN says that the address which was taken for the visitor's forwarded for another.
+	viaCDN bool
 }
 
 func (r *record) setDefault(property, text string) {
@@ -25,7 +31,7 @@ func (r *record) text(property string) string { return r.Properties.Get(property
 
 // canonical spells the record the same way whatever the format, the order and
 // letter case of the columns, and the spelling of its time and numbers.
-func (r *record) canonical() []byte {
+func (r *record) canonical() string {
 	out := strconv.AppendInt(make([]byte, 0, 512), r.Timestamp.UnixMilli(), 10)
 	for _, text := range []string{r.Event, r.DistinctID, r.SessionID} {
 		out = appendSized(out, text)
@@ -42,7 +48,7 @@ func (r *record) canonical() []byte {
 	for _, member := range members {
 		out = appendSized(out, member)
 	}
-	return out
+	return string(out)
 }
 
 func appendSized(out []byte, text string) []byte {

@@ -14,7 +14,7 @@ const (
 	reorderBytes  = 64 << 20
 )
 
-// duplicateWindow is how close in time the server takes two events of one id for the same.
+// duplicateWindow is how close in time the server takes two events of one identity for the same.
 const duplicateWindow = 24 * time.Hour
 
 // entry is an event on its way from a file to the sink.
@@ -27,7 +27,14 @@ type entry struct {
 	sortTime int64
 	sequence int64
 	unsorted bool
+	viaCDN   bool
+	ownID    bool // the file gave the id, so it may come again at another time
 }
+
+// identity is what the server knows a repeated event by.
+type identity struct{ id, event, distinctID string }
+
+func (e *entry) identity() identity { return identity{e.ID, e.Event, e.DistinctID} }
 
 // reorderBuffer lets events out in time order, and ties in the order read.
 //
@@ -39,7 +46,7 @@ type entry struct {
 type reorderBuffer struct {
 	limit    int
 	entries  entryHeap
-	byID     map[string]*entry // the first of each id
+	firsts   map[identity]*entry // of the events that bring their own id
 	bytes    int
 	sequence int64
 	latest   time.Time // let out so far
@@ -48,11 +55,13 @@ type reorderBuffer struct {
 func (b *reorderBuffer) push(e *entry) {
 	b.sequence++
 	e.sequence, e.sortTime = b.sequence, e.Timestamp.UnixMilli()
-	// Of two events with one id the first in the file wins, so it must stay first.
-	if first := b.byID[e.ID]; first == nil {
-		b.byID[e.ID] = e
-	} else if first.Timestamp.Sub(e.Timestamp) <= duplicateWindow {
-		e.sortTime = max(e.sortTime, first.sortTime)
+	// Of two events with one identity the first in the file wins, so it must stay first.
+	if e.ownID {
+		if first := b.firsts[e.identity()]; first == nil {
+			b.firsts[e.identity()] = e
+		} else if first.Timestamp.Sub(e.Timestamp) <= duplicateWindow {
+			e.sortTime = max(e.sortTime, first.sortTime)
+		}
 	}
 	b.bytes += e.size
 	heap.Push(&b.entries, e)
@@ -63,8 +72,8 @@ func (b *reorderBuffer) full() bool { return len(b.entries) > b.limit || b.bytes
 func (b *reorderBuffer) pop() *entry {
 	e, _ := heap.Pop(&b.entries).(*entry)
 	b.bytes -= e.size
-	if b.byID[e.ID] == e {
-		delete(b.byID, e.ID)
+	if e.ownID && b.firsts[e.identity()] == e {
+		delete(b.firsts, e.identity())
 	}
 	if at := time.UnixMilli(e.sortTime); at.Before(b.latest) {
 		e.unsorted = e.SessionID == "" && e.Properties.Get("$session_id") == ""

@@ -8,36 +8,59 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
+	"strings"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
+	"github.com/mholt/archives"
 )
 
 // sampleBytes is how much of a file's start its format and header are found in.
 const sampleBytes = 256 << 10
 
-var (
-	gzipMagic    = []byte{0x1f, 0x8b}
-	zstdMagic    = []byte{0x28, 0xb5, 0x2f, 0xfd}
-	parquetMagic = []byte("PAR1")
-	zipMagic     = []byte("PK\x03\x04")
-)
+var parquetMagic = []byte("PAR1")
 
-// source is an open file, or standard input, after decompression.
-type source struct {
-	*bufio.Reader
-	file       *os.File // nil unless it is a regular file
-	size       int64    // of the regular file
-	compressed bool
-	read       atomic.Int64 // bytes of the file itself so far
-	closers    []io.Closer
+// origin is where an input's bytes come from: a path, a member of an archive, or a stream that can be read once.
+type origin struct {
+	name   string
+	path   string
+	member *io.SectionReader
+	stream io.Reader
 }
 
-func openSource(path string, stdin io.Reader) (*source, error) {
-	s, raw := &source{}, stdin
-	if path != "-" {
-		file, err := os.Open(path)
+func (o origin) wrap(err error) error { return fmt.Errorf("%s: %w", o.name, err) }
+
+func originOfText(text []byte) origin {
+	return origin{member: io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text)))}
+}
+
+// source is an open origin, after decompression.
+type source struct {
+	*bufio.Reader
+	file       io.ReaderAt // nil for a pipe
+	size       int64       // of the file
+	compressed bool
+	// archive is set if the content is other files.
+	archive archives.Extractor
+	// live is set if the content is whole lines that are still being written.
+	live    *liveLines
+	read    atomic.Int64 // bytes of the file itself so far
+	closers []io.Closer
+	spool   spool
+	// sample is the start of a text file, once it is decoded.
+	sample []byte
+	// site is what the log before a rotation was taken to be of.
+	site string
+}
+
+func openSource(ctx context.Context, from origin) (*source, error) {
+	s, raw := &source{}, from.stream
+	switch {
+	case from.member != nil:
+		s.file, s.size = from.member, from.member.Size()
+		raw = io.NewSectionReader(s.file, 0, s.size)
+	case raw == nil:
+		file, err := os.Open(from.path)
 		if err != nil {
 			return nil, errors.Unwrap(err) // the caller names the file
 		}
@@ -47,35 +70,40 @@ func openSource(path string, stdin io.Reader) (*source, error) {
 		}
 	}
 	s.Reader = bufio.NewReaderSize(countingReader{raw, &s.read}, 64<<10)
-	if err := s.decompress(); err != nil {
+	if err := s.decompress(ctx, from.name); err != nil {
 		s.close()
 		return nil, err
 	}
 	return s, nil
 }
 
-func (s *source) decompress() error {
-	head, err := s.Peek(4)
-	if err != nil && !errors.Is(err, io.EOF) {
+// brotliExtension is the only part of a name that counts, as brotli alone has no signature.
+const brotliExtension = ".br"
+
+func (s *source) decompress(ctx context.Context, name string) error {
+	if _, err := s.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	var plain io.ReadCloser
-	switch {
-	case bytes.HasPrefix(head, gzipMagic):
-		if plain, err = gzip.NewReader(s.Reader); err != nil {
-			return damaged(err)
-		}
-	case bytes.HasPrefix(head, zstdMagic):
-		decoder, err := zstd.NewReader(s.Reader, zstd.WithDecoderConcurrency(1))
+	// PostHog puts the extension on Parquet too, which is compressed within.
+	if name = path.Ext(name); !strings.EqualFold(name, brotliExtension) || s.startsWith(parquetMagic) {
+		name = ""
+	}
+	format, content, err := archives.Identify(ctx, name, s.Reader)
+	if err != nil && !errors.Is(err, archives.NoMatch) {
+		return damaged(err)
+	}
+	if compression, compressed := format.(archives.Decompressor); compressed {
+		plain, err := compression.OpenReader(content)
 		if err != nil {
 			return damaged(err)
 		}
-		plain = decoder.IOReadCloser()
-	default:
-		return nil
+		s.closers, s.compressed, content = append(s.closers, plain), true, inflater{plain}
 	}
-	s.closers, s.compressed = append(s.closers, plain), true
-	s.Reader = bufio.NewReaderSize(inflater{plain}, 64<<10)
+	if both, isBoth := format.(archives.CompressedArchive); isBoth {
+		format = both.Extraction
+	}
+	s.archive, _ = format.(archives.Extractor)
+	s.Reader = bufio.NewReaderSize(content, 64<<10)
 	return nil
 }
 
@@ -89,20 +117,15 @@ func (s *source) randomAccess() (io.ReaderAt, int64, error) {
 	if s.file != nil && !s.compressed {
 		return s.file, s.size, nil
 	}
-	spool, err := os.CreateTemp("", "griddle-import-*")
+	copied, err := s.spool.add(s.Reader)
 	if err != nil {
 		return nil, 0, err
 	}
-	s.closers = append(s.closers, spool)
-	// Without a name the file goes away however the process ends.
-	if err := os.Remove(spool.Name()); err != nil {
-		return nil, 0, err
-	}
-	size, err := io.Copy(spool, s.Reader)
-	return spool, size, err
+	return copied, copied.Size(), nil
 }
 
 func (s *source) close() {
+	s.spool.close()
 	for _, c := range s.closers {
 		_ = c.Close() // nothing written here is kept
 	}

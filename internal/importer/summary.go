@@ -7,9 +7,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/griddlehq/griddle/internal/event"
 )
 
 const (
@@ -38,12 +41,21 @@ type Summary struct {
 	Undated int `json:"undated,omitempty"`
 	// Unsorted events had no session and were too far out of order to be sorted.
 	Unsorted int `json:"unsorted,omitempty"`
+	// Views counts the views among the events that were stored or duplicates.
+	Views int `json:"views"`
+	// Notes say what looks like a misread file.
+	Notes []string `json:"notes,omitempty"`
+	// DryRun says that nothing was stored. Preview then has the first events.
+	DryRun  bool          `json:"dry_run,omitempty"`
+	Preview []event.Input `json:"preview,omitempty"`
 }
 
 // File is one input and the format that it was read as.
 type File struct {
 	Name   string `json:"name"`
 	Format Format `json:"format"`
+	// Layout is the kind of log, or the product whose export it is, if that is known.
+	Layout string `json:"layout,omitempty"`
 	// Site is the host that a log was taken to be of, where no option named one.
 	Site string `json:"site,omitempty"`
 }
@@ -97,6 +109,9 @@ func (s Summary) String() string {
 		out.WriteString(strings.TrimRight(english.Sprintf("%-10s %11d  %s", label, count, note), " ") + "\n")
 	}
 	for _, file := range s.Files {
+		if s.DryRun {
+			fmt.Fprintf(&out, "%s: %s\n", file.Name, strings.TrimSuffix(fmt.Sprintf("%s, %s", file.Format, file.Layout), ", "))
+		}
 		if file.Site != "" {
 			fmt.Fprintf(&out, "%s was read as the log of %q, whose pages load its stylesheets and scripts\n", file.Name, file.Site)
 		}
@@ -105,8 +120,15 @@ func (s Summary) String() string {
 	if !s.First.IsZero() {
 		span = fmt.Sprintf("from %s to %s UTC", s.First.Format(time.DateTime), s.Last.Format(time.DateTime))
 	}
-	row("Stored", s.Stored, span)
-	row("Duplicates", s.Duplicates, "")
+	if s.DryRun {
+		for _, in := range s.Preview {
+			fmt.Fprintf(&out, "  %s\n", strings.Map(printable, string(in.AppendJSON(nil))))
+		}
+		row("To store", s.Stored, span)
+	} else {
+		row("Stored", s.Stored, span)
+		row("Duplicates", s.Duplicates, "")
+	}
 	for _, reason := range slices.Sorted(maps.Keys(s.Skipped)) {
 		row("Skipped", s.Skipped[reason], reason)
 	}
@@ -124,5 +146,16 @@ func (s Summary) String() string {
 	if s.Unsorted > 0 {
 		row("Unsorted", s.Unsorted, "were far out of time order, which can split their sessions")
 	}
+	for _, note := range s.Notes {
+		fmt.Fprintf(&out, "Note: %s\n", note)
+	}
 	return out.String()
+}
+
+// printable keeps what a visitor sent from driving the terminal.
+func printable(c rune) rune {
+	if unicode.IsControl(c) {
+		return unicode.ReplacementChar
+	}
+	return c
 }

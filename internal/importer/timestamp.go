@@ -41,6 +41,7 @@ var (
 )
 
 func (c clock) parse(text string) (time.Time, error) {
+	text = strings.TrimSuffix(strings.TrimPrefix(text, "["), "]") // Apache's %t has them
 	if t, err := time.Parse(time.RFC3339Nano, text); err == nil {
 		return t, nil
 	}

@@ -42,8 +42,7 @@ func (s *Server) importEvents(ctx context.Context, caller project.Caller, in *en
 			events, lines = append(events, decoded), append(lines, item.Line)
 		}
 	}
-	importer.Anonymize(caller.Project.Salt, events)
-	receipt, err := s.Events.Write(ctx, caller.Project.ID, events)
+	receipt, err := importer.Store(ctx, s.Events, caller.Project.ID, caller.Project.Salt, events)
 	for i, rejection := range receipt.Rejected {
 		receipt.Rejected[i].Line = lines[rejection.Line-1]
 	}

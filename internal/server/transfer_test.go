@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/griddlehq/griddle/internal/app/apptest"
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -76,6 +78,33 @@ func TestImportAnAccessLog(t *testing.T) {
 	}
 	if pages != "/b/a/a/c/d/z/e" || len(visitors) != 2 || len(sessions) != 2 {
 		t.Errorf("pages %s, %d visitors, %d sessions", pages, len(visitors), len(sessions))
+	}
+}
+
+func TestFilesThatWereReadDifferentlyAddNothingTwice(t *testing.T) {
+	s := apptest.New(t)
+	archive, err := txtar.ParseFile("testdata/imported.txtar")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for pair := range slices.Chunk(archive.Files, 2) {
+		name, content, sent := strings.ReplaceAll(pair[0].Name, ".", "-"), string(pair[0].Data), string(pair[1].Data)
+		count, kept, fresh := strings.Count(sent, "\n"), s.NewProject(name), s.NewProject("fresh-"+name)
+		kept.Call(http.MethodPost, "/import", sent, "Content-Type", "application/x-ndjson").Want(http.StatusOK, fmt.Sprintf(`"accepted":%d`, count))
+		if again := importFile(t, s, kept, content); again.Stored != 0 || again.Duplicates != count {
+			t.Errorf("%s again:\n%s", name, again)
+		}
+		lines := strings.SplitAfter(content, "\n")
+		later := strings.NewReplacer("10:00:00", "10:00:01", "1772359200", "1772359201", "3,", "4,", `"m"`, `"n"`).Replace(lines[len(lines)-2])
+		if grown := importFile(t, s, kept, content+later); grown.Stored != 1 {
+			t.Errorf("%s grown:\n%s", name, grown)
+		}
+		if first := importFile(t, s, fresh, content); first.Stored != count {
+			t.Errorf("%s into an empty project:\n%s", name, first)
+		}
+		if stored := exportFile(t, s, fresh, exporter.NDJSON); strings.Contains(stored, "192.0.2.") || strings.Contains(stored, "former") {
+			t.Errorf("%s keeps an address or a former identity:\n%s", name, stored)
+		}
 	}
 }
 

@@ -12,9 +12,7 @@ func TestSiteOf(t *testing.T) {
 	}
 	f := func(sample, want string) {
 		t.Helper()
-		if got := siteOf([]byte(sample)); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
+		same(t, importText(Options{}, sample).Files[0].Site, want)
 	}
 	own := asked(6, "/app.js?v=2", "https://shop.example/a") + asked(6, "/style.css", "http://www.Shop.example/")
 	f(own, "shop.example")
