@@ -3,9 +3,10 @@ package event
 import (
 	"cmp"
 	"net/url"
-	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/griddlehq/griddle/internal/urlpath"
 )
 
 // link is a URL taken apart. net/url would refuse many that browsers report,
@@ -73,36 +74,10 @@ func queryValue(escaped string) string {
 	return setText(value)
 }
 
-// pageOf gives a path one spelling, whoever encoded it: /gr%C3%B6%C3%9Fe is
-// /größe. Escapes that would change how the path reads stay, and a path that is
-// not well-formed UTF-8 in escapes is left alone, so pageOf(pageOf(p)) == pageOf(p).
+// pageOf is a path without its query, in the one spelling that pages are stored in.
 func pageOf(path string) string {
 	path, _, _ = strings.Cut(path, "?")
-	if !strings.Contains(path, "%") {
-		return path
-	}
-	decoded := make([]byte, 0, len(path))
-	for i := 0; i < len(path); i++ {
-		if path[i] != '%' {
-			decoded = append(decoded, path[i])
-			continue
-		}
-		escape := path[i:min(i+3, len(path))]
-		code, err := strconv.ParseUint(escape[1:], 16, 8)
-		if err != nil || len(escape) < 3 {
-			return path
-		}
-		if c := byte(code); c < ' ' || strings.IndexByte("%/?#\x7f", c) >= 0 {
-			decoded = append(decoded, strings.ToUpper(escape)...)
-		} else {
-			decoded = append(decoded, c)
-		}
-		i += 2
-	}
-	if !utf8.Valid(decoded) {
-		return path
-	}
-	return string(decoded)
+	return urlpath.Decode(path)
 }
 
 // previousPage is a path on the same host, and otherwise an address.
