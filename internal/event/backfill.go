@@ -140,9 +140,12 @@ func scanLanding(result clickhouse.Row) (l landing, err error) {
 	l.source, l.channel, l.tag, l.isReferred = r.text[colSource], r.text[colChannel], r.text[colUTMSource], r.text[colReferringDomain] != ""
 
 	// The stored channel may rest on a click id among the properties, which are too large to read.
-	isPaid, hasNews := a.ad != adNetwork{}, l.tag != tag || r.text[colReferringDomain] != domain
-	wasPaid := strings.HasPrefix(channel, "Paid")
-	if wasPaid && !(isPaid && channel == unknownPaidChannel) || !isPaid && !hasNews && channel != referralChannels.unpaid {
+	isAd, isChanged := a.ad != adNetwork{}, l.tag != tag || r.text[colReferringDomain] != domain
+	isOutdated := isAd || isChanged || channel == referralChannels.unpaid
+	if strings.HasPrefix(channel, "Paid") {
+		isOutdated = isAd && channel == unknownPaidChannel
+	}
+	if !isOutdated {
 		l.channel = channel
 	}
 	return l, nil
