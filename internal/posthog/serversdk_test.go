@@ -22,7 +22,7 @@ import (
 const sessionID = "019ca8e3-7a00-7000-8000-000000000001"
 
 var (
-	paidAt    = time.Date(2020, 2, 3, 4, 5, 6, 0, time.UTC)
+	paidAt    = time.Now().AddDate(0, 0, -80).UTC().Truncate(time.Second)
 	nodeFiles = []string{"package.json", "dist/*.js", "dist/*/*.js", "dist/*/*/*.js", "dist/*/*/*/*.js"}
 	node5     = npmpkg.Package{Name: "posthog-node", Version: "5.74.0", Files: nodeFiles,
 		Integrity: "sha512-lAnGzPVobruQ7rZe45kzcXKZAcCK3J+1dMNS3WOOdx9mnM4ECRc2WRxBdS1ncBO/h/vDtHIEmcuIr/LUxxze5w=="}
@@ -92,7 +92,7 @@ func TestNodeSDK(t *testing.T) {
 				must(t, os.CopyFS(filepath.Join(modules, dependency.Name), os.DirFS(dir)))
 			}
 			b := newBackend(t, server, capturePath)
-			node := exec.CommandContext(t.Context(), "node", "testdata/node.cjs", b.host, b.Keys.Capture, sessionID)
+			node := exec.CommandContext(t.Context(), "node", "testdata/node.cjs", b.host, b.Keys.Capture, sessionID, paidAt.Format(time.RFC3339))
 			node.Env = append(os.Environ(), "NODE_PATH="+modules)
 			if output, err := node.CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s", err, output)
