@@ -41,7 +41,7 @@ var ownFields = []string{"event", "id", "distinct_id", "device_id", "session_id"
 func withOwnFields(others query.Catalogue) query.Catalogue {
 	return func(name string) (query.Field, error) {
 		if slices.Contains(ownFields, name) {
-			return query.Field{Name: name, Kind: query.String}, nil
+			return visit.Named(name), nil
 		}
 		field, err := others(name)
 		if err != nil {

@@ -54,7 +54,7 @@ type sessionColumn struct {
 }
 
 func (r *sessionRow) columns() []sessionColumn {
-	named := func(name string) query.Field { return query.Field{Name: name, Kind: query.String} }
+	named := visit.Named
 	return []sessionColumn{
 		{visit.SessionID, &r.ID}, {visit.LastDistinctID, &r.DistinctID},
 		{query.Time, &r.startMillis}, {visit.DurationMillis, &r.durationMillis},

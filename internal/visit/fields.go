@@ -100,6 +100,9 @@ func EventField(name string) (query.Field, error) {
 	return query.Field{}, fmt.Errorf("%q is not a field of an event; there are %s, and property:NAME", name, strings.Join(eventFields, ", "))
 }
 
+// Named is the text field of a name that is known to be one. Fields are compared whole, so one must not be made by hand.
+func Named(name string) query.Field { return text(name) }
+
 // OfEntry is the session's field that holds one of its first view's.
 func OfEntry(name string) query.Field { return text(entryPrefix + name) }
 

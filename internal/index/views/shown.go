@@ -96,10 +96,10 @@ func (s shown) Plan(ctx context.Context, request source.Request) (source.Plan, e
 var timestamp = index.ViewField{Name: "@timestamp", Class: mapping.Date, Field: query.Time}
 
 // fieldsOf starts with the time, and takes each name for a keyword that the source knows by it.
-func fieldsOf(keywords []string, others ...index.ViewField) []index.ViewField {
+func fieldsOf(named func(string) query.Field, keywords []string, others ...index.ViewField) []index.ViewField {
 	fields := append([]index.ViewField{timestamp}, others...)
 	for _, name := range keywords {
-		fields = append(fields, index.ViewField{Name: name, Class: mapping.Keyword, Field: query.Field{Name: name}})
+		fields = append(fields, index.ViewField{Name: name, Class: mapping.Keyword, Field: named(name)})
 	}
 	return fields
 }
