@@ -90,10 +90,10 @@ func (c Caller) Reaches(property string) bool {
 // others began.
 func (c Caller) Visible() Project {
 	p := c.Project
-	switch {
-	case c.Kind == TenantToken:
+	switch c.Kind {
+	case TenantToken:
 		return Project{ID: p.ID, Name: p.Name, Timezone: p.Timezone}
-	case c.Kind == ShareLink:
+	case ShareLink:
 		p.Goals = slices.Clone(p.Goals)
 		for i := range p.Goals {
 			p.Goals[i].Filters = nil
