@@ -34,13 +34,14 @@ func (c *Client) WriteEvents(ctx context.Context, project string, ndjson []byte)
 func (c *Client) SendEvents(
 	ctx context.Context, project string, events iter.Seq[event.Input], progress func(ingest.Receipt),
 ) (ingest.Receipt, error) {
-	return c.sendAll(ctx, ProjectPath(project, "/events"), events, progress)
+	return c.sendAll(ctx, ProjectPath(project, "/events"), events, 0, progress)
 }
 
 // ImportEvents is SendEvents for a batch of the importer's, in which the server
 // names the visitors that have only an address.
 func (c *Client) ImportEvents(ctx context.Context, project string, events []event.Input) (ingest.Receipt, error) {
-	return c.sendAll(ctx, ProjectPath(project, "/import"), slices.Values(events), nil)
+	const usualEventBytes = 512
+	return c.sendAll(ctx, ProjectPath(project, "/import"), slices.Values(events), min(len(events)*usualEventBytes, requestBytes), nil)
 }
 
 // eventRequest has one line for each event, so the server's line numbers are places.
@@ -61,8 +62,9 @@ func (r *eventRequest) add(in event.Input) {
 	r.ndjson = append(r.ndjson, '\n')
 }
 
+// sendAll starts with a buffer of expectedBytes, as growing one costs more than filling it.
 func (c *Client) sendAll(
-	ctx context.Context, path string, events iter.Seq[event.Input], progress func(ingest.Receipt),
+	ctx context.Context, path string, events iter.Seq[event.Input], expectedBytes int, progress func(ingest.Receipt),
 ) (total ingest.Receipt, err error) {
 	var inFlight errgroup.Group
 	send := func(request eventRequest) error {
@@ -88,13 +90,16 @@ func (c *Client) sendAll(
 
 	var request eventRequest
 	for in := range events {
+		if request.ndjson == nil {
+			request.ndjson = make([]byte, 0, expectedBytes)
+		}
 		if request.add(in); request.events < requestEvents && len(request.ndjson) < requestBytes {
 			continue
 		}
 		if err := send(request); err != nil {
 			return total, err
 		}
-		request = eventRequest{ndjson: make([]byte, 0, cap(request.ndjson)), before: request.before + request.events}
+		request, expectedBytes = eventRequest{before: request.before + request.events}, cap(request.ndjson)
 	}
 	if err = send(request); err == nil {
 		err = inFlight.Wait()

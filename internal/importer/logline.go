@@ -88,7 +88,12 @@ func cutLogString(text, name string) (value, rest string, err error) {
 	if !strings.HasPrefix(text, `"`) {
 		return "", "", fmt.Errorf("the %s is missing", name)
 	}
-	for i := 1; i < len(text); i++ {
+	// Nothing before the first quote or backslash matters, and it is quick to find.
+	start := strings.IndexByte(text[1:], '"') + 1
+	if escape := strings.IndexByte(text[:start], '\\'); escape >= 0 {
+		start = escape
+	}
+	for i := max(start, 1); i < len(text); i++ {
 		switch {
 		case text[i] == '\\':
 			i++
