@@ -21,20 +21,26 @@ type identity struct{ id, event, distinctID string }
 // anyVisitor stands for a distinct id that is not compared. No event has it.
 const anyVisitor = ""
 
-func (r *row) identity() identity { return identity{r.id, r.event, r.distinctID} }
+func (r *row) identity(unnamed bool) identity {
+	if unnamed {
+		return identity{r.id, r.event, anyVisitor}
+	}
+	return identity{r.id, r.event, r.distinctID}
+}
 
 // sought is the identity that makes the row a duplicate. Only the newcomer's own
 // route can waive the distinct id, so a stored cookieless event hides no named one.
-func (r *row) sought() identity {
-	if r.visitorMadeByServer {
-		return identity{r.id, r.event, anyVisitor}
-	}
-	return r.identity()
-}
+func (r *row) sought() identity { return r.identity(r.visitorMadeByServer) }
 
-// hash is computed the same way in heldIDsSQL.
+// These give hash's value for a stored event, with its distinct id and with anyVisitor.
+const (
+	namedHashSQL   = `xxh3(concat(id, '\0', event, '\0', distinct_id))`
+	unnamedHashSQL = `xxh3(concat(id, '\0', event, '\0'))`
+)
+
 func (i identity) hash() uint64 {
-	return xxh3.HashString(i.id + "\x00" + i.event + "\x00" + i.distinctID)
+	text := append(append(make([]byte, 0, 256), i.id...), 0)
+	return xxh3.Hash(append(append(append(text, i.event...), 0), i.distinctID...))
 }
 
 // heldIDs holds the times at which a project has each identity. A look-up takes
@@ -103,7 +109,7 @@ func (h heldIDs) claim(r *row) bool {
 	if h.holds(r.sought(), r.millis) {
 		return false
 	}
-	h.add(r.identity(), r.millis)
+	h.add(r.identity(false), r.millis)
 	return true
 }
 
@@ -111,12 +117,12 @@ func (h heldIDs) claim(r *row) bool {
 // so two ids with one hash are still two events. It gives one row a day for each
 // identity that is sought, and none for other events that share its id.
 const heldIDsSQL = `
-WITH xxh3(concat(id, '\0', event, '\0', distinct_id)) IN {identities:Array(UInt64)} AS sought_by_name
+WITH ` + namedHashSQL + ` IN {identities:Array(UInt64)} AS sought_by_name
 SELECT id, toString(event) AS name, if(sought_by_name, distinct_id, '') AS sender, min(timestamp), max(timestamp)
 FROM events
 PREWHERE id_hash IN {hashes:Array(UInt64)}
 WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
-  AND (sought_by_name OR xxh3(concat(id, '\0', event, '\0')) IN {unnamed:Array(UInt64)})
+  AND (sought_by_name OR ` + unnamedHashSQL + ` IN {unnamed:Array(UInt64)})
 GROUP BY id, name, sender, toDate(hour)`
 
 // read adds what the table holds of the suspects' identities. It reads the hours around

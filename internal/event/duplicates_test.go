@@ -51,6 +51,28 @@ func TestWhatMakesADuplicate(t *testing.T) {
 	f(0, named("junk", "a", 0), named("e", "a", -time.Hour), named("e", "b", time.Hour), cookieless("e", "hash", day+2*time.Hour))
 }
 
+func TestANewEventUnderASharedIDNeedsNoScan(t *testing.T) {
+	t.Parallel()
+	db := newSpy(t)
+	mustWrite(t, openStore(t, db, Options{}), 1, view("shared", "first", noon))
+	store := openStore(t, db, Options{})
+	cookieless := func(name string) Input {
+		return Input{ID: "shared", Event: name, DistinctID: "hash", Timestamp: noon, VisitorMadeByServer: true}
+	}
+	for i := range 4 * scansBeforeLoad {
+		if receipt := mustWrite(t, store, 1, view("shared", fmt.Sprint("u", i), noon), cookieless(fmt.Sprint("e", i))); receipt.Accepted != 2 {
+			t.Fatalf("got %+v", receipt)
+		}
+	}
+	if reads := db.take("event.write/duplicates"); len(reads) > scansBeforeLoad {
+		t.Errorf("the day was scanned %d times", len(reads))
+	}
+	again := []Input{view("shared", "first", noon), view("shared", "u9", noon), cookieless(Pageview), cookieless("e0"), cookieless("e9")}
+	if receipt := mustWrite(t, store, 1, again...); receipt.Duplicates != len(again) {
+		t.Errorf("with the day in memory got %+v", receipt)
+	}
+}
+
 func TestEventsThatShareAnIDAreNotReadBack(t *testing.T) {
 	t.Parallel()
 	db := newSpy(t)

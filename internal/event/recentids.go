@@ -21,11 +21,14 @@ const (
 	dayOverhead = 200
 )
 
-// recentIDs knows the id hashes of the UTC days being written to, so that a new
+// recentIDs knows the hashes of the identities of the UTC days being written to, so that a new
 // event, which nearly every event is, needs no scan of the two days around it.
 // It serves only the database's sole writer.
 //
-// A day's set holds at least what the table holds: hashes go in before their
+// A day has one set for events that name their visitor and one for those whose
+// visitor the server names, each made only when such an event comes.
+//
+// A set holds at least what the table holds: hashes go in before their
 // insert and never come out. So a miss proves an event new, and a hit is checked
 // in the table. Failed inserts and erasures need no care.
 //
@@ -44,6 +47,8 @@ type dayKey struct {
 	projectID uint64
 	// day counts from 1970.
 	day int64
+	// unnamed says that the identities have anyVisitor.
+	unnamed bool
 }
 
 type idDay struct {
@@ -59,54 +64,58 @@ func newRecentIDs(db clickhouse.DB, budget int) *recentIDs {
 	return &recentIDs{db: db, budget: budget, days: map[dayKey]*list.Element{}}
 }
 
-// screen returns the rows whose ids the table may hold, and notes all rows' ids
+// screen returns the rows whose identities the table may hold, and notes all rows
 // as about to be stored.
-func (c *recentIDs) screen(ctx context.Context, projectID uint64, stored *Cells, rows []*row) ([]*row, error) {
-	sets, err := c.setsAround(ctx, projectID, stored, rows)
-	if err != nil {
-		return nil, err
-	}
-	var suspects []*row
-	for _, r := range rows {
-		if !r.idMadeByServer && sets.mayHold(r) {
-			suspects = append(suspects, r)
+func (c *recentIDs) screen(ctx context.Context, projectID uint64, stored *Cells, rows []*row) (suspects []*row, _ error) {
+	for _, unnamed := range []bool{false, true} {
+		sets, err := c.setsAround(ctx, projectID, stored, rows, unnamed)
+		if err != nil {
+			return nil, err
 		}
-	}
-	for _, r := range rows {
-		if hashes := sets[r.millis/millisPerDay].hashes; hashes != nil {
-			hashes.add(r.idHash)
+		for _, r := range rows {
+			if r.seeks(unnamed) && sets.mayHold(r) {
+				suspects = append(suspects, r)
+			}
 		}
+		for _, r := range rows {
+			if hashes := sets[r.millis/millisPerDay].hashes; hashes != nil {
+				hashes.add(r.identity(unnamed).hash())
+			}
+		}
+		c.charge(sets)
 	}
-	c.charge(sets)
 	return suspects, nil
 }
+
+// seeks reports whether the row is looked for in that kind of set.
+func (r *row) seeks(unnamed bool) bool { return !r.idMadeByServer && r.visitorMadeByServer == unnamed }
 
 // idDays holds the days that one commit reads or writes, by number.
 type idDays map[int64]*idDay
 
 func (d idDays) mayHold(r *row) bool {
-	own := r.millis / millisPerDay
+	own, hash := r.millis/millisPerDay, r.sought().hash()
 	for day := own - 1; day <= own+1; day++ {
-		if hashes := d[day].hashes; hashes == nil || hashes.has(r.idHash) {
+		if hashes := d[day].hashes; hashes == nil || hashes.has(hash) {
 			return true
 		}
 	}
 	return false
 }
 
-func (c *recentIDs) setsAround(ctx context.Context, projectID uint64, stored *Cells, rows []*row) (idDays, error) {
+func (c *recentIDs) setsAround(ctx context.Context, projectID uint64, stored *Cells, rows []*row, unnamed bool) (idDays, error) {
 	days, searched := idDays{}, map[int64]uint64{}
 	var total uint64
 	for i, r := range rows {
 		own := r.millis / millisPerDay
-		if i > 0 && own == rows[i-1].millis/millisPerDay && r.idMadeByServer == rows[i-1].idMadeByServer {
+		if i > 0 && own == rows[i-1].millis/millisPerDay && r.seeks(unnamed) == rows[i-1].seeks(unnamed) {
 			continue
 		}
 		for day := own - 1; day <= own+1; day++ {
 			if days[day] == nil {
-				days[day] = c.use(dayKey{projectID, day})
+				days[day] = c.use(dayKey{projectID, day, unnamed})
 			}
-			if _, counted := searched[day]; !counted && !r.idMadeByServer {
+			if _, counted := searched[day]; !counted && r.seeks(unnamed) {
 				searched[day] = stored.count(day*secondsPerDay, (day+1)*secondsPerDay)
 				total += searched[day]
 			}
@@ -128,16 +137,20 @@ func (c *recentIDs) setsAround(ctx context.Context, projectID uint64, stored *Ce
 	return days, nil
 }
 
-const dayOfIDsSQL = `
-SELECT id_hash FROM events
+const dayOfEventsSQL = `
+FROM events
 WHERE project_id = {project:UInt64} AND hour >= {day:DateTime('UTC')} AND hour < {day:DateTime('UTC')} + 86400`
 
 func (c *recentIDs) load(ctx context.Context, d *idDay, count int) error {
 	hashes := newHashSet(count)
+	hashSQL := namedHashSQL
+	if d.key.unnamed {
+		hashSQL = unnamedHashSQL
+	}
 	var hash uint64
 	destinations := []any{&hash}
 	_, err := c.db.Query(ctx, clickhouse.Statement{
-		SQL: dayOfIDsSQL,
+		SQL: "SELECT " + hashSQL + dayOfEventsSQL,
 		Params: clickhouse.Params{
 			"project": clickhouse.Uint(d.key.projectID),
 			"day":     clickhouse.Seconds(time.Unix(d.key.day*secondsPerDay, 0)),
