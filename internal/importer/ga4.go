@@ -31,11 +31,11 @@ var ga4Targets = map[string]string{
 	"page_location": urlProperty, "page_referrer": referrerProperty, "firebase_screen": "$screen_name",
 }
 
-// ga4Spellings turns GA4's names into those that the server derives from a user agent.
+// ga4Spellings turns GA4's names, folded, into those that the server derives from a user agent.
 var ga4Spellings = map[string]map[string]string{
 	"$device_type": {"desktop": "Desktop", "mobile": "Mobile", "tablet": "Tablet"},
-	"$os":          {"Macintosh": "Mac OS X"},
-	"$browser":     {"Edge": "Microsoft Edge"},
+	"$os":          {"macintosh": "Mac OS X"},
+	"$browser":     {"edge": "Microsoft Edge"},
 }
 
 // readGA4 reads a row of Google Analytics 4's BigQuery export, nested or flattened.
@@ -78,7 +78,7 @@ func (r *row) readGA4() {
 	}
 	r.transfer(ga4Transfers)
 	for target, spellings := range ga4Spellings {
-		if spelled, differs := spellings[r.text(target)]; differs {
+		if spelled, differs := spellings[fold(r.text(target))]; differs {
 			r.replace(target, spelled)
 		}
 	}

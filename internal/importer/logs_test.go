@@ -79,7 +79,7 @@ func TestWhatStandsBeforeTheAddress(t *testing.T) {
 		"web-1  | ", "\x1b[36mshop.web_1  |\x1b[0m ", "web-1 | " + stamp + " ", stamp + " ", stamp + " stdout F ", "[pod/web-7d/nginx] ",
 		"Mar  1 10:00:00 web1.example.com nginx[12]: ", "<190>Mar  1 10:00:00 10.0.0.5 nginx: ", "Mar 1 10:00:00 web1.example.com ",
 		stamp + " web1.example.com nginx: ", stamp + " app[web.1]: ", "<190>1 " + stamp + " 10.0.0.5 nginx - - - ", "web-7d nginx ",
-		"0.003 ", "1234 ", "3ms ", "_ ", "/var/log/nginx/access.log.1:", "access.log:17:", "10.0.0.2 ",
+		"0.003 ", "1234 ", "3ms ", "_ ", "/var/log/nginx/access.log.1:", "access.log:17:", "10.0.0.2 ", "\x00\x00",
 	} {
 		wantOneView(t, Options{}, prefix+"192.0.2.1"+afterClient, viewOf("192.0.2.1", ""))
 		if !strings.HasSuffix(prefix, ":") {
@@ -148,6 +148,8 @@ func TestEveryLayoutHasOneRuleForViews(t *testing.T) {
 		iisLog, balancerLine, caddyLine,
 		`{"time":"2026-03-01T10:00:00Z","remote_addr":"192.0.2.1","request":"GET /a?b=1 HTTP/1.1","status":200}`,
 		`{"time":"2026-03-01T10:00:00Z","ip":"192.0.2.1","url":"/a?b=1","properties":{"method":"GET","status":200}}`,
+		`{"time":"2026-03-01T10:00:00Z","ip":"192.0.2.1","uri":"/a?b=1","method":"GET","status":200.0}`,
+		"time,ip,request,status\n2026-03-01T10:00:00Z,192.0.2.1,GET /a?b=1 HTTP/1.1,200 Whatever",
 		"time,ip,request,status\n2026-03-01T10:00:00Z,192.0.2.1,GET /a?b=1 HTTP/1.1,200",
 	} {
 		same(t, importText(Options{}, content).Stored, 1)

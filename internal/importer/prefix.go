@@ -24,6 +24,8 @@ var (
 
 // unwrap gives a line as its program wrote it, without what a container runtime or a log collector put around it.
 func unwrap(line string) string {
+	// A log that was truncated under its writer starts with zeros, and one that was joined on may have a byte-order mark.
+	line = strings.TrimPrefix(strings.TrimLeft(line, "\x00"), "\uFEFF")
 	if strings.HasPrefix(line, "{") {
 		return unwrapJSON(line)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,16 +111,15 @@ func setChecked(req *request, as role, text string) {
 	switch {
 	case strings.HasPrefix(text, "{"):
 	case as.part.isAddress() && !slices.ContainsFunc(hopsOf(text), isIP):
-	case as.part == statusPart && text != "-" && !isStatus(text):
+	case as.part == statusPart:
+		req.set(as, statusCode.FindStringSubmatch(text)[1])
 	default:
 		req.set(as, text)
 	}
 }
 
-func isStatus(text string) bool {
-	status, err := strconv.Atoi(text)
-	return err == nil && (status == 0 || status >= 100 && status < 1000)
-}
+// statusCode matches any text, and finds the code in 404, 404.0 and 404 Not Found.
+var statusCode = regexp.MustCompile(`^(?: *(\d{3}|0|-)(?:\.0+| +\pL.*)? *$)?`)
 
 // isComplete tells a request from a row that only has a URL.
 func (r *request) isComplete() bool {

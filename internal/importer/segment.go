@@ -69,7 +69,7 @@ func (r *row) readSegment() error {
 
 // segmentCall is the row's kind of call, or "" if it is none of Segment's.
 func (r *row) segmentCall() string {
-	call := strings.ToLower(r.named("type"))
+	call := fold(r.named("type"))
 	if slices.Contains([]string{"page", "screen", "track", "identify", "group", "alias"}, call) &&
 		slices.ContainsFunc(r.fields, func(f field) bool {
 			return f.folded == "anonymousid" || f.folded == "messageid" || f.folded == "context" || f.name == "userId"

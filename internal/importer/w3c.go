@@ -25,7 +25,7 @@ type w3cLayout struct {
 func (*w3cLayout) String() string { return "W3C extended" }
 
 func (w *w3cLayout) parse(text string, r *request) (err error) {
-	if text = strings.TrimPrefix(text, "\uFEFF"); strings.HasPrefix(text, "#") {
+	if strings.HasPrefix(text, "#") {
 		return w.readDirective(text)
 	}
 	if w.roles == nil {
