@@ -80,7 +80,18 @@ func find(t testing.TB) string {
 // so it is a new visitor.
 func (b *Browser) NewTab(t testing.TB) *Tab {
 	t.Helper()
-	ctx, closeTab := chromedp.NewContext(b.ctx, chromedp.WithNewBrowserContext(), chromedp.WithNewWindow(true))
+	return open(b.ctx, t, chromedp.WithNewBrowserContext())
+}
+
+// NewSibling opens another tab of the same person, which shares this one's storage and cookies.
+func (tab *Tab) NewSibling() *Tab {
+	tab.t.Helper()
+	return open(tab.ctx, tab.t)
+}
+
+func open(parent context.Context, t testing.TB, options ...chromedp.ContextOption) *Tab {
+	t.Helper()
+	ctx, closeTab := chromedp.NewContext(parent, append(options, chromedp.WithNewWindow(true))...)
 	t.Cleanup(closeTab)
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatalf("open a tab: %v", err)

@@ -40,6 +40,7 @@ func explorePage(r *reader) {
 
 	r.press("Remove: Each day")
 	r.seesRows("Result", awkward+" 9,007,199,254,740,997", "1 other 50")
+	r.downloads("Download the result", `"tenant","Sum of value"`, `"`+strings.ReplaceAll(awkward, `"`, `""`)+`",9007199254740997`, `"(others)",50`)
 	r.WaitFor(`document.querySelector(".result .tier") !== null`)
 	r.press("Add a filter")
 	r.fill("Field", "tenant")

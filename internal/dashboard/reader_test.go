@@ -20,17 +20,43 @@ func TestInBrowser(t *testing.T) {
 	browser, server := browsertest.Launch(t), apptest.New(t)
 	for name, scenario := range map[string]func(*reader){
 		"from sign-in to the visits of both scripts": firstVisits,
-		"first screen":   firstScreen,
-		"exploring":      exploring,
-		"details":        details,
-		"late replies":   lateReplies,
-		"markup is text": markupIsText,
-		"settings":       settings,
-		"share link":     shareLink,
-		"usage":          usage,
-		"explore page":   explorePage,
-		"people":         people,
-		"findings":       findings,
+		"first screen":       firstScreen,
+		"exploring":          exploring,
+		"details":            details,
+		"late replies":       lateReplies,
+		"markup is text":     markupIsText,
+		"settings":           settings,
+		"share link":         shareLink,
+		"usage":              usage,
+		"explore page":       explorePage,
+		"people":             people,
+		"findings":           findings,
+		"signing out":        signingOut,
+		"failed link":        failedLink,
+		"dead links":         deadLinks,
+		"shared properties":  sharedProperties,
+		"retention":          retention,
+		"revoking":           revoking,
+		"path rules":         pathRules,
+		"two tabs' settings": twoTabsSettings,
+		"zones":              zones,
+		"typed filters":      typedFilters,
+		"labels in details":  labelsInDetails,
+		"floor":              floor,
+		"try again":          tryAgain,
+		"errors in words":    errorsInWords,
+		"focus":              focusStays,
+		"range fields":       rangeFields,
+		"new day":            newDay,
+		"zoom":               zoom,
+		"zoom on today":      zoomOnToday,
+		"estimates":          estimates,
+		"sources":            sources,
+		"custom events only": customEventsOnly,
+		"refused hostname":   refusedHostname,
+		"usage peak":         usagePeak,
+		"ended series":       endedSeries,
+		"usage others":       usageOthers,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -50,6 +76,14 @@ type reader struct {
 func (r *reader) open(p *apptest.Project, state string) {
 	r.t.Helper()
 	r.Visit(r.server.URL + "/?project=" + p.Name + state + "#key=" + p.Keys.Secret)
+}
+
+// sibling is the same person in another tab.
+func (r *reader) sibling() *reader {
+	r.t.Helper()
+	other := *r
+	other.Tab = r.NewSibling()
+	return &other
 }
 
 // focus waits for a control with that name, in the open dialog if there is one.
@@ -106,6 +140,21 @@ func (r *reader) sees(selector string, want ...string) {
 	r.await(fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.textContent.trim())`, selector), want...)
 }
 
+// seesValues waits for the fields that match a selector to hold those values.
+func (r *reader) seesValues(selector string, want ...string) {
+	r.t.Helper()
+	r.await(fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.value)`, selector), want...)
+}
+
+// filter adds one by typing its value.
+func (r *reader) filter(field, op, value string) {
+	r.t.Helper()
+	r.press("Add a filter")
+	r.fill("Field", field)
+	r.fill("Condition", op)
+	r.keys("Value", value+kb.Enter)
+}
+
 func (r *reader) reads(text string) {
 	r.t.Helper()
 	r.WaitFor(fmt.Sprintf(`document.body.innerText.includes(%q)`, text))
@@ -129,7 +178,9 @@ func (r *reader) seesTotals(visitors, views string) {
 // downloads presses a button, and holds the file that it makes against the lines.
 func (r *reader) downloads(button string, lines ...string) {
 	r.t.Helper()
-	r.Script(`URL.createObjectURL = blob => { window.file = blob; return "" }; HTMLAnchorElement.prototype.click = () => {}`)
+	r.Script(`window.file = undefined;
+		URL.createObjectURL = blob => { window.file = blob; return "" };
+		HTMLAnchorElement.prototype.click = function () { window.fileName = this.download }`)
 	r.press(button)
 	r.await(`window.file?.text().then(text => text.trimEnd().split("\r\n")) ?? []`, lines...)
 }
@@ -145,6 +196,10 @@ func event(name, visitor, at, path string, more properties) map[string]any {
 		all[key] = value
 	}
 	return map[string]any{"event": name, "distinct_id": visitor, "timestamp": "2026-03-" + at + ":00Z", "properties": all}
+}
+
+func viewAt(visitor string, at time.Time) map[string]any {
+	return map[string]any{"event": "$pageview", "distinct_id": visitor, "timestamp": at}
 }
 
 func (r *reader) newProject(name string, events ...map[string]any) *apptest.Project {

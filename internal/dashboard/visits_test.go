@@ -17,7 +17,7 @@ func firstVisits(r *reader) {
 
 	r.Visit(r.server.URL + "/?page=new")
 	r.keys("Key", "wrong"+kb.Enter)
-	r.sees("[role=alert]", "the key is unknown or has been revoked")
+	r.sees("[role=alert]", "The key is unknown or has been revoked.")
 	r.fill("Key", r.server.AdminKey)
 	r.press("Sign in")
 	r.keys("Name", "sites"+kb.Enter)
@@ -53,5 +53,5 @@ func firstVisits(r *reader) {
 
 	r.press("Sign out")
 	r.sees("h1", "Sign in")
-	r.await(`Object.values(localStorage).filter(value => value.startsWith("gr_"))`)
+	r.await(storedKeys)
 }

@@ -1,16 +1,18 @@
+import { problemInWords } from "../text/problems";
 import { parseExactly } from "./json";
 
 export interface Problem {
   status: number;
   title?: string;
   detail?: string;
+  errors?: { location?: string; message: string }[];
 }
 
 export class ApiError extends Error {
   readonly status: number;
 
   constructor(problem: Problem) {
-    super(problem.detail || problem.title || `The server answered ${problem.status}.`);
+    super(problemInWords(problem));
     this.status = problem.status;
   }
 }
@@ -42,5 +44,7 @@ export function caller(key: string, onRefused?: (reason: string) => void): Call 
     throw error;
   };
 }
+
+export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
 
 export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));

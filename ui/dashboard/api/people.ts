@@ -35,6 +35,7 @@ export interface Session {
   entry_page: string;
   exit_page: string;
   channel: string;
+  source: string;
   referring_domain: string;
   utm_campaign: string;
   country: string;

@@ -25,6 +25,8 @@ export interface Meta extends Period {
   elapsed_ms: number;
   rows_read: number;
   bytes_read: number;
+  /** The whole period compared with. */
+  previous?: Period;
   segments?: (Period & { tier: string })[];
   sql?: { tag: string; text: string; params: Record<string, string> }[];
 }
@@ -48,6 +50,8 @@ export interface Project {
 export interface Identity {
   kind: KeyKind;
   tenant?: string;
+  /** The only event properties that a share link reaches. */
+  properties?: string[];
   projects: Project[];
 }
 
@@ -56,7 +60,9 @@ export interface Key {
   kind: KeyKind;
   name: string;
   created_at: string;
+  expires_at?: string;
   key?: string;
+  properties?: string[];
 }
 
 export interface Goal {
@@ -79,4 +85,29 @@ export interface Settings {
   disabled_tiers: string[];
   event_retention_days: number;
   usage_retention_days: number;
+}
+
+/** What a retention would delete now. */
+export interface Expiry {
+  before: string;
+  deleted: number;
+  total: number;
+}
+
+export interface Rewrites {
+  paths: number;
+  rewritten: number;
+  pages: { page: string; paths: number; views: number; examples: string[] }[];
+}
+
+export interface SettingsPreview {
+  events?: Expiry;
+  usage_records?: Expiry;
+  path_rules?: Rewrites;
+}
+
+export interface RefusedHostname {
+  hostname: string;
+  count: number;
+  last_time: string;
 }

@@ -8,6 +8,14 @@ export interface Load<Reply> {
   reload(): void;
 }
 
+/** The `reload` of each load that has failed and is still on the screen. */
+const failed = new Set<() => void>();
+
+/** One outage fails many loads, so one click asks for them all again. */
+export function retryFailed() {
+  for (const reload of failed) reload();
+}
+
 /**
  * Loads what `key` names; null loads nothing. An outcome is given only under the key that it was asked
  * for, so a slow reply to an earlier question can never stand under a later one's heading.
@@ -49,5 +57,10 @@ export function useLoad<Reply>(
     if (current?.error) setOutcome(undefined);
     setAttempt((count) => count + 1);
   };
+  useLayoutEffect(() => {
+    if (!current?.error) return;
+    failed.add(reload);
+    return () => void failed.delete(reload);
+  }, [current]);
   return { reply: current?.reply, error: current?.error, reload };
 }

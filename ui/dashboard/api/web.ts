@@ -4,6 +4,8 @@ import type { Answer } from "./types";
 export interface Reply<Data> extends Answer {
   data: Data;
   previous?: Data;
+  /** Of a list: the sums over the rows that are not in it. */
+  others?: Numbers;
 }
 
 export type MetricName =

@@ -1,20 +1,29 @@
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { messageOf } from "../api/http";
 
 interface Props {
   action: string;
+  /** What the action applies to, for those who cannot see what it stands beside. */
+  subject?: string;
   /** Shown after a success, until the next edit. */
   done?: string;
+  /** Whether the form differs from what is stored. */
+  unsaved?: boolean;
   problem?: string;
   dangerous?: boolean;
   onSubmit(): unknown;
+  onCancel?(): void;
   children?: ComponentChildren;
 }
 
 /** A form that shows what the server had against it, and keeps what was typed. */
-export function Form({ action, done, problem, dangerous, onSubmit, children }: Props) {
+export function Form({ action, subject, done, unsaved, problem, dangerous, onSubmit, onCancel, children }: Props) {
   const [state, setState] = useState<{ busy?: boolean; saved?: boolean; error?: string }>({ error: problem });
+
+  useLayoutEffect(() => {
+    if (unsaved && state.saved) setState({});
+  }, [unsaved]);
 
   async function submit(event: Event) {
     event.preventDefault();
@@ -37,11 +46,21 @@ export function Form({ action, done, problem, dangerous, onSubmit, children }: P
         </p>
       )}
       <div class="row">
-        <button type="submit" class={dangerous ? "button danger" : "button primary"} aria-disabled={state.busy}>
+        <button
+          type="submit"
+          class={dangerous ? "button danger" : "button primary"}
+          aria-label={subject && `${action} ${subject}`}
+          aria-disabled={state.busy}
+        >
           {action}
         </button>
+        {onCancel && (
+          <button type="button" class="button" onClick={onCancel}>
+            Cancel
+          </button>
+        )}
         <span class="muted" role="status">
-          {state.saved && done}
+          {unsaved ? "Unsaved changes" : state.saved && done}
         </span>
       </div>
     </form>

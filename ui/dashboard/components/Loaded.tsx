@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Load } from "../api/useLoad";
+import { type Load, retryFailed } from "../api/useLoad";
 
 /** Shows a placeholder, the error, or what `children` makes of the reply. */
 export function Loaded<Reply>({ load, children }: { load: Load<Reply>; children(reply: Reply): ComponentChildren }) {
@@ -8,7 +8,7 @@ export function Loaded<Reply>({ load, children }: { load: Load<Reply>; children(
   return (
     <div class="notice" role="alert">
       <p class="problem">{load.error}</p>
-      <button type="button" class="button" onClick={load.reload}>
+      <button type="button" class="button" onClick={retryFailed}>
         Try again
       </button>
     </div>

@@ -24,5 +24,3 @@ export function Select({ name, value, options, onChange, class: className }: Pro
 }
 
 export const asOptions = (values: string[]): Options => values.map((value) => [value, value]);
-
-export const zoneOptions = () => asOptions([...new Set(["UTC", ...Intl.supportedValuesOf("timeZone")])]);

@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Asked } from "../api/useQuery";
+import { useSession } from "../state/session";
 import { milliseconds } from "../text/numbers";
 import { heatOf } from "../text/tiers";
 import { Why } from "./Why";
@@ -8,7 +9,8 @@ import { Why } from "./Why";
 export function TierBadge({ subject, named, asked }: { subject: string; named?: boolean; asked: Asked }) {
   const [open, setOpen] = useState(false);
   const meta = asked.reply?.meta;
-  if (!meta) return null;
+  // A tenant is not told how an answer was come by, as that depends on other tenants' rows.
+  if (useSession().kind === "token" || !meta) return null;
   const time = milliseconds(meta.elapsed_ms);
   return (
     <>

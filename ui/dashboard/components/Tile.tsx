@@ -1,6 +1,7 @@
 import type { ComponentChildren, Ref } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Asked } from "../api/useQuery";
+import { Estimated } from "./Estimated";
 import { TierBadge } from "./TierBadge";
 
 interface Props {
@@ -8,13 +9,15 @@ interface Props {
   asked?: Asked;
   class?: string;
   frame?: Ref<HTMLElement>;
+  /** Whether any of its numbers is an estimate. */
+  estimated?: boolean;
   controls?: ComponentChildren;
   actions?: ComponentChildren;
   children: ComponentChildren;
 }
 
 /** A card whose height does not depend on what it has loaded. */
-export function Tile({ title, asked, class: className = "", frame, controls, actions, children }: Props) {
+export function Tile({ title, asked, class: className = "", frame, estimated, controls, actions, children }: Props) {
   return (
     <section class={`card tile ${className}`} aria-label={title} ref={frame}>
       <header>
@@ -24,6 +27,7 @@ export function Tile({ title, asked, class: className = "", frame, controls, act
       <div class="tile-body">{children}</div>
       <footer>
         {asked && <TierBadge subject={title} asked={asked} />}
+        {estimated && <Estimated />}
         <div class="actions">{actions}</div>
       </footer>
     </section>

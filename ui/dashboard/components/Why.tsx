@@ -17,11 +17,12 @@ interface Props {
 }
 
 export function Why({ subject, question, meta, onClose }: Props) {
+  const counted = question.route === "/query" ? "Distinct counts and percentiles" : "Visitors";
   const facts = {
     Time: milliseconds(meta.elapsed_ms),
     "Rows read": exact(meta.rows_read),
     "Data read": bytes(meta.bytes_read),
-    ...(meta.uniques && { Visitors: meta.uniques === "exact" ? "Exact" : "Estimated" }),
+    ...(meta.uniques && { [counted]: meta.uniques === "exact" ? "Exact" : "Estimated" }),
   };
   return (
     <Dialog title={`${subject}: how it was answered`} size="medium" onClose={onClose}>

@@ -1,25 +1,22 @@
 import { useState } from "preact/hooks";
 import type { Period } from "../api/types";
 import { Field, Form, Input } from "../components/Form";
-import { useProject } from "../state/project";
-import { addDays, isDate, today } from "../text/time";
+import { addDays, isDate } from "../text/time";
 
-interface Props {
-  from?: string;
-  to?: string;
+interface Props extends Partial<Period> {
   onChoose(period: Period): void;
 }
 
 /** Asks for the first and the last day, and gives a window that ends after the last. */
 export function DateRange({ from = "", to = "", onChoose }: Props) {
-  const now = today(useProject().timezone);
-  const [first, setFirst] = useState(isDate(from) ? from : addDays(now, -29));
-  const [last, setLast] = useState(isDate(to) ? addDays(to, -1) : now);
+  // A field follows the window until it is typed in.
+  const [first = isDate(from) ? from : "", setFirst] = useState<string>();
+  const [last = isDate(to) ? addDays(to, -1) : "", setLast] = useState<string>();
   return (
     <Form action="Apply" onSubmit={() => onChoose({ from: first, to: addDays(last, 1) })}>
       <div class="pair">
         <Field label="First day">
-          <Input type="date" name="first" required value={first} onInput={setFirst} />
+          <Input type="date" name="first" required min="1900-01-01" value={first} onInput={setFirst} />
         </Field>
         <Field label="Last day">
           <Input type="date" name="last" required min={first} max="2297-12-31" value={last} onInput={setLast} />

@@ -3,14 +3,16 @@ import { useId } from "preact/hooks";
 import type { Filter } from "../api/types";
 import { Field, Input } from "../components/Form";
 import { Icon, IconButton } from "../components/Icon";
-import { Select } from "../components/Select";
-import { OPERATORS, PROPERTY, valueLabel } from "../text/fields";
+import { asOptions, type Options, Select } from "../components/Select";
+import { useSharedProperties } from "../state/session";
+import { OPERATORS, PROPERTY } from "../text/fields";
 
 interface Props {
   filter: Filter;
   fields?: Record<string, string>;
   /** Picks the field, in place of a menu of `fields` and custom properties. */
   children?: ComponentChildren;
+  /** Values as the screen shows them. */
   suggestions?: string[];
   onChange(filter: Filter): void;
 }
@@ -25,6 +27,10 @@ export function FilterFields({ filter, fields = {}, suggestions = [], onChange, 
   const { field, op, values = [] } = filter;
   const list = useId();
   const isProperty = field.startsWith(PROPERTY);
+  const shared = useSharedProperties();
+  const custom: Options = shared?.length === 0 ? [] : [[PROPERTY, "Custom property"]];
+  const fieldFor = (chosen: string) => (chosen === PROPERTY ? PROPERTY + (shared?.[0] ?? "") : chosen);
+  const setProperty = (name: string) => onChange({ ...filter, field: PROPERTY + name });
   const valuesFor = (operator: string, given: string[]) => (given.length ? given : [""]).slice(0, mostValues(operator));
   const setValues = (changed: string[]) => onChange({ field, op, values: changed });
 
@@ -36,18 +42,17 @@ export function FilterFields({ filter, fields = {}, suggestions = [], onChange, 
             <Field label="Field">
               <Select
                 value={isProperty ? PROPERTY : field}
-                options={[...Object.entries(fields), [PROPERTY, "Custom property"]]}
-                onChange={(chosen) => onChange({ field: chosen, op, values: valuesFor(op, []) })}
+                options={[...Object.entries(fields), ...custom]}
+                onChange={(chosen) => onChange({ field: fieldFor(chosen), op, values: valuesFor(op, []) })}
               />
             </Field>
             {isProperty && (
               <Field label="Property">
-                <Input
-                  name="property"
-                  required
-                  value={field.slice(PROPERTY.length)}
-                  onInput={(name) => onChange({ ...filter, field: PROPERTY + name })}
-                />
+                {shared ? (
+                  <Select value={field.slice(PROPERTY.length)} options={asOptions(shared)} onChange={setProperty} />
+                ) : (
+                  <Input name="property" required value={field.slice(PROPERTY.length)} onInput={setProperty} />
+                )}
               </Field>
             )}
           </>
@@ -92,7 +97,7 @@ export function FilterFields({ filter, fields = {}, suggestions = [], onChange, 
       ))}
       <datalist id={list}>
         {suggestions.map((value) => (
-          <option key={value} value={value} label={valueLabel(field, value)} />
+          <option key={value} value={value} />
         ))}
       </datalist>
     </>

@@ -1,15 +1,15 @@
+import type { Period } from "../api/types";
 import { Icon } from "../components/Icon";
 import { Link } from "../components/Link";
 import { Popover } from "../components/Popover";
-import { NO_PERIOD, RANGES, usePeriod } from "../state/period";
+import { daysOf, labelOf, NO_PERIOD, RANGES, usePeriod, useZone } from "../state/period";
 import { hrefWith, navigate } from "../state/url";
-import { lookup } from "../text/lookup";
-import { periodLabel } from "../text/time";
 import { DateRange } from "./DateRange";
 
-export function RangePicker() {
-  const { range = "", from, to } = usePeriod();
-  const label = from ? periodLabel(from, to) : (lookup(RANGES, range) ?? range);
+/** `answered` is the window that the server took the range for, where the page has it. */
+export function RangePicker({ answered }: { answered?: Period }) {
+  const [period, zone] = [usePeriod(), useZone()];
+  const label = labelOf(period, zone);
   return (
     <Popover
       name={`Range: ${label}`}
@@ -23,12 +23,12 @@ export function RangePicker() {
     >
       <div class="menu two-columns">
         {Object.entries(RANGES).map(([name, title]) => (
-          <Link key={name} href={hrefWith({ ...NO_PERIOD, range: name })} current={name === range}>
+          <Link key={name} href={hrefWith({ ...NO_PERIOD, range: name })} current={name === period.range}>
             {title}
           </Link>
         ))}
       </div>
-      <DateRange from={from} to={to} onChoose={(period) => navigate({ ...NO_PERIOD, ...period })} />
+      <DateRange {...daysOf(answered ?? period, zone)} onChoose={(days) => navigate({ ...NO_PERIOD, ...days })} />
     </Popover>
   );
 }

@@ -3,9 +3,10 @@ import { useState } from "preact/hooks";
 import { Field, Form } from "../components/Form";
 import { Icon } from "../components/Icon";
 import { Popover } from "../components/Popover";
-import { Select, zoneOptions } from "../components/Select";
 import { useProject } from "../state/project";
 import { navigate, useParams } from "../state/url";
+import { zoneNamed } from "../text/zones";
+import { ZoneInput } from "./ZoneInput";
 
 /** The zone, and whatever else a page seldom changes. `note` names what else is not at its default. */
 export function ViewOptions({ note, children }: { note?: string; children?: ComponentChildren }) {
@@ -30,9 +31,9 @@ function ZoneForm() {
   const { timezone } = useProject();
   const [zone, setZone] = useState(useParams().get("timezone") ?? "");
   return (
-    <Form action="Apply" onSubmit={() => navigate({ timezone: zone })}>
+    <Form action="Apply" onSubmit={() => navigate({ timezone: zone.trim() && zoneNamed(zone) })}>
       <Field label="Time zone">
-        <Select value={zone} options={[["", `The project's (${timezone})`], ...zoneOptions()]} onChange={setZone} />
+        <ZoneInput placeholder={`The project's (${timezone})`} value={zone} onInput={setZone} />
       </Field>
     </Form>
   );

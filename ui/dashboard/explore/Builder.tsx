@@ -5,10 +5,11 @@ import { asOptions, Select } from "../components/Select";
 import { FilterFields } from "../controls/FilterFields";
 import { withFilters } from "../state/filters";
 import { navigate } from "../state/url";
+import { filterWords, isEquality, NOT_SET } from "../text/fields";
 import { ChipList } from "./ChipList";
 import { FieldPicker, fieldsOf, NUMBERS, VISIBLE } from "./FieldPicker";
 import { GroupingFields } from "./GroupingFields";
-import { filterWords, groupingWords, measureWords, OPS, type Question, withList } from "./question";
+import { groupingWords, measureWords, OPS, type Question, withList } from "./question";
 
 export function Builder({ question: { source, filters, measures, groupings } }: { question: Question }) {
   return (
@@ -39,12 +40,18 @@ export function Builder({ question: { source, filters, measures, groupings } }: 
         items={filters}
         blank={blankFilter(source)}
         words={filterWords}
-        onChange={(items) => navigate(withFilters(items))}
+        onChange={(items) => navigate(withFilters(items.map(withUnset)))}
       >
         {(filter, onChange) => <Condition source={source} value={filter} onChange={onChange} />}
       </ChipList>
     </section>
   );
+}
+
+/** Rows and chips show a missing value as a label. Typed, that means the missing value as well as the text. */
+function withUnset(filter: Filter): Filter {
+  const { op, values = [] } = filter;
+  return isEquality(op) && values.includes(NOT_SET) ? { ...filter, values: [...new Set([...values, ""])] } : filter;
 }
 
 /** Innermost, time makes a line of each group. */
@@ -134,7 +141,7 @@ function MeasureFields({ source, value, onChange }: Editor<Measure>) {
           source={source}
           label="Where"
           value={filter}
-          onChange={(changed) => onChange({ ...value, filters: [changed] })}
+          onChange={(changed) => onChange({ ...value, filters: [withUnset(changed)] })}
         />
       )}
     </>

@@ -1,5 +1,6 @@
 import type { Explored } from "../api/explore";
 import { useQuery } from "../api/useQuery";
+import { Estimated } from "../components/Estimated";
 import { IconButton } from "../components/Icon";
 import { Empty, Loaded } from "../components/Loaded";
 import { asOptions } from "../components/Select";
@@ -7,7 +8,7 @@ import { Tabs } from "../components/Tabs";
 import { TierBadge } from "../components/TierBadge";
 import { navigate, useChoice, useParams } from "../state/url";
 import { NONE } from "../text/numbers";
-import { type Question, valueLabel } from "./question";
+import { measuresIn, type Question } from "./question";
 import { chartInterval, ResultChart } from "./ResultChart";
 import { downloadResult, ResultTable } from "./ResultTable";
 
@@ -15,6 +16,7 @@ export function Result({ question }: { question: Question }) {
   const { request, groupings, names } = question;
   const asked = useQuery<Explored>("/query", request);
   const whole = asked.reply?.data;
+  const shown = measuresIn(question, asked.reply?.meta);
   const [view, setView] = useChoice("view", ["Chart", "Table"]);
   const interval = chartInterval(groupings);
   const charting = view === "Chart" ? interval : undefined;
@@ -37,7 +39,7 @@ export function Result({ question }: { question: Question }) {
               {name}
             </span>
             <b class={whole || asked.error ? undefined : "pending"}>
-              {whole ? valueLabel(whole.measures[name]) : asked.error && NONE}
+              {whole ? shown.label(name, whole.measures) : asked.error && NONE}
             </b>
           </button>
         ))}
@@ -47,23 +49,23 @@ export function Result({ question }: { question: Question }) {
           {({ data }) => {
             if (!data.groups) return null;
             if (data.group_count === 0) return <Empty>No rows here. Try a longer range, or fewer filters.</Empty>;
-            if (!charting) return <ResultTable data={data} question={question} />;
-            return <ResultChart data={data} groupings={groupings} interval={charting} measure={charted} />;
+            if (!charting) return <ResultTable data={data} question={question} shown={shown} />;
+            return (
+              <ResultChart data={data} groupings={groupings} interval={charting} measure={charted} shown={shown} />
+            );
           }}
         </Loaded>
       </div>
       <footer>
         <TierBadge subject="Result" asked={asked} />
-        {asked.reply?.meta.uniques === "sketch" && (
-          <span class="muted">Distinct counts and percentiles are estimated</span>
-        )}
+        {names.some(shown.isEstimate) && <Estimated />}
         <div class="actions">
           {interval && <Tabs name="View" value={view} options={asOptions(["Chart", "Table"])} onChange={setView} />}
           <IconButton
             icon="download"
             label="Download the result as CSV"
             disabled={!whole}
-            onClick={() => whole && downloadResult(whole, question)}
+            onClick={() => asked.reply && downloadResult(asked.reply, question)}
           />
         </div>
       </footer>

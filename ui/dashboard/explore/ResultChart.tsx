@@ -4,7 +4,7 @@ import { Chart, Swatch, TooltipLine } from "../components/Chart";
 import { COLORS, type Drawing } from "../components/plot";
 import { compact } from "../text/numbers";
 import { bucketLabel, type Interval, tickLabels } from "../text/time";
-import { keyLabel, valueLabel } from "./question";
+import { keyLabel, type Shown, valueLabel } from "./question";
 
 /** The interval to chart by, if the groupings make lines: the rows' time, alone or inside one other grouping. */
 export function chartInterval(groupings: Grouping[]) {
@@ -17,9 +17,10 @@ interface Props {
   groupings: Grouping[];
   interval: Interval;
   measure: string;
+  shown: Shown;
 }
 
-export function ResultChart({ data, groupings, interval, measure }: Props) {
+export function ResultChart({ data, groupings, interval, measure, shown }: Props) {
   const split = groupings.length > 1;
   const lines = split ? (data.groups ?? []).slice(0, COLORS.length) : [data];
   const buckets = (lines[0]?.groups ?? []).map(({ key }) => ({ time: String(key) }));
@@ -52,7 +53,7 @@ export function ResultChart({ data, groupings, interval, measure }: Props) {
                   key={i}
                   color={COLORS[i]}
                   label={titleOf(line)}
-                  value={valueLabel(line.groups?.[index]?.measures[measure])}
+                  value={shown.label(measure, line.groups?.[index]?.measures)}
                 />
               ))}
             </>

@@ -1,7 +1,7 @@
-import type { Group, Grouping, Value } from "../api/explore";
-import { type Cell, downloadCSV } from "../text/csv";
+import type { Explored, Group, Grouping, Value } from "../api/explore";
+import { type Cell, downloadCSV, headOf, OTHERS } from "../text/csv";
 import { exact, plural } from "../text/numbers";
-import { keyLabel, type Question, valueLabel } from "./question";
+import { keyLabel, measuresIn, type Question, type Shown } from "./question";
 
 /** More than a page can lay out without a pause. */
 const MOST_LINES = 2000;
@@ -35,7 +35,13 @@ function linesOf(parent: Group, groupings: Grouping[], measure: string, depth = 
 
 const headingOf = ({ field, interval }: Grouping) => field ?? interval ?? "";
 
-export function ResultTable({ data, question: { groupings, names } }: { data: Group; question: Question }) {
+interface Props {
+  data: Group;
+  question: Question;
+  shown: Shown;
+}
+
+export function ResultTable({ data, question: { groupings, names }, shown }: Props) {
   const lines = linesOf(data, groupings, names[0] ?? "");
   return (
     <div class="result-table">
@@ -59,7 +65,7 @@ export function ResultTable({ data, question: { groupings, names } }: { data: Gr
                 </span>
               </th>
               {names.map((name) => (
-                <td key={name}>{valueLabel(values[name])}</td>
+                <td key={name}>{shown.label(name, values)}</td>
               ))}
             </tr>
           ))}
@@ -72,12 +78,20 @@ export function ResultTable({ data, question: { groupings, names } }: { data: Gr
   );
 }
 
-/** Saves a row for each innermost group. */
-export function downloadResult(data: Group, { source, groupings, names }: Question) {
+/** Saves a row for each innermost group, and one for the groups that each limit cut. */
+export function downloadResult({ data, meta }: Explored, question: Question) {
+  const { source, groupings, names } = question;
   const cell = (value?: Value): Cell => (typeof value === "boolean" ? String(value) : value);
-  const rowsOf = ({ groups, measures }: Group, keys: Cell[]): Cell[][] =>
-    groups?.flatMap((group) => rowsOf(group, [...keys, cell(group.key)])) ?? [
-      [...keys, ...names.map((name) => cell(measures[name]))],
-    ];
-  downloadCSV(source.name, [[...groupings.map(headingOf), ...names], ...rowsOf(data, [])]);
+  const rowOf = (keys: Cell[], values: Record<string, Value>) => [
+    ...groupings.map((_, depth) => keys[depth]),
+    ...names.map((name) => cell(values[name])),
+  ];
+  function rowsOf({ groups, group_count = 0, others = {}, measures }: Group, keys: Cell[]): Cell[][] {
+    if (!groups) return [rowOf(keys, measures)];
+    const rows = groups.flatMap((group) => rowsOf(group, [...keys, cell(group.key)]));
+    return group_count > groups.length ? [...rows, rowOf([...keys, OTHERS], others)] : rows;
+  }
+  const { isEstimate } = measuresIn(question, meta);
+  const head = [...groupings.map(headingOf), ...names.map((name) => headOf(name, isEstimate(name)))];
+  downloadCSV([source.name], meta, [head, ...rowsOf(data, [])]);
 }

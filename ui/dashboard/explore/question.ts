@@ -1,11 +1,11 @@
 import type { Grouping, Measure, Source, Value } from "../api/explore";
-import type { Filter } from "../api/types";
+import type { Meta } from "../api/types";
 import { useFilters } from "../state/filters";
 import { usePeriod } from "../state/period";
 import { type Changes, useParams } from "../state/url";
-import { OPERATORS } from "../text/fields";
+import { filterWords, NOT_SET } from "../text/fields";
 import { lookup } from "../text/lookup";
-import { exact, NONE } from "../text/numbers";
+import { about, exact, NONE } from "../text/numbers";
 import { bucketLabel } from "../text/time";
 
 export const OPS: Record<string, string> = {
@@ -31,9 +31,6 @@ function parse<Item>(text: string | null, describe: (item: Item) => unknown, oth
 
 export const withList = (name: "measures" | "by", items: object[]): Changes => ({ [name]: JSON.stringify(items) });
 
-export const filterWords = ({ field, op, values = [] }: Filter) =>
-  [`${field} ${lookup(OPERATORS, op) ?? op}`, values.map((value) => value || "(not set)").join(" or ")] as const;
-
 export function measureWords({ op, field, percentile, filters = [] }: Measure) {
   const what = op === "percentile" ? `p${percentile}` : (lookup(OPS, op) ?? op);
   const where = filters.map((filter) => ` where ${filterWords(filter).join(" ").trim()}`).join("");
@@ -50,7 +47,7 @@ export function groupingWords({ field, interval, ranges, limit = 10, order_by }:
 }
 
 export function keyLabel(key: Value | undefined, { interval }: Grouping = {}) {
-  if (key === null || key === "") return "(not set)";
+  if (key === null || key === "") return NOT_SET;
   return interval ? bucketLabel(String(key), interval) : String(key);
 }
 
@@ -59,6 +56,21 @@ export function valueLabel(value: Value | undefined) {
   if (typeof value === "number" && Math.abs(value) < 1) return String(Number(value.toPrecision(3)));
   return typeof value === "string" || typeof value === "boolean" ? String(value) : exact(value);
 }
+
+/** The measures that a sketch gives, when there are too many rows to do without. */
+const SKETCHED = ["distinct", "percentile"];
+
+/** How to show the measures of one answer. */
+export function measuresIn({ measures }: Question, meta?: Meta) {
+  const sketched = meta?.uniques === "sketch" ? measures.filter(({ op }) => SKETCHED.includes(op)).map(nameOf) : [];
+  return {
+    isEstimate: (name: string) => sketched.includes(name),
+    label: (name: string, values?: Record<string, Value>) =>
+      about(valueLabel(values?.[name]), sketched.includes(name) && Boolean(values?.[name])),
+  };
+}
+
+export type Shown = ReturnType<typeof measuresIn>;
 
 /** What the address asks of a source. */
 export function useQuestion(source: Source) {

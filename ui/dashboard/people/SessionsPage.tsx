@@ -4,17 +4,18 @@ import { IconButton } from "../components/Icon";
 import { Link } from "../components/Link";
 import { Empty, Loaded } from "../components/Loaded";
 import { RangePicker } from "../controls/RangePicker";
-import { useFilters } from "../state/filters";
 import { usePeriod } from "../state/period";
 import { useProject } from "../state/project";
 import { useParams } from "../state/url";
+import { valueLabel } from "../text/fields";
 import { duration, exact } from "../text/numbers";
 import { dateAndClock, inZone } from "../text/time";
 import { FilterBar } from "../web/FilterBar";
+import { useWebFilters } from "../web/scope";
 import { useLinks } from "./links";
 import { More } from "./More";
 import { SessionPage } from "./SessionPage";
-import { placeOf, sourceOf } from "./words";
+import { placeOf } from "./words";
 
 export function SessionsPage() {
   const params = useParams();
@@ -23,7 +24,7 @@ export function SessionsPage() {
 }
 
 function SessionList() {
-  const pages = usePages<Session[]>("/sessions/query", { ...usePeriod(), filters: useFilters(), limit: 50 });
+  const pages = usePages<Session[]>("/sessions/query", { ...usePeriod(), filters: useWebFilters(), limit: 50 });
   return (
     <>
       <div class="toolbar people">
@@ -79,7 +80,7 @@ function SessionTable({ sessions }: { sessions: Session[] }) {
                 </Link>
               </td>
               <td class="words short">
-                <bdi class="clip">{sourceOf(session)}</bdi>
+                <bdi class="clip">{valueLabel("source", session.source)}</bdi>
               </td>
               <td class="words">
                 <bdi class="clip">{placeOf(session)}</bdi>

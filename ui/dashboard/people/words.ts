@@ -1,7 +1,7 @@
 import { Digits } from "../api/json";
 import type { Profile, Session, StoredEvent } from "../api/people";
+import { countryName, flagOf } from "../text/countries";
 import { elementLabel } from "../text/elements";
-import { flagOf, valueLabel } from "../text/fields";
 import { lookup } from "../text/lookup";
 
 /** A property's value as text: a string as it is, anything else as JSON with every digit. */
@@ -47,8 +47,5 @@ export function kindOf({ event }: StoredEvent) {
   return event.startsWith("$") ? "minor" : "custom";
 }
 
-export const sourceOf = ({ referring_domain, channel }: Session) =>
-  referring_domain && referring_domain !== "$direct" ? referring_domain : channel;
-
 export const placeOf = ({ country, city }: Session) =>
-  country && `${flagOf(country)} ${[city, valueLabel("country", country)].filter(Boolean).join(", ")}`.trim();
+  country && `${flagOf(country)} ${[city, countryName(country)].filter(Boolean).join(", ")}`.trim();

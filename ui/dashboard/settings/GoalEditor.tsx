@@ -6,6 +6,7 @@ import { Icon } from "../components/Icon";
 import { FilterFields } from "../controls/FilterFields";
 import { useProject } from "../state/project";
 import { EVENT_FIELDS, PROPERTY } from "../text/fields";
+import { fromForm, withLabels } from "../text/typed";
 
 /** Edits a goal, or makes one if it has no id. */
 export function GoalEditor({ initial, onSaved, onClose }: { initial: Goal; onSaved(): void; onClose(): void }) {
@@ -13,10 +14,17 @@ export function GoalEditor({ initial, onSaved, onClose }: { initial: Goal; onSav
   const [name, setName] = useState(initial.name);
   const [event, setEvent] = useState(initial.event ?? "");
   const [page, setPage] = useState(initial.page ?? "");
-  const [filters, setFilters] = useState(initial.filters ?? []);
+  const [filters, setFilters] = useState(
+    (initial.filters ?? []).map((filter) => ("any" in filter ? filter : withLabels(filter))),
+  );
 
   async function save() {
-    const goal = { name: name.trim(), event: event.trim(), page: page.trim(), filters };
+    const goal = {
+      name: name.trim(),
+      event: event.trim(),
+      page: page.trim(),
+      filters: filters.map((filter) => ("any" in filter ? filter : fromForm(filter))),
+    };
     await (initial.id ? call("PUT", `/goals/${initial.id}`, goal) : call("POST", "/goals", goal));
     onSaved();
     onClose();

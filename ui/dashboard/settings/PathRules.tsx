@@ -1,17 +1,20 @@
-import { useState } from "preact/hooks";
+import type { PathRule } from "../api/types";
 import { Form, Input } from "../components/Form";
 import { Icon, IconButton } from "../components/Icon";
-import type { SettingProps } from "./General";
+import { PathPreview } from "./PathPreview";
 import { Section } from "./Section";
+import { type SettingProps, useDraft } from "./useDraft";
 
-export function PathRules({ settings, save }: SettingProps) {
-  const [rules, setRules] = useState(settings.path_rules);
+export function PathRules(props: SettingProps) {
+  const { draft, unsaved, edit, save } = useDraft(props, "path_rules");
+  const rules = draft.path_rules;
+  const setRules = (path_rules: PathRule[]) => edit({ path_rules });
   return (
     <Section
       title="Path rules"
       about="Count similar paths as one page. Each rule replaces the matches of a regular expression, in order, in past views too."
     >
-      <Form action="Save" done="Saved" onSubmit={() => save({ path_rules: rules })}>
+      <Form action="Save" done="Saved" unsaved={unsaved} onSubmit={() => save()}>
         {rules.map((rule, i) => (
           <div class="row" key={i}>
             <Input
@@ -35,6 +38,7 @@ export function PathRules({ settings, save }: SettingProps) {
           <Icon name="plus" /> Add a rule
         </button>
       </Form>
+      <PathPreview rules={rules} />
     </Section>
   );
 }

@@ -2,7 +2,7 @@ import type { Project } from "../api/types";
 import { Icon, IconButton } from "../components/Icon";
 import { Link } from "../components/Link";
 import { Popover } from "../components/Popover";
-import { useSession } from "../state/session";
+import { isOutsider, useSession } from "../state/session";
 import { switchTheme, useTheme } from "../state/theme";
 import { hrefOf } from "../state/url";
 import { Logo } from "./Logo";
@@ -32,7 +32,7 @@ export function Header({ project, pages, current }: { project?: Project; pages: 
         <div class="actions">
           {pages.length === 1 && <span class="muted">Read-only</span>}
           <IconButton icon={dark ? "sun" : "moon"} label={dark ? "Light theme" : "Dark theme"} onClick={switchTheme} />
-          {kind !== "share" && <IconButton icon="leave" label="Sign out" onClick={signOut} />}
+          {!isOutsider(kind) && <IconButton icon="leave" label="Sign out" onClick={signOut} />}
         </div>
       </div>
     </header>

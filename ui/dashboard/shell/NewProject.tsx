@@ -2,10 +2,11 @@ import { useState } from "preact/hooks";
 import { Copyable } from "../components/Copyable";
 import { Field, Form, Input } from "../components/Form";
 import { Link } from "../components/Link";
-import { Select, zoneOptions } from "../components/Select";
+import { ZoneInput } from "../controls/ZoneInput";
 import { useSession } from "../state/session";
 import { amend, hrefOf } from "../state/url";
 import { KEY_KINDS } from "../text/keys";
+import { browserZone, zoneNamed } from "../text/zones";
 
 interface Created {
   name: string;
@@ -15,11 +16,11 @@ interface Created {
 export function NewProject() {
   const { call, reload } = useSession();
   const [name, setName] = useState("");
-  const [timezone, setTimezone] = useState(Intl.DateTimeFormat().resolvedOptions().timeZone);
+  const [timezone, setTimezone] = useState(browserZone);
   const [created, setCreated] = useState<Created>();
 
   async function create() {
-    setCreated(await call<Created>("POST", "/projects", { name: name.trim(), timezone }));
+    setCreated(await call<Created>("POST", "/projects", { name: name.trim(), timezone: zoneNamed(timezone) }));
     // A server's first project would otherwise open at once, before its keys were seen.
     amend({ page: "new" });
     await reload();
@@ -34,7 +35,7 @@ export function NewProject() {
           <Input name="name" placeholder="shop" required value={name} onInput={setName} />
         </Field>
         <Field label="Time zone" hint="Days start at midnight there.">
-          <Select value={timezone} options={zoneOptions()} onChange={setTimezone} />
+          <ZoneInput value={timezone} onInput={setTimezone} />
         </Field>
       </Form>
     </div>

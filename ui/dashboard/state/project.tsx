@@ -1,9 +1,12 @@
 import { type ComponentChildren, createContext } from "preact";
-import { useContext, useMemo, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { type Ask, batcher } from "../api/batch";
 import type { Call } from "../api/http";
 import type { Project } from "../api/types";
+import { today } from "../text/time";
+import { knownZone } from "../text/zones";
 import { useSession } from "./session";
+import { useParams } from "./url";
 
 interface OpenProject extends Project {
   /** Takes paths under the project. */
@@ -14,6 +17,8 @@ interface OpenProject extends Project {
   /** Counts the calls of refresh, which asks everything on the screen again. */
   refreshes: number;
   refresh(): void;
+  /** The end of the minute in which the screen was last asked for. It is the same for every tile. */
+  now: string;
 }
 
 const Open = createContext<OpenProject>(undefined as never);
@@ -23,6 +28,10 @@ export const useProject = () => useContext(Open);
 export function ProjectProvider({ project, children }: { project: Project; children: ComponentChildren }) {
   const session = useSession();
   const [refreshes, setRefreshes] = useState(0);
+  const params = useParams();
+  const refresh = () => setRefreshes((count) => count + 1);
+  useNewDay(params.get("timezone") ?? project.timezone, refresh);
+  const now = useMemo(() => new Date(Math.ceil(Date.now() / 6e4) * 6e4).toISOString(), [params, refreshes]);
   const open = useMemo(() => {
     const call: Call = (method, path, body, signal) =>
       session.call(method, `/projects/${encodeURIComponent(project.name)}${path}`, body, signal);
@@ -34,8 +43,28 @@ export function ProjectProvider({ project, children }: { project: Project; child
       canManage,
       canExplain: canManage || session.kind === "read",
       refreshes,
-      refresh: () => setRefreshes(refreshes + 1),
+      refresh,
+      now,
     };
-  }, [session, project, refreshes]);
+  }, [session, project, refreshes, now]);
   return <Open.Provider value={open}>{children}</Open.Provider>;
+}
+
+/** A page that is left open would otherwise show yesterday's numbers under "Today". */
+function useNewDay(zone: string, listener: () => void) {
+  useLayoutEffect(() => {
+    if (!knownZone(zone)) return;
+    let day = today(zone);
+    const check = () => {
+      if (document.hidden || day === today(zone)) return;
+      day = today(zone);
+      listener();
+    };
+    const timer = setInterval(check, 10_000);
+    document.addEventListener("visibilitychange", check);
+    return () => {
+      clearInterval(timer);
+      document.removeEventListener("visibilitychange", check);
+    };
+  }, [zone]);
 }

@@ -16,3 +16,10 @@ export function remember(name: Name, value: string | null) {
     else localStorage.setItem(`griddle.${name}`, value);
   } catch {}
 }
+
+/** Listens for another tab's removal of the item. */
+export function onForgotten(name: Name, listener: () => void, signal: AbortSignal) {
+  // An event with no key is the clearing of them all.
+  const forgets = ({ key, newValue }: StorageEvent) => newValue === null && (key === null || key === `griddle.${name}`);
+  addEventListener("storage", (event) => forgets(event) && listener(), { signal });
+}

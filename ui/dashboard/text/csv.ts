@@ -1,4 +1,6 @@
 import type { Amount } from "../api/json";
+import type { Period } from "../api/types";
+import { addDays, asDay, isDate } from "./time";
 
 export type Cell = string | Amount | null | undefined;
 
@@ -10,7 +12,23 @@ function encode(cell: Cell) {
   return `"${inert.replaceAll('"', '""')}"`;
 }
 
-export function downloadCSV(name: string, rows: Cell[][]) {
+/** Names the line for the rows that are not listed. */
+export const OTHERS = "(others)";
+
+/** The sign of an estimate goes in a column's head, so that its cells stay numbers. */
+export const headOf = (name: string, estimated: boolean) => (estimated ? `${name} (estimated)` : name);
+
+/** A window's first and last day, or its two clock times. */
+function boundsOf({ from, to }: Period) {
+  if (isDate(asDay(from)) && isDate(asDay(to))) return [asDay(from), addDays(asDay(to), -1)];
+  return [from, to].map((time) => time.slice(0, 16).replace(":", ""));
+}
+
+/** A name can be anyone's text, which must be safe and short enough in a file's. */
+const inFileName = (text: string) => [...text.replace(/[^\p{L}\p{N}_-]+/gu, "_")].slice(0, 30).join("");
+
+export function downloadCSV(subject: (string | null | undefined)[], period: Period, rows: Cell[][]) {
+  const name = [...subject.flatMap((part) => (part ? inFileName(part) : [])), boundsOf(period).join("_")].join("-");
   const lines = rows.map((row) => `${row.map(encode).join(",")}\r\n`);
   const link = document.createElement("a");
   // Without a byte-order mark, Excel does not read the file as UTF-8.

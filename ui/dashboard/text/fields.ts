@@ -1,4 +1,5 @@
 import type { Filter } from "../api/types";
+import { countryName } from "./countries";
 import { lookup } from "./lookup";
 
 export const PROPERTY = "property:";
@@ -23,6 +24,7 @@ export const SESSION_FIELDS: Record<string, string> = {
   entry_page: "Entry page",
   exit_page: "Exit page",
   exit_click: "Exit link",
+  source: "Source",
   channel: "Channel",
   referring_domain: "Referrer",
   referring_url: "Referring URL",
@@ -52,20 +54,24 @@ export const OPERATORS: Record<string, string> = {
 export const fieldLabel = (field: string) =>
   lookup(EVENT_FIELDS, field) ?? lookup(SESSION_FIELDS, field) ?? field.replace(PROPERTY, "");
 
-const countries = new Intl.DisplayNames("en", { type: "region" });
-const isCountryCode = (value: string) => /^[A-Z]{2}$/.test(value);
+export const NOT_SET = "(not set)";
 
-export const flagOf = (country: string) =>
-  isCountryCode(country) ? String.fromCodePoint(...[...country].map((letter) => 0x1f1a5 + letter.charCodeAt(0))) : "";
+export const isEquality = (op: string) => op === "is" || op === "is_not";
 
 export function valueLabel(field: string, value: string) {
-  if (field.startsWith("referring_") && (value === "" || value === "$direct")) return "Direct or none";
-  if (field === "country" && isCountryCode(value)) return countries.of(value) ?? value;
-  return value === "" ? "(not set)" : value;
+  if (value === "") return ["source", "referring_domain", "referring_url"].includes(field) ? "Direct or none" : NOT_SET;
+  return field === "country" ? countryName(value) : value;
 }
 
 /** A filter's field and operator in words, and then its values. */
 export function describeFilter({ field, op, values = [] }: Filter) {
-  const shown = op === "is" || op === "is_not" ? values.map((value) => valueLabel(field, value)) : values;
+  const shown = isEquality(op) ? values.map((value) => valueLabel(field, value)) : values;
   return [`${fieldLabel(field)} ${lookup(OPERATORS, op) ?? op}`, shown.join(" or ")] as const;
 }
+
+/** The same for a source whose fields and values are shown as they are. */
+export const filterWords = ({ field, op, values = [] }: Filter) =>
+  [
+    `${field} ${lookup(OPERATORS, op) ?? op}`,
+    [...new Set(values.map((value) => value || NOT_SET))].join(" or "),
+  ] as const;

@@ -12,6 +12,9 @@ const threeDigits = formatter({ maximumSignificantDigits: 3 });
 
 export const NONE = "–";
 
+/** Marks an estimate. */
+export const about = (text: string, estimated: boolean) => (estimated ? `≈${text}` : text);
+
 export const count = (value: number) => (value < 1e6 ? exact(value) : compact(value));
 
 export function percent(share: number) {

@@ -3,7 +3,8 @@
 
 export type Interval = "minute" | "hour" | "day" | "week" | "month";
 
-const clockOf = (time: string) => new Date(time.length > 10 ? `${time.slice(0, 19)}Z` : time);
+/** A time's digits, as a date in UTC. */
+export const clockOf = (time: string) => new Date(time.length > 10 ? `${time.slice(0, 19)}Z` : time);
 
 const formatter = (options: Intl.DateTimeFormatOptions) => {
   const format = new Intl.DateTimeFormat("en", { timeZone: "UTC", hourCycle: "h23", ...options });
@@ -22,11 +23,27 @@ export const isDate = (text: string) => /^\d{4}-\d\d-\d\d$/.test(text) && !Numbe
 export const addDays = (day: string, days: number) =>
   new Date(Date.parse(day) + days * 864e5).toISOString().slice(0, 10);
 
-export const today = (timeZone: string) => new Date().toLocaleDateString("sv", { timeZone });
+/** It takes the first of a month, which every month has. */
+export function addMonths(day: string, months: number) {
+  const moved = new Date(day);
+  moved.setUTCMonth(moved.getUTCMonth() + months);
+  return moved.toISOString().slice(0, 10);
+}
+
+export const today = (timeZone: string, now = Date.now()) => new Date(now).toLocaleDateString("sv", { timeZone });
 
 /** The local clock of a time that came in UTC, in the form that the functions here take. */
 export const inZone = (time: string, timeZone: string) =>
   new Date(time).toLocaleString("sv", { timeZone }).replace(" ", "T");
+
+/** The instant at which a zone's clock has the digits of `clock`. */
+export function instantOf(clock: number, timeZone: string) {
+  const offsetAt = (instant: number) => clockOf(inZone(new Date(instant).toISOString(), timeZone)).getTime() - instant;
+  return new Date(clock - offsetAt(clock - offsetAt(clock))).toISOString();
+}
+
+/** A bound as a date if it is a midnight, and otherwise as it is. */
+export const asDay = (time: string) => time.replace(/T00:00:00(Z|[+-]\d\d:\d\d)?$/, "");
 
 export function tickLabels(buckets: { time: string }[], interval: Interval) {
   const times = buckets.map(({ time }) => time);
@@ -44,7 +61,6 @@ export function bucketLabel(time: string, interval: Interval) {
 
 /** Names the window [from, to) by its first and last day, if it is whole days. */
 export function periodLabel(from: string, to?: string) {
-  const asDay = (time: string) => time.replace(/T00:00:00(Z|[+-]\d\d:\d\d)$/, "");
   if (!to) return `Since ${date(from)}`;
   if (!isDate(asDay(from)) || !isDate(asDay(to))) return `${dateAndClock(from)} – ${dateAndClock(to)}`;
   const [first, last] = [asDay(from), addDays(asDay(to), -1)];

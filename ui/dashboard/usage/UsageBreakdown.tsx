@@ -1,5 +1,5 @@
-import type { Usage } from "../api/usage";
-import { useQuery } from "../api/useQuery";
+import type { Amount } from "../api/json";
+import type { UsageRow } from "../api/usage";
 import { Swatch } from "../components/Chart";
 import { IconButton } from "../components/Icon";
 import { Link } from "../components/Link";
@@ -10,19 +10,31 @@ import { Tabs } from "../components/Tabs";
 import { Tile } from "../components/Tile";
 import { narrowed } from "../state/filters";
 import { amend, hrefWith, navigate, useParams } from "../state/url";
-import { downloadCSV } from "../text/csv";
+import { OTHERS } from "../text/csv";
 import { exact, percent } from "../text/numbers";
+import { downloadUsage } from "./download";
 import type { UsageScope } from "./scope";
+import { type GroupRow, useGroups } from "./useGroups";
 
 const [SHORT, LONG] = [100, 10_000];
 
-export function UsageBreakdown({ scope }: { scope: UsageScope }) {
+interface Props {
+  scope: UsageScope;
+  /** The groups that have a colour in the chart. */
+  charted: UsageRow[];
+}
+
+export function UsageBreakdown({ scope, charted }: Props) {
   const { query, by, dimensions } = scope;
   const limit = useParams().get("limit") === `${LONG}` ? LONG : SHORT;
-  const asked = useQuery<Usage>("/usage/query", { ...query, group_by: [by], limit }, { together: true });
-  const rows = asked.reply?.data ?? [];
+  const { asked, rows, others, complete } = useGroups(scope, limit);
   const download = () =>
-    downloadCSV("usage", [[by, query.aggregate], ...rows.map(({ group, value }) => [group[by], value])]);
+    asked.reply &&
+    downloadUsage(scope, by, asked.reply.meta, [
+      [by, query.aggregate],
+      ...rows.map(({ group, value }) => [group[by], value]),
+      ...(asked.reply.truncated ? [[OTHERS, others]] : []),
+    ]);
 
   return (
     <Tile
@@ -49,22 +61,38 @@ export function UsageBreakdown({ scope }: { scope: UsageScope }) {
           <IconButton
             icon="download"
             label="Download these rows as CSV"
-            disabled={rows.length === 0}
+            disabled={rows.length === 0 || !complete}
             onClick={download}
           />
         </>
       }
     >
       <Loaded load={asked}>
-        {(reply) => (rows.length > 0 ? <Groups scope={scope} {...reply} /> : <Empty>No usage here.</Empty>)}
+        {({ total }) =>
+          rows.length > 0 ? <Groups {...{ scope, charted, rows, others, total }} /> : <Empty>No usage here.</Empty>
+        }
       </Loaded>
     </Tile>
   );
 }
 
-function Groups({ scope: { by, title, adds, nameOf, query }, data, total }: Usage & { scope: UsageScope }) {
-  const longest = Math.max(1, Number(data[0]?.value));
+interface GroupsProps extends Props {
+  rows: GroupRow[];
+  others?: Amount;
+  total: Amount;
+}
+
+function Groups({ scope: { by, title, adds, nameOf, query }, charted, rows, others, total }: GroupsProps) {
+  const longest = Math.max(1, Number(rows[0]?.value));
   const hasShares = adds && Number(total) > 0;
+  const colorOf = (row: UsageRow) =>
+    COLORS[charted.findIndex(({ group }) => group[by] === row.group[by])] ?? "--previous";
+  const cells = (value: Amount) => (
+    <>
+      <td>{exact(value)}</td>
+      {hasShares && <td>{percent(Number(value) / Number(total))}</td>}
+    </>
+  );
   const only = (value = "") => hrefWith(by === "tenant" ? { tenant: value } : narrowed(query.filters, by, value));
   return (
     <table class="ranks">
@@ -76,18 +104,28 @@ function Groups({ scope: { by, title, adds, nameOf, query }, data, total }: Usag
         </tr>
       </thead>
       <tbody>
-        {data.map((row, i) => (
+        {rows.map((row) => (
           <tr key={row.group[by]}>
             <th scope="row" style={{ "--share": `${Math.max(0, Number(row.value)) / longest}` }}>
               <Link href={only(row.group[by])} title={nameOf(row)}>
-                <Swatch color={COLORS[i] ?? "--previous"} />
+                <Swatch color={colorOf(row)} />
                 <bdi class="clip">{nameOf(row)}</bdi>
+                {row.ended && <small>ended</small>}
               </Link>
             </th>
-            <td>{exact(row.value)}</td>
-            {hasShares && <td>{percent(Number(row.value) / Number(total))}</td>}
+            {cells(row.value)}
           </tr>
         ))}
+        {others !== undefined && (
+          <tr>
+            <th scope="row" style={{ "--share": "0" }}>
+              <span class="muted">
+                <bdi>Others</bdi>
+              </span>
+            </th>
+            {cells(others)}
+          </tr>
+        )}
       </tbody>
     </table>
   );

@@ -1,7 +1,6 @@
 import { useMemo } from "preact/hooks";
-import type { Usage, UsageRow } from "../api/usage";
-import { useQuery } from "../api/useQuery";
-import { Chart, TooltipLine } from "../components/Chart";
+import type { UsageRow } from "../api/usage";
+import { Chart, Swatch, TooltipLine } from "../components/Chart";
 import { IconButton } from "../components/Icon";
 import { Loaded } from "../components/Loaded";
 import { COLORS, type Drawing, type Series } from "../components/plot";
@@ -9,27 +8,30 @@ import { Tabs } from "../components/Tabs";
 import { TierBadge } from "../components/TierBadge";
 import { IntervalPicker } from "../controls/IntervalPicker";
 import { navigate } from "../state/url";
-import { downloadCSV } from "../text/csv";
+import { OTHERS } from "../text/csv";
 import { compact, exact, NONE } from "../text/numbers";
 import { bucketLabel, tickLabels } from "../text/time";
+import { downloadUsage } from "./download";
 import type { UsageScope } from "./scope";
+import type { Layers, useLayers } from "./useLayers";
 
-export function UsageChart({ scope }: { scope: UsageScope }) {
-  const { query, interval, by, title } = scope;
-  const charted = { ...query, interval: interval === "minute" ? "1m" : interval };
-  const whole = useQuery<Usage>("/usage/query", charted, { together: true });
-  const groups = useQuery<Usage>(
-    "/usage/query",
-    { ...charted, group_by: [by], limit: COLORS.length },
-    { together: true },
-  );
-  const all = whole.reply?.data[0];
+interface Props extends ReturnType<typeof useLayers> {
+  scope: UsageScope;
+}
 
-  const download = () =>
-    downloadCSV(`usage-by-${interval}`, [
-      ["time", query.aggregate],
-      ...(all?.points ?? []).map(({ time, value }) => [time, value]),
+export function UsageChart({ scope, whole, leaders, layers }: Props) {
+  const { query, interval, by, title, nameOf } = scope;
+  const total = whole.reply?.data[0];
+
+  function download() {
+    if (!layers.reply || !whole.reply) return;
+    const { all, groups, others } = layers.reply;
+    const columns = [...groups, ...(others ? [others] : []), all];
+    downloadUsage(scope, interval, whole.reply.meta, [
+      ["time", ...groups.map((group) => `${by}: ${nameOf(group)}`), ...(others ? [OTHERS] : []), query.aggregate],
+      ...(all.points ?? []).map(({ time }, i) => [time, ...columns.map(({ points }) => points?.[i]?.value)]),
     ]);
+  }
 
   return (
     <section class="card headline" aria-label="Usage over time">
@@ -38,7 +40,7 @@ export function UsageChart({ scope }: { scope: UsageScope }) {
           <span class="label">
             {query.metric}: {title.toLowerCase()}
           </span>
-          <b class={all || whole.error ? undefined : "pending"}>{all ? exact(all.value) : whole.error && NONE}</b>
+          <b class={total || whole.error ? undefined : "pending"}>{total ? exact(total.value) : whole.error && NONE}</b>
         </div>
         <Tabs
           name="Aggregate"
@@ -48,57 +50,77 @@ export function UsageChart({ scope }: { scope: UsageScope }) {
         />
       </header>
       <div class="chart-frame">
-        <Loaded load={all ? groups : whole}>
-          {({ data }) => all && <Stack scope={scope} all={all} groups={data} />}
-        </Loaded>
+        <Loaded load={layers}>{(reply) => <Stack scope={scope} layers={reply} />}</Loaded>
       </div>
+      <ul class="legend">
+        {layers.reply &&
+          linesOf(scope, layers.reply).map(({ name, color }, i) => (
+            <li key={i}>
+              <Swatch color={color} />
+              <bdi class="clip">{name}</bdi>
+            </li>
+          ))}
+      </ul>
       <footer>
         <TierBadge subject="Total" named asked={whole} />
-        <TierBadge subject="Chart" named asked={groups} />
+        <TierBadge subject="Chart" named asked={leaders} />
         <div class="actions">
           <IntervalPicker interval={interval} period={whole.reply?.meta} />
-          <IconButton icon="download" label="Download the chart as CSV" disabled={!all} onClick={download} />
+          <IconButton icon="download" label="Download the chart as CSV" disabled={!layers.reply} onClick={download} />
         </div>
       </footer>
     </section>
   );
 }
 
-interface StackProps {
-  scope: UsageScope;
-  all: UsageRow;
-  groups: UsageRow[];
+interface Line {
+  name: string;
+  color: string;
+  row: UsageRow;
+}
+
+/** What is drawn. Groups that add up show the whole as their height; otherwise it is a line of its own. */
+function linesOf({ adds, nameOf }: UsageScope, { all, groups, others }: Layers): Line[] {
+  const lines = groups.map((row, i) => ({ name: nameOf(row), color: COLORS[i] ?? "", row }));
+  if (!adds) return [...lines, { name: "All", color: "--muted", row: all }];
+  return others ? [...lines, { name: "Others", color: "--previous", row: others }] : lines;
 }
 
 const valuesOf = ({ points = [] }: UsageRow) => points.map(({ value }) => Number(value));
 
-/** Each bar runs from zero and hides the foot of the one before, so what shows of the whole is the other groups. */
-function stacked(all: UsageRow, groups: UsageRow[]): Series[] {
-  const [above, below] = [valuesOf(all).fill(0), valuesOf(all).fill(0)];
-  const layers = groups.map((group, layer): Series => {
-    const values = valuesOf(group).map((value, i) => {
+/** Each bar runs from zero and hides the foot of the one before. */
+function stacked(lines: Line[]): Series[] {
+  const [above, below]: [number[], number[]] = [[], []];
+  const bars = lines.map(({ row, color }): Series => {
+    const values = valuesOf(row).map((value, i) => {
       const side = value < 0 ? below : above;
       side[i] = (side[i] ?? 0) + value;
       return side[i];
     });
-    return { look: "bars", color: COLORS[layer] ?? "", values };
+    return { look: "bars", color, values };
   });
-  return [{ look: "bars", color: "--previous", values: valuesOf(all) }, ...layers.reverse()];
+  return bars.reverse();
 }
 
-function Stack({ scope, all, groups }: StackProps) {
-  const { interval, adds, nameOf, query } = scope;
+function Stack({ scope, layers }: { scope: UsageScope; layers: Layers }) {
+  const { interval, adds, query } = scope;
+  const { all } = layers;
   const points = all.points ?? [];
-  const drawing = useMemo(
-    (): Drawing => ({
+  const lines = linesOf(scope, layers);
+  const drawing = useMemo((): Drawing => {
+    const apart = ({ row, color }: Line): Series => ({
+      look: row === all ? "area" : "line",
+      color,
+      values: valuesOf(row),
+    });
+    // With no group at all, the axes still need a series.
+    const drawn = lines.length > 0 ? lines : [{ name: "", color: "--previous", row: all }];
+    return {
       ticks: tickLabels(points, interval),
       formatAxis: compact,
-      series: adds
-        ? stacked(all, groups)
-        : groups.map((group, i) => ({ look: "line", color: COLORS[i] ?? "", values: valuesOf(group) })),
-    }),
-    [all, groups],
-  );
+      series: adds ? stacked(drawn) : drawn.map(apart).reverse(),
+    };
+  }, [layers]);
   const at = (row: UsageRow, index: number) => exact(row.points?.[index]?.value ?? 0);
   return (
     <Chart
@@ -107,10 +129,10 @@ function Stack({ scope, all, groups }: StackProps) {
       tooltip={(index) => (
         <>
           <h3>{bucketLabel(points[index]?.time ?? "", interval)}</h3>
-          {groups.map((group, i) => (
-            <TooltipLine key={i} color={COLORS[i]} label={nameOf(group)} value={at(group, index)} />
+          {lines.map(({ name, color, row }, i) => (
+            <TooltipLine key={i} color={color} label={name} value={at(row, index)} />
           ))}
-          <TooltipLine label="All" value={at(all, index)} />
+          {adds && <TooltipLine label="All" value={at(all, index)} />}
         </>
       )}
     />

@@ -11,6 +11,7 @@ import { useUsageScope } from "./scope";
 import { UsageBreakdown } from "./UsageBreakdown";
 import { UsageChart } from "./UsageChart";
 import { UsageToolbar } from "./UsageToolbar";
+import { useLayers } from "./useLayers";
 
 export function UsagePage() {
   const wanted = useParams().get("metric");
@@ -26,13 +27,14 @@ export function UsagePage() {
 
 function Metered({ metrics, metric }: { metrics: UsageMetric[]; metric: UsageMetric }) {
   const scope = useUsageScope(metric);
+  const chart = useLayers(scope);
   return (
     <>
       <h1 class="unseen">Usage</h1>
-      <UsageToolbar metrics={metrics} scope={scope} />
+      <UsageToolbar metrics={metrics} scope={scope} answered={chart.whole.reply?.meta} />
       <div class="stack">
-        <UsageChart scope={scope} />
-        <UsageBreakdown scope={scope} />
+        <UsageChart scope={scope} {...chart} />
+        <UsageBreakdown scope={scope} charted={chart.layers.reply?.groups ?? []} />
       </div>
     </>
   );

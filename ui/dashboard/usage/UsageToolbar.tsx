@@ -1,4 +1,4 @@
-import type { List } from "../api/types";
+import type { List, Period } from "../api/types";
 import type { UsageMetric } from "../api/usage";
 import { useGet } from "../api/useQuery";
 import { IconButton } from "../components/Icon";
@@ -11,12 +11,18 @@ import { withFilters } from "../state/filters";
 import { useProject } from "../state/project";
 import { useSession } from "../state/session";
 import { navigate } from "../state/url";
-import { describeFilter } from "../text/fields";
+import { describeFilter, filterWords } from "../text/fields";
 import type { UsageScope } from "./scope";
 
 const LONGEST_MENU = 1000;
 
-export function UsageToolbar({ metrics, scope }: { metrics: UsageMetric[]; scope: UsageScope }) {
+interface Props {
+  metrics: UsageMetric[];
+  scope: UsageScope;
+  answered?: Period;
+}
+
+export function UsageToolbar({ metrics, scope, answered }: Props) {
   const { metric, tenant, filters } = scope.query;
   return (
     <div class="toolbar">
@@ -31,14 +37,14 @@ export function UsageToolbar({ metrics, scope }: { metrics: UsageMetric[]; scope
         {filters.map((filter, i) => (
           <Chip
             key={i}
-            words={describeFilter(filter)}
+            words={filter.field === "country" ? describeFilter(filter) : filterWords(filter)}
             onRemove={() => navigate(withFilters(filters.toSpliced(i, 1)))}
           />
         ))}
       </div>
       <div class="controls end">
         <IconButton icon="refresh" label="Refresh" onClick={useProject().refresh} />
-        <RangePicker />
+        <RangePicker answered={answered} />
         <ViewOptions />
       </div>
     </div>

@@ -4,7 +4,7 @@ import { useFilters } from "../state/filters";
 import { type PeriodQuery, usePeriod } from "../state/period";
 import { useSession } from "../state/session";
 import { useParams } from "../state/url";
-import { valueLabel } from "../text/fields";
+import { NOT_SET, valueLabel } from "../text/fields";
 import { INTERVAL_MS, type Interval } from "../text/time";
 
 const AGGREGATES: Record<UsageMetric["type"], Record<string, string>> = {
@@ -44,10 +44,8 @@ export function useUsageScope(metric: UsageMetric) {
     adds: aggregate !== "min" && aggregate !== "max",
     dimensions,
     by,
-    nameOf: (row: UsageRow) => valueLabel(by, row.group[by] ?? ""),
+    nameOf: ({ group }: UsageRow) => (group[by] ? valueLabel(by, group[by]) : NOT_SET),
   };
 }
 
 export type UsageScope = ReturnType<typeof useUsageScope>;
-
-/** The groups that the chart tells apart. */

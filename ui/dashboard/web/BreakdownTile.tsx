@@ -21,7 +21,7 @@ const GROUPS = {
   },
   sources: {
     title: "Sources",
-    tabs: { referring_domain: "Referrers", channel: "Channels", utm_campaign: "Campaigns" },
+    tabs: { source: "Top", referring_domain: "Referrers", channel: "Channels", utm_campaign: "Campaigns" },
     more: ["utm_source", "utm_medium", "utm_term", "utm_content", "utm_source_medium_campaign", "referring_url"],
   },
   locations: {

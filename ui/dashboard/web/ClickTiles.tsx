@@ -19,6 +19,7 @@ const EXTERNAL_CLICKS: Listing = {
   query: {},
   heading: "Link",
   label: (url) => url.replace(/^https:\/\//, ""),
+  relabels: true,
   columns: columnsOf("visitors", "clicks"),
   empty: "No clicks on links to other sites here.",
 };
@@ -33,6 +34,7 @@ export function ElementsTile() {
     query: { url: useParams().get("url") ?? undefined },
     heading: "Element",
     label: elementLabel,
+    relabels: true,
     columns: columnsOf("clicks", "visitors"),
     empty: "No clicks here.",
   };

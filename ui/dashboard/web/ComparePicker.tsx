@@ -1,18 +1,23 @@
+import type { Period } from "../api/types";
 import { Icon } from "../components/Icon";
 import { Link } from "../components/Link";
 import { Popover } from "../components/Popover";
 import { DateRange } from "../controls/DateRange";
+import { daysOf, labelOf, useZone } from "../state/period";
 import { hrefWith, navigate } from "../state/url";
 import { lookup } from "../text/lookup";
-import { periodLabel } from "../text/time";
 import { useComparison } from "./scope";
 
 const COMPARISONS = { previous: "vs previous period", year: "vs a year before", off: "No comparison" };
 
-export function ComparePicker() {
+/** `answered` is the period that the server compared with. */
+export function ComparePicker({ answered }: { answered?: Period }) {
+  const zone = useZone();
   const comparison = useComparison();
   const custom = typeof comparison === "string" ? undefined : comparison;
-  const label = custom ? `vs ${periodLabel(custom.from, custom.to)}` : lookup(COMPARISONS, `${comparison}`);
+  const label = custom ? `vs ${labelOf(custom, zone)}` : lookup(COMPARISONS, `${comparison}`);
+  const period = custom ?? answered;
+  const chosen = (compare: string) => ({ compare, zoom_compare: "" });
   return (
     <Popover
       name={`Comparison: ${label}`}
@@ -25,12 +30,15 @@ export function ComparePicker() {
     >
       <div class="menu">
         {Object.entries(COMPARISONS).map(([name, title]) => (
-          <Link key={name} href={hrefWith({ compare: name })} current={name === comparison}>
+          <Link key={name} href={hrefWith(chosen(name))} current={name === comparison}>
             {title}
           </Link>
         ))}
       </div>
-      <DateRange {...custom} onChoose={({ from, to }) => navigate({ compare: `${from}..${to}` })} />
+      <DateRange
+        {...(period && daysOf(period, zone))}
+        onChoose={({ from, to }) => navigate(chosen(`${from}..${to}`))}
+      />
     </Popover>
   );
 }

@@ -1,7 +1,8 @@
-import { useLayoutEffect, useState } from "preact/hooks";
-import { useQuery } from "../api/useQuery";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Asked } from "../api/useQuery";
 import type { Reply, Row } from "../api/web";
 import { Dialog } from "../components/Dialog";
+import { Estimated } from "../components/Estimated";
 import { Input } from "../components/Form";
 import { Icon } from "../components/Icon";
 import { Empty, Loaded } from "../components/Loaded";
@@ -10,80 +11,101 @@ import { useProject } from "../state/project";
 import { amend, navigate, useParams } from "../state/url";
 import { downloadCSV } from "../text/csv";
 import { exact, plural } from "../text/numbers";
-import { csvOf, type Listing } from "./listing";
-import { NO_DETAILS, type Order, RankTable } from "./RankTable";
-import { useScope } from "./scope";
+import { csvOf, hasEstimates, type Listing, othersOf } from "./listing";
+import { NO_DETAILS, RankTable } from "./RankTable";
+import { LIMITS, MOST_ROWS, useDetails } from "./useDetails";
 
-const LIMITS = [100, 1000, 10_000] as const;
-
-/** The address has the order as "views", or "-views" for descending. */
-function orderOf(sort: string): Order {
-  return sort.startsWith("-") ? { field: sort.slice(1), direction: "desc" } : { field: sort, direction: "asc" };
+interface Props {
+  title: string;
+  listing: Listing;
+  /** The tile's own short list. */
+  leaders: Asked<Reply<Row[]>>;
 }
 
-/** A list at length. The server sorts and searches it, so that rows past the limit take part. */
-export function Details({ title, listing }: { title: string; listing: Listing }) {
+/** A list at length. */
+export function Details({ title, listing, leaders }: Props) {
   const { name } = useProject();
   const params = useParams();
-  const scope = useScope();
-  const order = orderOf(params.get("sort") ?? `-${listing.columns[0]?.name}`);
-  const search = params.get("search") ?? "";
-  // The server knows neither the names of countries nor a filter on what was clicked.
-  const searchHere = search !== "" && (!listing.field || listing.field === "country");
-  const limit = searchHere ? LIMITS[2] : (LIMITS.find((each) => `${each}` === params.get("limit")) ?? LIMITS[0]);
-  const matching = {
-    field: listing.field,
-    op: "matches",
-    values: [`(?i)${search.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}`],
-  };
-
-  const asked = useQuery<Reply<Row[]>>(listing.route, {
-    ...scope,
-    ...listing.query,
-    ...(search && !searchHere && { filters: [...(scope.filters ?? []), matching] }),
-    order_by: [order],
-    limit,
-  });
-  const found = ({ value }: Row) => `${value} ${listing.label(value)}`.toLowerCase().includes(search.toLowerCase());
-  const rows = (searchHere ? asked.reply?.data.filter(found) : asked.reply?.data) ?? [];
-  const cut = asked.reply?.data.length === limit;
+  const { asked, order, search, size, floor, limit, rows, hidden, cut, partial } = useDetails(listing, leaders);
+  const { reply } = asked;
   const next = LIMITS.find((each) => each > limit);
+  const unit = size?.label.toLowerCase();
 
   const sortBy = (field: string) => {
     const descending = field === order.field ? order.direction === "asc" : field !== "value";
     amend({ sort: descending ? `-${field}` : field });
   };
+  const download = () =>
+    reply &&
+    downloadCSV([name, listing.field ?? params.get("details")], reply.meta, [
+      ...csvOf(listing, rows, reply.meta),
+      ...(hidden ? othersOf(listing, reply, hidden) : []),
+    ]);
+
+  function whyEmpty() {
+    const large = floor > 1 ? ` with at least ${exact(floor)} ${unit}` : "";
+    if (search) return `Nothing${large} holds “${search}”.`;
+    return large ? `There is no row${large}.` : listing.empty;
+  }
 
   return (
     <Dialog title={title} size="large" onClose={() => navigate(NO_DETAILS)}>
-      <div class="row">
-        <Search search={search} />
+      <div class="row details-tools">
+        <Typed
+          type="search"
+          name="Search"
+          placeholder="Search"
+          value={params.get("search") ?? ""}
+          onPause={(typed) => amend({ search: typed })}
+        />
+        {size && (
+          // biome-ignore lint/a11y/noLabelWithoutControl: Typed is the control
+          <label class="floor">
+            At least
+            <Typed
+              type="number"
+              name={`Minimum ${unit}`}
+              placeholder="1"
+              value={floor ? `${floor}` : ""}
+              onPause={(typed) => amend({ min: `${Math.max(0, Math.ceil(Number(typed)))}` })}
+            />
+            {unit}
+          </label>
+        )}
         <button
           type="button"
           class="button"
           aria-label="Download these rows as CSV"
           disabled={rows.length === 0}
-          onClick={() => downloadCSV(`${name}-${listing.field ?? params.get("details")}`, csvOf(listing, rows))}
+          onClick={download}
         >
           <Icon name="download" /> CSV
         </button>
       </div>
       <div class="scroller">
         <Loaded load={asked}>
-          {({ previous }) =>
+          {({ previous, meta }) =>
             rows.length === 0 ? (
-              <Empty>{search ? `Nothing holds “${search}”.` : listing.empty}</Empty>
+              <Empty>{whyEmpty()}</Empty>
             ) : (
-              <RankTable listing={listing} rows={rows} previous={previous} sorting={{ order, by: sortBy }} />
+              <RankTable
+                listing={listing}
+                rows={rows}
+                previous={previous}
+                meta={meta}
+                sorting={{ order, by: sortBy }}
+              />
             )
           }
         </Loaded>
       </div>
       <footer>
         <TierBadge subject={title} asked={asked} />
+        {hasEstimates(listing, reply?.meta) && <Estimated />}
         <div class="actions">
           <span class="muted" role="status">
-            {asked.reply && (cut ? `Top ${exact(limit)}` : plural(rows.length, "row"))}
+            {reply && (cut ? `First ${exact(limit)}` : plural(rows.length, "row"))}
+            {partial && `, from a list cut at ${exact(MOST_ROWS)}`}
           </span>
           {cut && next && (
             <button type="button" class="button" onClick={() => amend({ limit: `${next}` })}>
@@ -96,12 +118,26 @@ export function Details({ title, listing }: { title: string; listing: Listing })
   );
 }
 
-function Search({ search }: { search: string }) {
-  const [typed, setTyped] = useState(search);
-  useLayoutEffect(() => {
-    if (typed === search) return;
-    const pause = setTimeout(() => amend({ search: typed }), 250);
-    return () => clearTimeout(pause);
-  }, [typed]);
-  return <Input type="search" aria-label="Search" placeholder="Search" value={typed} onInput={setTyped} />;
+interface TypedProps {
+  type: "search" | "number";
+  name: string;
+  placeholder: string;
+  value: string;
+  onPause(typed: string): void;
+}
+
+/** A field that shows `value`, but for the moment between a keystroke and the pause after it. */
+function Typed({ name, value, onPause, ...rest }: TypedProps) {
+  const [typed, setTyped] = useState<string>();
+  const pause = useRef<number>(undefined);
+  useLayoutEffect(() => () => clearTimeout(pause.current), []);
+  function onInput(text: string) {
+    setTyped(text);
+    clearTimeout(pause.current);
+    pause.current = setTimeout(() => {
+      onPause(text);
+      setTyped(undefined);
+    }, 250);
+  }
+  return <Input {...rest} aria-label={name} min={0} value={typed ?? value} onInput={onInput} />;
 }

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { hasStatus, messageOf } from "../api/http";
 import type { Filter, Goal, List } from "../api/types";
 import { useGet, useQuery } from "../api/useQuery";
 import type { Reply, Row } from "../api/web";
@@ -7,14 +8,17 @@ import { Form } from "../components/Form";
 import { Icon } from "../components/Icon";
 import { Chip } from "../controls/Chip";
 import { FilterFields } from "../controls/FilterFields";
-import { useFilters, withFilters } from "../state/filters";
+import { withFilters } from "../state/filters";
 import { usePeriod } from "../state/period";
+import { useProject } from "../state/project";
+import { useSharedProperties } from "../state/session";
 import { navigate } from "../state/url";
-import { describeFilter, EVENT_FIELDS, PROPERTY, SESSION_FIELDS } from "../text/fields";
-import { useGoal } from "./scope";
+import { describeFilter, EVENT_FIELDS, PROPERTY, SESSION_FIELDS, valueLabel } from "../text/fields";
+import { fromForm, withLabels } from "../text/typed";
+import { useGoal, useWebFilters } from "./scope";
 
 export function FilterBar() {
-  const filters = useFilters();
+  const filters = useWebFilters();
   const goal = useGoal();
   const goals = useGet<List<Goal>>(goal ? "/goals" : null).reply?.data;
   // One past the last filter is a new one.
@@ -59,24 +63,36 @@ function FilterEditor({
   onSave(filter: Filter): void;
   onClose(): void;
 }) {
-  const [filter, setFilter] = useState(initial);
+  const [filter, setFilter] = useState(withLabels(initial));
+  const { call } = useProject();
+  const picksProperty = useSharedProperties() !== undefined;
   const common = useQuery<Reply<Row[]>>(
     "/web/breakdown",
     { ...usePeriod(), by: filter.field, limit: 100 },
     // A property's name is still being typed.
-    { wait: filter.field.startsWith(PROPERTY) && filter.field !== initial.field },
+    { wait: !picksProperty && filter.field.startsWith(PROPERTY) && filter.field !== initial.field },
   );
-  const save = () => {
-    onSave(filter);
+  const known = common.reply?.data.map(({ value }) => value) ?? [];
+
+  async function save() {
+    const meant = fromForm(filter, known);
+    // Only the server can tell a bad pattern, and it would fail every tile.
+    if (meant.op.endsWith("matches")) {
+      await call("POST", "/web/overview", { range: "1m", filters: [meant] }).catch((error) => {
+        if (hasStatus(error, 422))
+          throw new Error(messageOf(error).replace(/^Filter 1: (.)/, (_, first) => first.toUpperCase()));
+      });
+    }
+    onSave(meant);
     onClose();
-  };
+  }
   return (
     <Dialog title="Filter" onClose={onClose}>
       <Form action="Apply filter" onSubmit={save}>
         <FilterFields
           filter={filter}
           fields={{ ...EVENT_FIELDS, ...SESSION_FIELDS }}
-          suggestions={common.reply?.data.map(({ value }) => value).filter(Boolean)}
+          suggestions={known.map((value) => valueLabel(filter.field, value))}
           onChange={setFilter}
         />
       </Form>

@@ -7,7 +7,7 @@ import { Tile } from "../components/Tile";
 import { useProject } from "../state/project";
 import { hrefOf } from "../state/url";
 import { downloadCSV } from "../text/csv";
-import { columnsOf, csvOf, type Listing } from "./listing";
+import { columnsOf, csvOf, hasEstimates, type Listing } from "./listing";
 import { CONVERSION } from "./metrics";
 import { RankTable } from "./RankTable";
 import { useScope } from "./scope";
@@ -16,6 +16,7 @@ export function GoalsTile() {
   const { name, canManage } = useProject();
   const asked = useQuery<Reply<GoalRow[]>>("/web/goals", useScope(), { together: true });
   const goals = asked.reply?.data ?? [];
+  const meta = asked.reply?.meta;
   const asRows = (rows: GoalRow[] = []) => rows.map((row) => ({ ...row, value: row.name }));
   const listing: Listing = {
     ...asked,
@@ -29,6 +30,7 @@ export function GoalsTile() {
     <Tile
       title="Goals"
       asked={asked}
+      estimated={goals.length > 0 && hasEstimates(listing, meta)}
       controls={
         canManage && (
           <Link class="quiet" href={hrefOf({ project: name, page: "settings", section: "goals" })}>
@@ -41,12 +43,12 @@ export function GoalsTile() {
           icon="download"
           label="Download the goals as CSV"
           disabled={goals.length === 0}
-          onClick={() => downloadCSV(`${name}-goals`, csvOf(listing, asRows(goals)))}
+          onClick={() => meta && downloadCSV([name, "goals"], meta, csvOf(listing, asRows(goals), meta))}
         />
       }
     >
       <Loaded load={asked}>
-        {({ previous }) =>
+        {({ previous, meta }) =>
           goals.length === 0 ? (
             <Empty>{listing.empty}</Empty>
           ) : (
@@ -54,6 +56,7 @@ export function GoalsTile() {
               listing={listing}
               rows={asRows(goals)}
               previous={asRows(previous)}
+              meta={meta}
               onRow={(goal) => ({ goal: goals.find((each) => each.name === goal)?.id, metric: "" })}
             />
           )

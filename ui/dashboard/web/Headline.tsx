@@ -2,16 +2,17 @@ import type { ComponentChildren } from "preact";
 import { type Asked, useQuery } from "../api/useQuery";
 import type { MetricName, Numbers, Point, Reply } from "../api/web";
 import { Change } from "../components/Change";
+import { Estimated } from "../components/Estimated";
 import { IconButton } from "../components/Icon";
 import { Loaded } from "../components/Loaded";
 import { TierBadge } from "../components/TierBadge";
 import { IntervalPicker, useInterval } from "../controls/IntervalPicker";
 import { useProject } from "../state/project";
 import { useChoice } from "../state/url";
-import { downloadCSV } from "../text/csv";
-import { exact } from "../text/numbers";
+import { downloadCSV, headOf } from "../text/csv";
+import { about, exact } from "../text/numbers";
 import { intervalOf } from "../text/time";
-import { formatMetric, METRICS } from "./metrics";
+import { formatMetric, isEstimate, METRICS } from "./metrics";
 import { useGoal, useScope } from "./scope";
 import { TrafficChart } from "./TrafficChart";
 
@@ -27,15 +28,17 @@ export function Headline({ overview, children }: { overview: Asked<Reply<Numbers
   const chosen = useInterval();
   const series = useQuery<Reply<Point[]>>(
     "/web/timeseries",
-    { ...useScope(), goal, interval: chosen },
+    { ...useScope("whole"), goal, interval: chosen },
     { together: true },
   );
   const points = series.reply?.data ?? [];
+  const meta = series.reply?.meta;
   const interval = chosen ?? intervalOf(points);
 
   const download = () =>
-    downloadCSV(`${name}-by-${interval}`, [
-      ["time", ...names],
+    meta &&
+    downloadCSV([name, "by", interval], meta, [
+      ["time", ...names.map((each) => headOf(each, isEstimate(METRICS[each], meta)))],
       ...points.map((point) => [point.time, ...names.map((each) => point[each])]),
     ]);
 
@@ -61,6 +64,7 @@ export function Headline({ overview, children }: { overview: Asked<Reply<Numbers
       <footer>
         <TierBadge subject="Totals" named asked={overview} />
         <TierBadge subject="Chart" named asked={series} />
+        {isEstimate(METRICS.visitors, overview.reply?.meta) && <Estimated />}
         <div class="actions">
           <IntervalPicker interval={interval} period={overview.reply?.meta} />
           <IconButton icon="download" label="Download the chart as CSV" disabled={!series.reply} onClick={download} />
@@ -79,16 +83,20 @@ interface FigureProps {
 
 function Figure({ name, overview: { reply, error }, chosen, onChoose }: FigureProps) {
   const { label, lessIsBetter } = METRICS[name];
+  const estimated = isEstimate(METRICS[name], reply?.meta);
   const [value, previous] = [reply?.data[name], reply?.previous?.[name]];
   return (
     <button type="button" class="figure" data-metric={name} aria-pressed={chosen} onClick={onChoose}>
       <span class="label">{label}</span>
-      <b class={reply || error ? undefined : "pending"} title={value && value >= 1e6 ? exact(value) : undefined}>
-        {(reply || error) && formatMetric(name, value)}
+      <b
+        class={reply || error ? undefined : "pending"}
+        title={value && value >= 1e6 ? about(exact(value), estimated) : undefined}
+      >
+        {(reply || error) && formatMetric(name, value, reply?.meta)}
       </b>
       <span class="versus">
-        <Change value={value} previous={previous} lessIsBetter={lessIsBetter} />
-        {previous != null && <span>from {formatMetric(name, previous)}</span>}
+        <Change value={value} previous={previous} lessIsBetter={lessIsBetter} estimated={estimated} />
+        {previous != null && <span>from {formatMetric(name, previous, reply?.meta)}</span>}
       </span>
     </button>
   );

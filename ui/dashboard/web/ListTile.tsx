@@ -7,7 +7,7 @@ import { Empty, Loaded } from "../components/Loaded";
 import { Tile, useOffScreen } from "../components/Tile";
 import { hrefWith, useParams } from "../state/url";
 import { Details } from "./Details";
-import type { Listing } from "./listing";
+import { hasEstimates, type Listing } from "./listing";
 import { RankTable } from "./RankTable";
 import { useScope } from "./scope";
 
@@ -27,10 +27,11 @@ interface Props<Answer> {
 
 export function ListTile<Answer extends Reply<Row[]>>({ id, listing, leading, summary, ...tile }: Props<Answer>) {
   const [frame, offScreen] = useOffScreen();
+  const detailed = useParams().get("details") === id;
   const asked = useQuery<Answer>(
     listing.route,
     { ...useScope(), ...listing.query, limit: leading ? undefined : SHORT_LIST },
-    leading ? { together: true } : { wait: offScreen },
+    leading ? { together: true } : { wait: offScreen && !detailed },
   );
 
   function content(reply: Answer) {
@@ -40,7 +41,7 @@ export function ListTile<Answer extends Reply<Row[]>>({ id, listing, leading, su
     return (
       <>
         {summary?.(reply)}
-        <RankTable listing={listing} rows={reply.data} previous={reply.previous} />
+        <RankTable listing={listing} rows={reply.data} previous={reply.previous} meta={reply.meta} />
       </>
     );
   }
@@ -52,6 +53,7 @@ export function ListTile<Answer extends Reply<Row[]>>({ id, listing, leading, su
         class={leading ? "tall" : tile.class}
         frame={frame}
         asked={asked}
+        estimated={hasEstimates(listing, asked.reply?.meta)}
         actions={
           <Link class="quiet" href={hrefWith({ details: id })}>
             <Icon name="expand" /> Details<span class="unseen"> of {tile.title}</span>
@@ -60,9 +62,7 @@ export function ListTile<Answer extends Reply<Row[]>>({ id, listing, leading, su
       >
         <Loaded load={asked}>{content}</Loaded>
       </Tile>
-      {useParams().get("details") === id && (
-        <Details title={tile.title} listing={{ ...listing, ...listing.detailed }} />
-      )}
+      {detailed && <Details title={tile.title} listing={{ ...listing, ...listing.detailed }} leaders={asked} />}
     </>
   );
 }

@@ -1,16 +1,31 @@
 import { Empty } from "../components/Loaded";
+import { asOptions, Select } from "../components/Select";
 import { Tile } from "../components/Tile";
 import { ParamInput } from "../controls/ParamInput";
-import { useParams } from "../state/url";
+import { useSharedProperties } from "../state/session";
+import { navigate, useParams } from "../state/url";
 import { PROPERTY } from "../text/fields";
 import { ListTile } from "./ListTile";
 import { breakdown } from "./listing";
 import { useGoal } from "./scope";
 
 export function PropertiesTile() {
-  const property = useParams().get("property");
+  const wanted = useParams().get("property");
+  const shared = useSharedProperties();
+  const property = shared ? (shared.find((name) => name === wanted) ?? shared[0]) : wanted;
   const goal = useGoal();
-  const input = <ParamInput param="property" name="Property" placeholder="Name, such as plan" />;
+  if (shared?.length === 0) return null;
+  const input = shared ? (
+    <Select
+      name="Property"
+      class="plain"
+      value={property ?? ""}
+      options={asOptions(shared)}
+      onChange={(chosen) => navigate({ property: chosen })}
+    />
+  ) : (
+    <ParamInput param="property" name="Property" placeholder="Name, such as plan" />
+  );
   if (!property) {
     return (
       <Tile title="Properties" controls={input}>

@@ -1,28 +1,32 @@
+import type { Meta } from "../api/types";
 import type { Row } from "../api/web";
 import { Change } from "../components/Change";
 import { Link } from "../components/Link";
 import { narrowed, useFilters } from "../state/filters";
 import { type Changes, hrefWith } from "../state/url";
-import { flagOf } from "../text/fields";
+import { flagOf } from "../text/countries";
 import type { Listing } from "./listing";
+import { isEstimate } from "./metrics";
 
 export interface Order {
   field: string;
   direction: "asc" | "desc";
 }
 
-export const NO_DETAILS = { details: "", sort: "", search: "", limit: "" };
+export const NO_DETAILS = { details: "", sort: "", search: "", limit: "", min: "" };
 
 interface Props {
   listing: Listing;
   rows: Row[];
   previous?: Row[];
+  meta: Meta;
   /** What a click on a row does, in place of filtering by it. */
   onRow?(value: string): Changes;
+  /** A list that can be sorted also numbers its rows. */
   sorting?: { order: Order; by(field: string): void };
 }
 
-export function RankTable({ listing, rows, previous, onRow, sorting }: Props) {
+export function RankTable({ listing, rows, previous, meta, onRow, sorting }: Props) {
   const { field, columns, heading, label } = listing;
   const filters = useFilters();
   const [lead] = columns;
@@ -66,7 +70,7 @@ export function RankTable({ listing, rows, previous, onRow, sorting }: Props) {
   };
 
   return (
-    <table class="ranks">
+    <table class={sorting ? "ranks numbered" : "ranks"}>
       <thead>
         <tr>
           {head("value", heading)}
@@ -81,19 +85,21 @@ export function RankTable({ listing, rows, previous, onRow, sorting }: Props) {
         </tr>
       </thead>
       <tbody>
-        {rows.map((row) => (
+        {rows.map((row, place) => (
           <tr key={row.value}>
             <th scope="row" style={{ "--share": `${(lead?.value(row) ?? 0) / longest}` }}>
+              {sorting && <small class="place">{place + 1}</small>}
               {name(row.value)}
             </th>
             {columns.map((column, i) => [
-              <td key={column.name}>{column.show(row)}</td>,
+              <td key={column.name}>{column.show(row, meta)}</td>,
               i === 0 && compared && (
                 <td key="change" class="compared">
                   <Change
                     value={column.value(row)}
                     previous={before.get(row.value)}
                     lessIsBetter={column.lessIsBetter}
+                    estimated={isEstimate(column, meta)}
                   />
                 </td>
               ),

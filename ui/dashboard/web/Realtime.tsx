@@ -5,13 +5,19 @@ import { Chart, TooltipLine } from "../components/Chart";
 import { Loaded } from "../components/Loaded";
 import type { Drawing } from "../components/plot";
 import { Tile } from "../components/Tile";
-import { compact, exact, plural } from "../text/numbers";
+import { about, compact, plural } from "../text/numbers";
 import { tickLabels } from "../text/time";
+import { formatMetric, isEstimate, METRICS } from "./metrics";
 import { useScope } from "./scope";
 
 export function useRealtime() {
   const { filters, timezone, include_bots } = useScope();
   return useQuery<Realtime>("/web/realtime", { filters, timezone, include_bots }, { everySeconds: 15 });
+}
+
+export function currentVisitors({ reply }: Asked<Realtime>) {
+  const visitors = reply?.data.visitors ?? 0;
+  return about(plural(visitors, "visitor"), visitors > 0 && isEstimate(METRICS.visitors, reply?.meta));
 }
 
 export function RealtimeTile({ realtime }: { realtime: Asked<Realtime> }) {
@@ -20,16 +26,15 @@ export function RealtimeTile({ realtime }: { realtime: Asked<Realtime> }) {
     <Tile
       title="Realtime"
       asked={realtime}
-      controls={
-        visitors !== undefined && <span class="muted">{plural(visitors, "visitor")} in the last 5 minutes</span>
-      }
+      estimated={isEstimate(METRICS.visitors, realtime.reply?.meta)}
+      controls={visitors !== undefined && <span class="muted">{currentVisitors(realtime)} in the last 5 minutes</span>}
     >
-      <Loaded load={realtime}>{({ data }) => <Minutes minutes={data.minutes} />}</Loaded>
+      <Loaded load={realtime}>{(reply) => <Minutes {...reply} />}</Loaded>
     </Tile>
   );
 }
 
-function Minutes({ minutes }: Pick<Realtime["data"], "minutes">) {
+function Minutes({ data: { minutes }, meta }: Realtime) {
   const drawing = useMemo(
     (): Drawing => ({
       ticks: tickLabels(minutes, "minute"),
@@ -45,8 +50,8 @@ function Minutes({ minutes }: Pick<Realtime["data"], "minutes">) {
       tooltip={(index) => (
         <>
           <h3>{drawing.ticks[index]}</h3>
-          <TooltipLine label="Visitors" value={exact(minutes[index]?.visitors ?? 0)} />
-          <TooltipLine label="Views" value={exact(minutes[index]?.views ?? 0)} />
+          <TooltipLine label="Visitors" value={formatMetric("visitors", minutes[index]?.visitors, meta)} />
+          <TooltipLine label="Views" value={formatMetric("views", minutes[index]?.views, meta)} />
         </>
       )}
     />

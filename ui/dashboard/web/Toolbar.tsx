@@ -1,3 +1,4 @@
+import type { Meta } from "../api/types";
 import type { Asked } from "../api/useQuery";
 import type { Realtime } from "../api/web";
 import { Check } from "../components/Form";
@@ -6,12 +7,12 @@ import { RangePicker } from "../controls/RangePicker";
 import { ViewOptions } from "../controls/ViewOptions";
 import { useProject } from "../state/project";
 import { navigate } from "../state/url";
-import { plural } from "../text/numbers";
 import { ComparePicker } from "./ComparePicker";
 import { FilterBar } from "./FilterBar";
+import { currentVisitors } from "./Realtime";
 import { useScope } from "./scope";
 
-export function Toolbar({ realtime }: { realtime: Asked<Realtime> }) {
+export function Toolbar({ realtime, meta }: { realtime: Asked<Realtime>; meta?: Meta }) {
   const bots = Boolean(useScope().include_bots);
   const visitors = realtime.reply?.data.visitors;
   return (
@@ -20,14 +21,14 @@ export function Toolbar({ realtime }: { realtime: Asked<Realtime> }) {
         <FilterBar />
         {visitors !== undefined && (
           <span class={visitors ? "live" : "live idle"} title="With a view in the last 5 minutes">
-            {plural(visitors, "visitor")} now
+            {currentVisitors(realtime)} now
           </span>
         )}
       </div>
       <div class="controls end">
         <IconButton icon="refresh" label="Refresh" onClick={useProject().refresh} />
-        <RangePicker />
-        <ComparePicker />
+        <RangePicker answered={meta} />
+        <ComparePicker answered={meta?.previous} />
         <ViewOptions note={bots ? "with bots" : undefined}>
           <Check checked={bots} onChange={(checked) => navigate({ include_bots: checked ? "1" : "" })}>
             Include bots

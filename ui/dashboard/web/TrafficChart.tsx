@@ -1,12 +1,13 @@
 import { useMemo } from "preact/hooks";
+import type { Period } from "../api/types";
 import type { MetricName, Point, Reply } from "../api/web";
 import { Chart, TooltipLine } from "../components/Chart";
 import type { Drawing } from "../components/plot";
-import { NO_PERIOD } from "../state/period";
 import { navigate } from "../state/url";
 import { compact, count, percent } from "../text/numbers";
-import { bucketLabel, type Interval, tickLabels } from "../text/time";
+import { bucketLabel, type Interval, periodLabel, tickLabels } from "../text/time";
 import { formatMetric, METRICS } from "./metrics";
+import { spanOf, zoomedIn } from "./zoom";
 
 interface Props {
   reply: Reply<Point[]>;
@@ -43,40 +44,44 @@ function draw({ reply, metric, interval }: Props): Drawing {
   };
 }
 
+/** A week or a month may be cut, or moved to match the one that it is compared with, so its days are named. */
+function spanLabel({ from, to }: Period, interval: Interval) {
+  const wholeMonth = [from, to].every((time) => time.includes("-01T00:00:00"));
+  if (interval === "week" || (interval === "month" && !wholeMonth)) return periodLabel(from, to);
+  return bucketLabel(from, interval);
+}
+
 export function TrafficChart(props: Props) {
   const { reply, metric, interval } = props;
   const { data, previous, meta } = reply;
   const drawing = useMemo(() => draw(props), [reply, metric, interval]);
 
-  const line = (point: Point | undefined, color: string) =>
-    point && (
-      <TooltipLine
-        color={color}
-        label={bucketLabel(point.time, interval)}
-        value={formatMetric(metric, point[metric])}
-      />
+  const line = (points: Point[] | undefined, index: number, whole: Period | undefined, color: string) => {
+    const span = spanOf(points, index, whole);
+    return (
+      span && (
+        <TooltipLine
+          color={color}
+          label={spanLabel(span, interval)}
+          value={formatMetric(metric, points?.[index]?.[metric], meta)}
+        />
+      )
     );
-
-  function zoomIn(index: number) {
-    const from = (index > 0 && data[index]?.time) || meta.from;
-    const to = data[index + 1]?.time ?? meta.to;
-    const asBound = (time: string) => (time.includes("T00:00:00") ? time.slice(0, 10) : time);
-    navigate({ ...NO_PERIOD, from: asBound(from), to: asBound(to) });
-  }
+  };
 
   return (
     <Chart
       name={`${METRICS[metric].label} by ${interval}`}
       drawing={drawing}
-      onPick={interval === "minute" ? undefined : zoomIn}
+      onPick={interval === "minute" ? undefined : (index) => navigate(zoomedIn(reply, index))}
       tooltip={(index) => (
         <>
           <h3>
             {METRICS[metric].label}
             {index === presentBucket(reply) && " so far"}
           </h3>
-          {line(data[index], "--accent")}
-          {line(previous?.[index], "--previous")}
+          {line(data, index, meta, "--accent")}
+          {line(previous, index, meta.previous, "--previous")}
         </>
       )}
     />

@@ -23,6 +23,7 @@ export function VitalsTile() {
       name: `${name}.${percentile}`,
       label,
       short: name.toUpperCase(),
+      isMean: true,
       value: (row) => row[name]?.[percentile],
       show: (row) => <Reading name={name} vital={row[name]} percentile={percentile} />,
     }),

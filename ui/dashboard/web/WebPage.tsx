@@ -1,12 +1,14 @@
+import type { Explored } from "../api/explore";
 import { useQuery } from "../api/useQuery";
 import type { Numbers, Reply } from "../api/web";
 import { Link } from "../components/Link";
+import { RefusedHostnames, useRefusedHostnames } from "../settings/RefusedHostnames";
 import { NO_PERIOD } from "../state/period";
 import { useSession } from "../state/session";
 import { hrefWith } from "../state/url";
 import { BreakdownTile } from "./BreakdownTile";
 import { ElementsTile, ExternalClicksTile, FrustrationTile } from "./ClickTiles";
-import { FirstEvent } from "./FirstEvent";
+import { ALL_EVENTS, countOf, FirstEvent, NoViews } from "./FirstEvent";
 import { GoalsTile } from "./GoalsTile";
 import { Headline } from "./Headline";
 import { PropertiesTile } from "./PropertiesTile";
@@ -15,20 +17,27 @@ import { useGoal, useScope } from "./scope";
 import { Toolbar } from "./Toolbar";
 import { VitalsTile } from "./VitalsTile";
 
+const ALL_VIEWS = { range: "all", include_bots: true };
+
 export function WebPage() {
   const scope = useScope();
   const overview = useQuery<Reply<Numbers>>("/web/overview", { ...scope, goal: useGoal() }, { together: true });
   const quiet = overview.reply?.data.views === 0 && !scope.filters;
-  const ever = useQuery<Reply<Numbers>>("/web/overview", ALL_TIME, { wait: !quiet });
+  const ever = useQuery<Reply<Numbers>>("/web/overview", ALL_VIEWS, { wait: !quiet });
   const viewsEver = quiet ? ever.reply?.data.views : undefined;
+  const noViews = useSession().kind !== "share" && viewsEver === 0;
+  const everything = useQuery<Explored>("/query", ALL_EVENTS, { wait: !noViews });
+  const events = noViews ? everything.reply : undefined;
   const realtime = useRealtime();
 
-  if (useSession().kind !== "share" && viewsEver === 0) return <FirstEvent query={ALL_TIME} />;
+  if (events && countOf(events) === 0) return <FirstEvent />;
   return (
     <>
       <h1 class="unseen">Web analytics</h1>
-      <Toolbar realtime={realtime} />
+      <Toolbar realtime={realtime} meta={overview.reply?.meta} />
       <div class="tiles">
+        {quiet && <Refusals />}
+        {events && <NoViews events={events} viewed={Boolean(realtime.reply?.data.visitors)} />}
         <Headline overview={overview}>
           {Boolean(viewsEver) && scope.range !== "all" && (
             <Link href={hrefWith({ ...NO_PERIOD, range: "all" })}>No views in this range. Show all time</Link>
@@ -50,4 +59,13 @@ export function WebPage() {
   );
 }
 
-const ALL_TIME = { range: "all", include_bots: true };
+/** Refused events may be why a range has no views. */
+function Refusals() {
+  const refused = useRefusedHostnames();
+  if (refused.hostnames.length === 0) return null;
+  return (
+    <div class="wide">
+      <RefusedHostnames {...refused} />
+    </div>
+  );
+}

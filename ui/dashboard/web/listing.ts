@@ -1,8 +1,10 @@
 import type { ComponentChildren } from "preact";
-import type { MetricName, Row } from "../api/web";
-import type { Cell } from "../text/csv";
+import type { Meta } from "../api/types";
+import type { MetricName, Reply, Row } from "../api/web";
+import { type Cell, headOf, OTHERS } from "../text/csv";
 import { fieldLabel, SESSION_FIELDS, valueLabel } from "../text/fields";
-import { CONVERSION, formatMetric, METRICS } from "./metrics";
+import { count } from "../text/numbers";
+import { CONVERSION, formatMetric, isEstimate, METRICS } from "./metrics";
 
 export interface Column {
   /** What order_by and a CSV file call it. */
@@ -10,8 +12,11 @@ export interface Column {
   label: string;
   short?: string;
   lessIsBetter?: boolean;
+  sketched?: boolean;
+  /** Whether it is a rate, a mean or a percentile, which says little of a small row. */
+  isMean?: boolean;
   value(row: Row): number | null | undefined;
-  show(row: Row): ComponentChildren;
+  show(row: Row, meta: Meta): ComponentChildren;
 }
 
 /** A ranked list: what to ask for and how to show it. The first column ranks the rows and sizes their bars. */
@@ -22,6 +27,8 @@ export interface Listing {
   /** The field that a click on a row filters by. */
   field?: string;
   label(value: string): string;
+  /** Whether a label can be other text than its value, which is all that the server knows. */
+  relabels?: boolean;
   columns: Column[];
   empty: string;
   /** What to say instead of listing one row with no value. */
@@ -34,8 +41,9 @@ export const columnsOf = (...names: MetricName[]): Column[] =>
   names.map((name) => ({
     name,
     ...METRICS[name],
+    isMean: METRICS[name].format !== count,
     value: (row) => row[name],
-    show: (row) => formatMetric(name, row[name]),
+    show: (row, meta) => formatMetric(name, row[name], meta),
   }));
 
 const PAGE_METRICS: MetricName[] = ["bounce_rate", "time_on_page", "time_on_page_p90", "scroll_depth"];
@@ -48,6 +56,7 @@ export function breakdown(by: string, goal: string | undefined, extra: MetricNam
     heading: fieldLabel(by),
     field: by,
     label: (value: string) => valueLabel(by, value),
+    relabels: by === "country",
     empty: "No views here.",
   };
   if (goal) {
@@ -75,9 +84,19 @@ export function breakdown(by: string, goal: string | undefined, extra: MetricNam
   };
 }
 
-export function csvOf({ heading, field, columns }: Listing, rows: Row[]): Cell[][] {
+export const hasEstimates = ({ columns }: Listing, meta?: Meta) => columns.some((column) => isEstimate(column, meta));
+
+export function csvOf({ heading, field, columns }: Listing, rows: Row[], meta: Meta): Cell[][] {
   return [
-    [field ?? heading.toLowerCase(), ...columns.map(({ name }) => name)],
+    [field ?? heading.toLowerCase(), ...columns.map((column) => headOf(column.name, isEstimate(column, meta)))],
     ...rows.map((row) => [row.value, ...columns.map((column) => column.value(row))]),
   ];
+}
+
+/** The line, if any, that makes a download add up: the reply's others and its `hidden` rows, in the columns that are sums. */
+export function othersOf({ columns }: Listing, { others = {} }: Reply<Row[]>, hidden: Row[]): Cell[][] {
+  const sums = columns.map(({ name, value }) =>
+    name in others ? [{ ...others, value: "" }, ...hidden].reduce((sum, row) => sum + (value(row) ?? 0), 0) : undefined,
+  );
+  return sums.some(Boolean) ? [[OTHERS, ...sums]] : [];
 }

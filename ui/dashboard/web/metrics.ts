@@ -1,5 +1,6 @@
+import type { Meta } from "../api/types";
 import type { MetricName } from "../api/web";
-import { count, duration, NONE, percent } from "../text/numbers";
+import { about, count, duration, NONE, percent } from "../text/numbers";
 
 interface Metric {
   label: string;
@@ -7,10 +8,12 @@ interface Metric {
   short?: string;
   format(value: number): string;
   lessIsBetter?: boolean;
+  /** Whether it is made from counts of visitors, which over much data come from a sketch. */
+  sketched?: boolean;
 }
 
 export const METRICS: Record<MetricName, Metric> = {
-  visitors: { label: "Visitors", format: count },
+  visitors: { label: "Visitors", format: count, sketched: true },
   views: { label: "Views", format: count },
   sessions: { label: "Sessions", format: count },
   bounce_rate: { label: "Bounce rate", short: "Bounce", format: percent, lessIsBetter: true },
@@ -18,9 +21,9 @@ export const METRICS: Record<MetricName, Metric> = {
   time_on_page: { label: "Time on page", short: "Time", format: duration },
   time_on_page_p90: { label: "Time on page, p90", short: "Time p90", format: duration },
   scroll_depth: { label: "Scroll depth", short: "Scroll", format: percent },
-  converting_visitors: { label: "Converted visitors", short: "Converted", format: count },
+  converting_visitors: { label: "Converted visitors", short: "Converted", format: count, sketched: true },
   conversions: { label: "Conversions", short: "Total", format: count },
-  conversion_rate: { label: "Conversion rate", short: "Rate", format: percent },
+  conversion_rate: { label: "Conversion rate", short: "Rate", format: percent, sketched: true },
   clicks: { label: "Clicks", format: count },
   samples: { label: "Reports", format: count },
   errors: { label: "Errors", format: count, lessIsBetter: true },
@@ -30,5 +33,9 @@ export const METRICS: Record<MetricName, Metric> = {
 
 export const CONVERSION: MetricName[] = ["converting_visitors", "conversions", "conversion_rate"];
 
-export const formatMetric = (name: MetricName, value: number | null | undefined) =>
-  value == null ? NONE : METRICS[name].format(value);
+export const isEstimate = ({ sketched }: { sketched?: boolean }, meta?: Meta) =>
+  sketched === true && meta?.uniques === "sketch";
+
+/** A sketch is never wrong about zero. */
+export const formatMetric = (name: MetricName, value: number | null | undefined, meta: Meta | undefined) =>
+  value == null ? NONE : about(METRICS[name].format(value), value !== 0 && isEstimate(METRICS[name], meta));

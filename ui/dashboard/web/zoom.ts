@@ -1,0 +1,24 @@
+import type { Period } from "../api/types";
+import type { Point, Reply } from "../api/web";
+import { NO_PERIOD } from "../state/period";
+import type { Changes } from "../state/url";
+import { asDay } from "../text/time";
+
+/** The part of a chart's period that one of its buckets counts. */
+export function spanOf(points: Point[] | undefined, index: number, whole?: Period): Period | undefined {
+  const start = points?.[index]?.time;
+  if (!start || !whole) return undefined;
+  return { from: index > 0 ? start : whole.from, to: points[index + 1]?.time ?? whole.to };
+}
+
+/** Narrows the range to a bucket, and the comparison to what the grey line shows for it. */
+export function zoomedIn({ data, previous, meta }: Reply<Point[]>, index: number): Changes {
+  const { from, to } = spanOf(data, index, meta) ?? meta;
+  const compared = spanOf(previous, index, meta.previous);
+  return {
+    ...NO_PERIOD,
+    from: asDay(from),
+    to: asDay(to),
+    zoom_compare: compared ? `${asDay(compared.from)}..${asDay(compared.to)}` : "off",
+  };
+}
