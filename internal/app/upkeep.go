@@ -24,6 +24,6 @@ func (a *App) ExpireEvents(ctx context.Context, now time.Time) error {
 			return nil
 		}
 		cutoff := project.RetentionCutoff(now, p.Settings.EventRetentionDays)
-		return errors.Join(a.Profiles.Expire(ctx, projectID, cutoff), a.Events.Expire(ctx, projectID, cutoff))
+		return errors.Join(a.Profiles.Expire(ctx, projectID, cutoff), a.Events.Changes.Expire(ctx, projectID, cutoff))
 	})
 }

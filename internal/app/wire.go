@@ -50,7 +50,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		Requests:   reads.Requests,
 		Rollups:    rollup.NewManager(db),
 		Columns:    columns,
-		Erasers:    []project.Eraser{events.EraseProject, reads.EraseProject},
+		Erasers:    []project.Eraser{events.Changes.EraseProject, reads.EraseProject},
 	})
 	a.wireUpkeep(config)
 	a.wireProfiles(config)

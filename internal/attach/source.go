@@ -193,6 +193,9 @@ func (s *Source) Watch(ctx context.Context, watch source.Watch) (source.Watched,
 	}
 }
 
+// Intact implements source.Source. A scan of a foreign table is of whatever it holds by then.
+func (*Source) Intact(context.Context) error { return nil }
+
 // Refresh implements source.Source.
 func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
 	owner, exists := s.store.projects.ByID(s.project.ID)

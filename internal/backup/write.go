@@ -15,18 +15,19 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
 // copied are in an order that needs no pause in the writes. Projects come first,
 // so that each has all its data. An event's update is stored before the event, so
-// profiles follow events. An erasure's record goes last, so it is read first.
-var copied = []sqlast.Name{"schema_migrations", "projects", "server_state", "attached_tables", "tuning", "erasures", "events", "profiles", "usage"}
+// profiles follow events. The record of an erasure or a removal goes last, so it is read first.
+var copied = []sqlast.Name{"schema_migrations", "projects", "server_state", "attached_tables", "tuning", "erasures", mvcc.RemovalsTable, "events", "profiles", "usage"}
 
 // leftEmpty hold what a server works out again, and the salts that must not outlive their day.
 // The indexes' catalog is written from each project's snapshot.
-var leftEmpty = []sqlast.Name{"buckets", "build_budgets", "requests", "sightings", "sighting_marks", "visitor_salts", index.CatalogTable}
+var leftEmpty = []sqlast.Name{"buckets", "build_budgets", "requests", "sightings", "sighting_marks", "visitor_salts", "journal", index.CatalogTable}
 
 // Source is a running Griddle.
 type Source struct {

@@ -43,6 +43,17 @@ func (w Window) Intersect(other Window) Window {
 	return w
 }
 
+// Span is the shortest window that holds both. An empty one adds nothing.
+func (w Window) Span(other Window) Window {
+	switch {
+	case w.Empty():
+		return other
+	case other.Empty():
+		return w
+	}
+	return Window{slices.MinFunc([]time.Time{w.From, other.From}, time.Time.Compare), slices.MaxFunc([]time.Time{w.To, other.To}, time.Time.Compare)}
+}
+
 // WholeHours is the run of UTC hours that lie wholly in w. It may be empty.
 func (w Window) WholeHours() Window { return Window{ceil(w.From, time.Hour), w.To.Truncate(time.Hour)} }
 

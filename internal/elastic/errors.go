@@ -12,6 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
@@ -57,6 +58,8 @@ func (h *Handler) explain(ctx context.Context, err error) *eserr.Error {
 		return eserr.New(http.StatusUnauthorized, "security_exception", "the key's project has been deleted")
 	case errors.Is(err, ingest.ErrBusy):
 		return eserr.New(http.StatusTooManyRequests, "es_rejected_execution_exception", "%v; no document was stored, so send the same request again", err)
+	case errors.Is(err, mvcc.ErrOvertaken):
+		return eserr.New(http.StatusServiceUnavailable, "unavailable_shards_exception", "%v; send the same request again", err)
 	case errors.Is(ctx.Err(), context.Canceled):
 		return eserr.New(statusClientClosed, "task_cancelled_exception", "the request was cancelled")
 	}

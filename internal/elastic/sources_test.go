@@ -90,6 +90,11 @@ func TestAProjectsOwnDataAppearsAsIndexes(t *testing.T) {
 		Want(200, `"key":"/a","doc_count":1`, `"@timestamp":"2026-03-01T10:00:00.000Z"`, `"bounced":false`)
 	c.do("POST /usage/_search", `{"aggs":{"v":{"sum":{"field":"value"}}}}`).Want(200, `"v":{"value":3`, `"tenant":"acme"`)
 	c.do("POST /events/_search", `{"query":{"term":{"event":"none"}},"aggs":{"i":{"terms":{"field":"_index"}}}}`).Want(200, `"buckets":[]`)
+	c.do("POST /events/_search", `{"aggs":{"d":{"cardinality":{"field":"properties.plan"}},"n":{"value_count":{"field":"properties.plan"}}}}`).
+		Want(200, `"d":{"value":1}`, `"n":{"value":1}`)
+	c.do("POST /usage/_count", `{"query":{"exists":{"field":"dimensions.user"}}}`).Want(200, `"count":0`)
+	c.project.Call(http.MethodPatch, "/settings", `{"path_rules":[{"pattern":"^/a$","replacement":"/b"}]}`).Want(200)
+	c.do("POST /events/_count", `{"query":{"term":{"page":"/b"}}}`).Want(200, `"count":1`)
 	c.do("GET /_count", "").Want(200, `"count":0`)
 	c.as(c.NewProject("other").Keys.Read, "GET /events/_count", "").Want(200, `"count":0`)
 }

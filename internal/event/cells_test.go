@@ -10,18 +10,19 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 // checkCells holds the store's cells against a count of the rows that they pin.
-func checkCells(t *testing.T, store *Store, db clickhouse.DB, projectID uint64) *Cells {
+func checkCells(t *testing.T, store *Store, db clickhouse.DB, projectID uint64) mvcc.Snapshot {
 	t.Helper()
-	cells, err := store.Cells(t.Context(), projectID)
+	cells, err := store.Changes.Latest(t.Context(), projectID)
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got []string
-	for _, c := range cells.All {
-		got = append(got, fmt.Sprintf("(%d,%d,%d,%d,%d)", c.Hour, c.AnchorHour, c.Count, c.HashSum, c.LastArrival))
+	for _, c := range CellsOf(cells) {
+		got = append(got, fmt.Sprintf("(%d,%d,%d,%d,%d)", c.Hour, c.Group, c.Count, c.HashSum, c.LastArrival))
 	}
 	want := lines(t, db, fmt.Sprintf(`
 		SELECT toString((toUInt32(hour), toUInt32(anchor_hour), count(), sum(row_hash), max(arrival)))
@@ -33,7 +34,7 @@ func checkCells(t *testing.T, store *Store, db clickhouse.DB, projectID uint64) 
 	return cells
 }
 
-func total(cells *Cells) uint64 { return cells.count(0, 1<<40) }
+func total(snapshot mvcc.Snapshot) uint64 { return CellsOf(snapshot).Rows() }
 
 // spread makes count views of one session, step apart from start on.
 func spread(prefix string, count int, start time.Time, step time.Duration) []Input {
@@ -51,15 +52,16 @@ func TestCellsComeFromTheProjectionAndThenFromMemory(t *testing.T) {
 	mustWrite(t, openStore(t, db, Options{}), 1, spread("e", 20_000, noon, time.Second)...)
 
 	store := openStore(t, db, Options{})
+	const tag = "mvcc.events/cells"
+	db.take(tag)
 	first := checkCells(t, store, db, 1)
-	if read := first.Stats.RowsRead; len(first.All) != 6 || read == 0 || read > 20 {
-		t.Errorf("got %d cells from %d rows, want 6 from the projection", len(first.All), read)
+	if reads := db.take(tag); len(CellsOf(first)) != 6 || len(reads) != 1 || reads[0].RowsRead > 20 {
+		t.Errorf("got %d cells from %v, want 6 from the projection", len(CellsOf(first)), reads)
 	}
-	db.take("event.cells")
 	mustWrite(t, store, 1, spread("late", 3, noon.Add(-time.Hour), time.Hour)...)
 	second := checkCells(t, store, db, 1)
-	if reads := db.take("event.cells"); len(reads) > 0 || second.Stats != (clickhouse.Stats{}) {
-		t.Errorf("cells were read again: %v, %v", reads, second.Stats)
+	if reads := db.take(tag); len(reads) > 0 {
+		t.Errorf("cells were read again: %v", reads)
 	}
 	if total(first) != 20_000 || total(second) != 20_003 {
 		t.Errorf("the readings hold %d and %d events, want 20000 and 20003", total(first), total(second))
@@ -78,13 +80,11 @@ func TestCellsNeverHoldHalfOfACommit(t *testing.T) {
 		mustWrite(t, store, 1, view("first", "u", noon))
 		inserts := 0
 		db.insert = func(ctx context.Context, batch clickhouse.Batch) error {
-			if inserts++; inserts == 2 {
-				patience, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
-				defer cancel()
-				// A sole writer answers with the state before; otherwise the reader waits.
-				cells, err := store.Cells(patience, 1)
-				if shared != errors.Is(err, context.DeadlineExceeded) || err == nil && total(cells) != 1 {
-					t.Errorf("shared %v: between two inserts got %v, %v", shared, cells, err)
+			if batch.Table == "events" {
+				if inserts++; inserts == 2 {
+					if between, err := store.Changes.Latest(ctx, 1); err != nil || total(between) != 1 {
+						t.Errorf("shared %v: between two inserts got %v, %v", shared, between, err)
+					}
 				}
 			}
 			return db.DB.Insert(ctx, batch)

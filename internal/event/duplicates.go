@@ -121,13 +121,13 @@ WITH ` + namedHashSQL + ` IN {identities:Array(UInt64)} AS sought_by_name
 SELECT id, toString(event) AS name, if(sought_by_name, distinct_id, '') AS sender, min(timestamp), max(timestamp)
 FROM events
 PREWHERE id_hash IN {hashes:Array(UInt64)}
-WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
+WHERE project_id = {project:UInt64} AND $visible AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
   AND (sought_by_name OR ` + unnamedHashSQL + ` IN {unnamed:Array(UInt64)})
 GROUP BY id, name, sender, toDate(hour)`
 
 // read adds what the table holds of the suspects' identities. It reads the hours around
 // each suspect, not the span between them, so a straggler costs only its own days.
-func (h heldIDs) read(ctx context.Context, db clickhouse.DB, projectID uint64, suspects []*row) error {
+func (h heldIDs) read(ctx context.Context, stored storedEvents, suspects []*row) error {
 	if len(suspects) == 0 {
 		return nil
 	}
@@ -145,10 +145,9 @@ func (h heldIDs) read(ctx context.Context, db clickhouse.DB, projectID uint64, s
 	for hour := range own {
 		hours.addAround(hour*1000, duplicateWindow)
 	}
-	_, err := db.Query(ctx, clickhouse.Statement{
+	err := stored.query(ctx, clickhouse.Statement{
 		SQL: heldIDsSQL,
 		Params: clickhouse.Params{
-			"project":    clickhouse.Uint(projectID),
 			"hours":      clickhouse.Ints(slices.Collect(maps.Keys(hours))),
 			"hashes":     clickhouse.Uints(hashes),
 			"identities": clickhouse.Uints(named),
@@ -186,8 +185,12 @@ func (s *Store) Holds(ctx context.Context, projectID uint64, events []Input) ([]
 			distinctID: in.DistinctID, visitorMadeByServer: in.VisitorMadeByServer,
 		}
 	}
+	snapshot, err := s.Changes.Latest(ctx, projectID)
+	if err != nil {
+		return nil, err
+	}
 	held, found := newHeldIDs(0), make([]bool, len(rows))
-	if err := held.read(ctx, s.db, projectID, rows); err != nil {
+	if err := held.read(ctx, storedEvents{s.db, projectID, snapshot}, rows); err != nil {
 		return nil, err
 	}
 	for i, r := range rows {

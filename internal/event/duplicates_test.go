@@ -87,7 +87,7 @@ func TestEventsThatShareAnIDAreNotReadBack(t *testing.T) {
 		var r row
 		(&enricher{}).identify(&Input{ID: "shared", Event: Pageview, DistinctID: "u7", Timestamp: noon, VisitorMadeByServer: unnamed}, &r)
 		held := newHeldIDs(0)
-		if err := held.read(t.Context(), db, 1, []*row{&r}); err != nil {
+		if err := held.read(t.Context(), storedEvents{db, 1, checkCells(t, openStore(t, db, Options{}), db, 1)}, []*row{&r}); err != nil {
 			t.Fatal(err)
 		}
 		if held.claim(&r) || len(held.later) > 1 {

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 // exportChunk is about how many events one statement of an export sorts.
@@ -26,35 +27,33 @@ func InputColumns() []string {
 var exportSQL = `
 SELECT ` + strings.Join(InputColumns(), ", ") + `, anchor_hour
 FROM events
-WHERE project_id = {project:UInt64} AND hour BETWEEN {first:DateTime('UTC')} AND {last:DateTime('UTC')}
+WHERE project_id = {project:UInt64} AND $visible AND hour BETWEEN {first:DateTime('UTC')} AND {last:DateTime('UTC')}
   AND toUnixTimestamp64Milli(timestamp) >= {from:Int64} AND toUnixTimestamp64Milli(timestamp) < {to:Int64}
-  AND arrival <= {arrival:UInt64}
 ORDER BY timestamp, arrival`
 
 // Export passes each the events in [from, to) that are stored when it starts, by
 // timestamp and then arrival. A zero bound is no bound. The events carry what
 // was derived for them, so writing them to an empty project gives the same rows.
 func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time, each func(Input) error) error {
-	stored, err := s.Cells(ctx, projectID)
+	snapshot, err := s.Changes.Open(ctx, projectID)
 	if err != nil {
 		return err
 	}
+	stored := storedEvents{s.db, projectID, snapshot}
 	if to.IsZero() {
 		to = time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
 	fromMillis, toMillis := ceilMillis(from), ceilMillis(to)
-	for rest := stored.Between(hourOf(fromMillis), hourOf(toMillis)+1); len(rest) > 0; {
-		var chunk []Cell
-		chunk, rest = CutHours(rest, exportChunk)
-		_, err := s.db.Query(ctx, clickhouse.Statement{
+	for rest := stored.cells().Between(hourOf(fromMillis), hourOf(toMillis)+1); len(rest) > 0; {
+		var chunk mvcc.Cells
+		chunk, rest = rest.Cut(exportChunk)
+		err := stored.query(ctx, clickhouse.Statement{
 			SQL: exportSQL,
 			Params: clickhouse.Params{
-				"project": clickhouse.Uint(projectID),
-				"first":   clickhouse.Seconds(time.Unix(chunk[0].Hour, 0)),
-				"last":    clickhouse.Seconds(time.Unix(chunk[len(chunk)-1].Hour, 0)),
-				"from":    clickhouse.Int(fromMillis),
-				"to":      clickhouse.Int(toMillis),
-				"arrival": clickhouse.Uint(stored.LastArrival),
+				"first": clickhouse.Seconds(time.Unix(chunk[0].Hour, 0)),
+				"last":  clickhouse.Seconds(time.Unix(chunk[len(chunk)-1].Hour, 0)),
+				"from":  clickhouse.Int(fromMillis),
+				"to":    clickhouse.Int(toMillis),
 			},
 			// A single hour can be any size.
 			Settings: clickhouse.Settings{
@@ -69,11 +68,14 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 			if err != nil {
 				return err
 			}
-			if needsAnchor(in, stored) {
+			if needsAnchor(in, stored.cells()) {
 				in.Properties.SetText(anchorProperty, anchor.UTC().Format(time.DateOnly))
 			}
 			return each(in)
 		})
+		if err == nil {
+			err = s.Changes.IntactIn(ctx, snapshot, "", chunk.Extent())
+		}
 		if err != nil {
 			return fmt.Errorf("export events: %w", err)
 		}
@@ -82,24 +84,12 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 }
 
 // needsAnchor reports whether an event could fall in another session if it arrived in another order.
-func needsAnchor(in Input, stored *Cells) bool {
+func needsAnchor(in Input, stored mvcc.Cells) bool {
 	_, isUUIDv7 := timeOfUUIDv7(in.SessionID)
 	return !isUUIDv7 && hasOtherDayNear(stored, in.Timestamp.UnixMilli(), in.Timestamp.UnixMilli())
 }
 
 func ceilMillis(t time.Time) int64 { return t.Add(time.Millisecond - 1).UnixMilli() }
-
-// CutHours takes whole hours from the front of cells until they hold enough events.
-func CutHours(cells []Cell, enough uint64) (front, rest []Cell) {
-	var events uint64
-	for i, cell := range cells {
-		if events >= enough && cell.Hour != cells[i-1].Hour {
-			return cells[:i], cells[i:]
-		}
-		events += cell.Count
-	}
-	return cells, nil
-}
 
 // ScanInput reads InputColumns as an event, and any columns that follow them into more.
 func ScanInput(result clickhouse.Row, more ...any) (Input, error) {

@@ -2,7 +2,6 @@ package event
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -79,12 +78,4 @@ func TestExportKeepsToItsWindowAndOrder(t *testing.T) {
 	f(at(0), at(3_600_000), "bcd")
 	f(at(3_600_000), time.Time{}, "e")
 	f(at(5), at(-1), "")
-}
-
-func TestCutHoursNeverSplitsAnHour(t *testing.T) {
-	cells := []Cell{{Hour: 1, Count: 4}, {Hour: 2, Count: 9}, {Hour: 2, Count: 1}, {Hour: 3, Count: 1}}
-	front, rest := CutHours(cells, 5)
-	if !slices.Equal(front, cells[:3]) || !slices.Equal(rest, cells[3:]) {
-		t.Errorf("got %v and %v", front, rest)
-	}
 }

@@ -24,12 +24,12 @@ type madeSessions map[uint64][]stretch
 const madeSessionsSQL = `
 SELECT visitor, session_id, min(timestamp), max(timestamp)
 FROM events
-WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
+WHERE project_id = {project:UInt64} AND $visible AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
   AND session_made_by_server AND visitor IN {visitors:Array(UInt64)}
 GROUP BY visitor, session_id, hour`
 
 // readMadeSessions makes one look-up for all the rows that lack a session.
-func readMadeSessions(ctx context.Context, db clickhouse.DB, projectID uint64, rows []*row) (madeSessions, error) {
+func readMadeSessions(ctx context.Context, stored storedEvents, rows []*row) (madeSessions, error) {
 	sessions, hours := madeSessions{}, hourSet{}
 	for _, r := range rows {
 		if r.sessionID == "" {
@@ -40,10 +40,9 @@ func readMadeSessions(ctx context.Context, db clickhouse.DB, projectID uint64, r
 	if len(sessions) == 0 {
 		return sessions, nil
 	}
-	_, err := db.Query(ctx, clickhouse.Statement{
+	err := stored.query(ctx, clickhouse.Statement{
 		SQL: madeSessionsSQL,
 		Params: clickhouse.Params{
-			"project":  clickhouse.Uint(projectID),
 			"hours":    clickhouse.Ints(slices.Collect(maps.Keys(hours))),
 			"visitors": clickhouse.Uints(slices.Collect(maps.Keys(sessions))),
 		},

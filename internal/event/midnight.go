@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 // A session id that is no UUIDv7 is anchored by a UTC day. So that midnight splits no
@@ -33,7 +34,7 @@ type idInHour struct {
 type daySessions map[idInHour][]dayStretch
 
 // anchorVisits makes a look-up only if the cells show another day's sessions near a visit.
-func anchorVisits(ctx context.Context, db clickhouse.DB, projectID uint64, stored *Cells, rows []*row) error {
+func anchorVisits(ctx context.Context, stored storedEvents, rows []*row) error {
 	var following []*row
 	sessions := daySessions{}
 	for _, r := range rows {
@@ -51,14 +52,14 @@ func anchorVisits(ctx context.Context, db clickhouse.DB, projectID uint64, store
 	var ids []string
 	hours := hourSet{}
 	for visit := range visits {
-		if hasOtherDayNear(stored, visit[0].millis, visit[len(visit)-1].millis) {
+		if hasOtherDayNear(stored.cells(), visit[0].millis, visit[len(visit)-1].millis) {
 			ids = append(ids, visit[0].sessionID)
 			for _, r := range visit {
 				hours.addAround(r.millis, sessionGap)
 			}
 		}
 	}
-	if err := sessions.read(ctx, db, projectID, slices.Compact(ids), hours); err != nil {
+	if err := sessions.read(ctx, stored, slices.Compact(ids), hours); err != nil {
 		return err
 	}
 	for visit := range visits {
@@ -71,29 +72,28 @@ func anchorVisits(ctx context.Context, db clickhouse.DB, projectID uint64, store
 }
 
 // hasOtherDayNear reports whether the hours around a span hold a session of another day than that of its start.
-func hasOtherDayNear(stored *Cells, first, last int64) bool {
-	return slices.ContainsFunc(stored.Between(hourOf(first-sessionGap), hourOf(last+sessionGap)+1), func(cell Cell) bool {
-		return cell.AnchorHour%secondsPerDay == 0 && cell.AnchorHour*1000 != dayOf(first)
+func hasOtherDayNear(stored mvcc.Cells, first, last int64) bool {
+	return slices.ContainsFunc(stored.Between(hourOf(first-sessionGap), hourOf(last+sessionGap)+1), func(cell mvcc.Cell) bool {
+		return cell.Group%secondsPerDay == 0 && cell.Group*1000 != dayOf(first)
 	})
 }
 
 const daySessionsSQL = `
 SELECT session_id, anchor_hour, min(timestamp), max(timestamp)
 FROM events
-WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
+WHERE project_id = {project:UInt64} AND $visible AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
   AND session_id IN {ids:Array(String)}
 GROUP BY session_id, anchor_hour, hour`
 
-func (d daySessions) read(ctx context.Context, db clickhouse.DB, projectID uint64, ids []string, hours hourSet) error {
+func (d daySessions) read(ctx context.Context, stored storedEvents, ids []string, hours hourSet) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	_, err := db.Query(ctx, clickhouse.Statement{
+	err := stored.query(ctx, clickhouse.Statement{
 		SQL: daySessionsSQL,
 		Params: clickhouse.Params{
-			"project": clickhouse.Uint(projectID),
-			"hours":   clickhouse.Ints(slices.Collect(maps.Keys(hours))),
-			"ids":     clickhouse.Strings(ids),
+			"hours": clickhouse.Ints(slices.Collect(maps.Keys(hours))),
+			"ids":   clickhouse.Strings(ids),
 		},
 		Tag: "event.write/midnight",
 	}, func(result clickhouse.Row) error {

@@ -23,7 +23,6 @@ const (
 
 // recentIDs knows the hashes of the identities of the UTC days being written to, so that a new
 // event, which nearly every event is, needs no scan of the two days around it.
-// It serves only the database's sole writer.
 //
 // A day has one set for events that name their visitor and one for those whose
 // visitor the server names, each made only when such an event comes.
@@ -45,6 +44,8 @@ type recentIDs struct {
 
 type dayKey struct {
 	projectID uint64
+	// generation is the snapshot's, so a set is given up once another process has written.
+	generation uint64
 	// day counts from 1970.
 	day int64
 	// unnamed says that the identities have anyVisitor.
@@ -66,9 +67,9 @@ func newRecentIDs(db clickhouse.DB, budget int) *recentIDs {
 
 // screen returns the rows whose identities the table may hold, and notes all rows
 // as about to be stored.
-func (c *recentIDs) screen(ctx context.Context, projectID uint64, stored *Cells, rows []*row) (suspects []*row, _ error) {
+func (c *recentIDs) screen(ctx context.Context, stored storedEvents, rows []*row) (suspects []*row, _ error) {
 	for _, unnamed := range []bool{false, true} {
-		sets, err := c.setsAround(ctx, projectID, stored, rows, unnamed)
+		sets, err := c.setsAround(ctx, stored, rows, unnamed)
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +104,7 @@ func (d idDays) mayHold(r *row) bool {
 	return false
 }
 
-func (c *recentIDs) setsAround(ctx context.Context, projectID uint64, stored *Cells, rows []*row, unnamed bool) (idDays, error) {
+func (c *recentIDs) setsAround(ctx context.Context, stored storedEvents, rows []*row, unnamed bool) (idDays, error) {
 	days, searched := idDays{}, map[int64]uint64{}
 	var total uint64
 	for i, r := range rows {
@@ -113,10 +114,10 @@ func (c *recentIDs) setsAround(ctx context.Context, projectID uint64, stored *Ce
 		}
 		for day := own - 1; day <= own+1; day++ {
 			if days[day] == nil {
-				days[day] = c.use(dayKey{projectID, day, unnamed})
+				days[day] = c.use(dayKey{stored.projectID, stored.snapshot.Generation, day, unnamed})
 			}
 			if _, counted := searched[day]; !counted && r.seeks(unnamed) {
-				searched[day] = stored.count(day*secondsPerDay, (day+1)*secondsPerDay)
+				searched[day] = stored.cells().Between(day*secondsPerDay, (day+1)*secondsPerDay).Rows()
 				total += searched[day]
 			}
 		}

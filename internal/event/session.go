@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 const (
@@ -75,12 +76,12 @@ func OwnPlace(id string) (SessionPlace, bool) {
 }
 
 // KeysOnDays are the session_keys that an id can have in some cells, other than that of its OwnPlace.
-func KeysOnDays(id string, cells []Cell) (keys []uint64) {
+func KeysOnDays(id string, cells mvcc.Cells) (keys []uint64) {
 	seen := map[int64]bool{}
 	for _, cell := range cells {
-		if cell.AnchorHour%secondsPerDay == 0 && !seen[cell.AnchorHour] {
-			seen[cell.AnchorHour] = true
-			keys = append(keys, sessionKey(id, cell.AnchorHour*1000))
+		if cell.Group%secondsPerDay == 0 && !seen[cell.Group] {
+			seen[cell.Group] = true
+			keys = append(keys, sessionKey(id, cell.Group*1000))
 		}
 	}
 	return keys

@@ -7,6 +7,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 // Options adjust a Store. The zero value is a good one.
@@ -22,15 +23,22 @@ type Options struct {
 // Store is the only writer of the events table. A process has one for each
 // database. It is safe for concurrent use.
 type Store struct {
+	// Changes gives snapshots of the table, and removes rows from it. Its cells are grouped by anchor hour.
+	Changes *mvcc.Tracker
+
 	db        clickhouse.DB
 	options   Options
 	writer    *ingest.Writer[*row]
-	ledger    *ledger
 	recentIDs *recentIDs
 	agents    *agents
 	zones     *zones
 	listener  Listener
 }
+
+var tracked = &mvcc.Table{Name: "events", Time: "timestamp", Group: "anchor_hour", Owner: "distinct_id"}
+
+// CellsOf gives those of a snapshot of events, which are all of one stream.
+func CellsOf(snapshot mvcc.Snapshot) mvcc.Cells { return snapshot.Streams[""] }
 
 // NewStore makes a Store on a migrated database.
 func NewStore(db clickhouse.DB, options Options) *Store {
@@ -40,12 +48,12 @@ func NewStore(db clickhouse.DB, options Options) *Store {
 	s := &Store{
 		db:        db,
 		options:   options,
-		ledger:    newLedger(db),
 		recentIDs: newRecentIDs(db, recentIDsBytes),
 		agents:    newAgents(),
 		zones:     newZones(),
 	}
 	s.writer = ingest.NewWriter(db, "events", cmp.Or(options.Limits, ingest.DefaultLimits()), s.commit)
+	s.Changes = mvcc.NewTracker(db, tracked, s.writer, options.Now)
 	return s
 }
 
@@ -93,10 +101,9 @@ func (s *Store) write(ctx context.Context, projectID uint64, events ingest.Intak
 	return receipt, nil
 }
 
-// Cells is a state of the project's events that holds every acknowledged event
-// and no part of a commit that this process has under way.
-func (s *Store) Cells(ctx context.Context, projectID uint64) (*Cells, error) {
-	return s.ledger.cells(ctx, projectID)
+// Exclusive runs step after the project's earlier writes and before its later ones.
+func (s *Store) Exclusive(ctx context.Context, projectID uint64, step func(context.Context) error) error {
+	return s.writer.Exclusive(ctx, projectID, step)
 }
 
 // Close refuses new writes and returns once the queued ones are stored.

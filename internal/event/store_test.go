@@ -172,7 +172,7 @@ func TestEraseProjectLeavesTheOthers(t *testing.T) {
 	if receipt := mustWrite(t, store, 2, events...); receipt.Accepted != 5 {
 		t.Fatalf("another project's ids count as duplicates: %+v", receipt)
 	}
-	if err := store.EraseProject(t.Context(), 1); err != nil {
+	if err := store.Changes.EraseProject(t.Context(), 1); err != nil {
 		t.Fatal(err)
 	}
 	onDisk := lines(t, db, "SELECT DISTINCT toString(project_id) FROM events SETTINGS apply_deleted_mask = 0")

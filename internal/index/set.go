@@ -91,15 +91,7 @@ func (s *indexSet) Extent() calendar.Window { return extentOf(s.indexes, firstTi
 
 func extentOf(indexes []*Index, from int64) (extent calendar.Window) {
 	for _, index := range indexes {
-		own := index.cells.extent(from)
-		switch {
-		case own.Empty():
-		case extent.Empty():
-			extent = own
-		default:
-			extent.From = slices.MinFunc([]time.Time{extent.From, own.From}, time.Time.Compare)
-			extent.To = slices.MaxFunc([]time.Time{extent.To, own.To}, time.Time.Compare)
-		}
+		extent = extent.Span(index.cells.extent(from))
 	}
 	return extent
 }
@@ -119,6 +111,9 @@ func (s *indexSet) Fingerprint(*query.Query) func(calendar.Window) uint64 {
 		return xxh3.Hash(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, sum.rows), sum.seqSum))
 	}
 }
+
+// Intact holds, as rows leave the disk only once their readers are done.
+func (*indexSet) Intact(context.Context) error { return nil }
 
 func (s *indexSet) Refresh(context.Context) (source.Source, error) {
 	asOf := time.Now()

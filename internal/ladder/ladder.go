@@ -11,6 +11,7 @@
 package ladder
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -170,7 +171,11 @@ func (r *read) checkForced() error {
 // compute answers for a user, whom background work waits for.
 func (r *read) compute(ctx context.Context) (answer, error) {
 	defer r.Queue.Reading()()
-	return r.computeAgreeing(ctx)
+	computed, err := r.computeAgreeing(ctx)
+	if err == nil || errors.Is(err, pancake.ErrStacksDisagree) {
+		err = cmp.Or(r.source.Intact(ctx), err)
+	}
+	return computed, err
 }
 
 // computeStacks answers every stack and joins the results. The answer takes the

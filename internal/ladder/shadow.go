@@ -65,7 +65,7 @@ func (r *read) stateHeld(ctx context.Context) bool {
 	}
 	window := r.query.Window
 	if _, pinned := r.source.(source.Pinned); pinned {
-		return present.Rows(window) >= r.source.Rows(window)
+		return r.source.Intact(ctx) == nil
 	}
 	return !slices.ContainsFunc(r.stacks, func(stack *pancake.Stack) bool { return !source.Held(r.source, present, stack.Query, window) })
 }

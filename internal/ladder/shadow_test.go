@@ -49,7 +49,7 @@ func TestShadowReadsRaiseNoFalseAlarm(t *testing.T) {
 	wantSame(t, "after a write and a stale answer", r.Performance().Shadow, requestlog.ShadowCounts{Matched: 1, Skipped: 1})
 
 	r.Read("overview", uncached, source.Precompute)
-	r.Must(r.Events.EraseProject(t.Context(), r.Project.ID))
+	r.Must(r.Events.Changes.EraseProject(t.Context(), r.Project.ID))
 	r.Drain()
 	report := r.Performance()
 	wantSame(t, "after an erasure", report.Shadow, requestlog.ShadowCounts{Matched: 1, Skipped: 2})

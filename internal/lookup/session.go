@@ -64,9 +64,13 @@ func (f *Finder) Session(ctx context.Context, request SessionRequest) (SessionRe
 		}
 		p.last = &last
 	}
+	src, err := f.Source()
+	if err != nil {
+		return SessionReply{}, err
+	}
 	own, isUUIDv7 := event.OwnPlace(request.ID)
 	read := func(places ...event.SessionPlace) (SessionReply, error) {
-		return t.readTimeline(ctx, f, request, places, p)
+		return t.readTimeline(ctx, f, src.Kept(), request, places, p)
 	}
 	named := request.From+request.To+request.Range != ""
 	if isUUIDv7 && !named {
@@ -75,10 +79,6 @@ func (f *Finder) Session(ctx context.Context, request SessionRequest) (SessionRe
 		}
 	}
 
-	src, err := f.Source()
-	if err != nil {
-		return SessionReply{}, err
-	}
 	fallback, err := window.Window(src, t.options.Zone)
 	if err != nil {
 		return SessionReply{}, err
@@ -143,7 +143,7 @@ func hasKey(keys []uint64) sqlast.Expr {
 func spanOf(p event.SessionPlace) calendar.Window { return calendar.Window{From: p.From, To: p.To} }
 
 // readTimeline takes the events of all the places for one session.
-func (t *task) readTimeline(ctx context.Context, f *Finder, request SessionRequest, places []event.SessionPlace, p pager) (SessionReply, error) {
+func (t *task) readTimeline(ctx context.Context, f *Finder, kept sqlast.Expr, request SessionRequest, places []event.SessionPlace, p pager) (SessionReply, error) {
 	var keys []uint64
 	var spans []calendar.Window
 	for _, place := range places {
@@ -154,7 +154,7 @@ func (t *task) readTimeline(ctx context.Context, f *Finder, request SessionReque
 	}
 	t.window = calendar.Window{From: spans[0].From, To: spans[len(spans)-1].To}
 	where := sqlast.And(
-		visit.During(f.Project.ID, t.window.TouchedHours()),
+		visit.During(f.Project.ID, t.window.TouchedHours()), kept,
 		hasKey(keys),
 		sqlast.Op(sqlast.Name("session_id"), sqlast.Equal, sqlast.Bind(clickhouse.String(request.ID))))
 

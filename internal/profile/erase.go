@@ -6,7 +6,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
@@ -54,7 +56,7 @@ func (s *Store) recordErasure(ctx context.Context, projectID uint64, id string) 
 			return ErrNotFound
 		}
 	}
-	cells, err := s.events.Cells(ctx, projectID)
+	events, err := s.events.Changes.InLane(ctx, projectID)
 	if err != nil {
 		return err
 	}
@@ -64,7 +66,7 @@ func (s *Store) recordErasure(ctx context.Context, projectID uint64, id string) 
 	}
 	return s.db.Insert(ctx, clickhouse.Batch{Table: string(erasuresTable), Tag: "profile.erase/record", Columns: []clickhouse.Column{
 		same("project_id", projectID), same("erasure", rand.Uint64()), {Name: "id", Type: "String", Values: ids},
-		same("last_version", person.version), same("last_arrival", cells.LastArrival),
+		same("last_version", person.version), same("last_arrival", events.LastArrival),
 	}})
 }
 
@@ -124,16 +126,18 @@ func (s *Store) rewrite(ctx context.Context, projectID uint64, erasures []erasur
 	if err != nil {
 		return err
 	}
-	var events, profiles, sightings, records []sqlast.Expr
+	var profiles, sightings, records []sqlast.Expr
 	for _, e := range erasures {
 		itself := sqlast.Op(sqlast.Name("erasure"), sqlast.Equal, sqlast.Bind(clickhouse.Uint(e.number)))
 		ids := sqlast.Subquery(sqlast.Select{Columns: []sqlast.Expr{idColumn}, From: record, Where: sqlast.And(owned(projectID), itself)})
-		events = append(events, sqlast.And(sqlast.Op(sqlast.Name("distinct_id"), sqlast.In, ids), atMost("arrival", e.lastArrival)))
+		if _, err := s.events.Changes.Hide(ctx, projectID, mvcc.Removal{Window: calendar.Always, Owners: e.ids, LastArrival: e.lastArrival}); err != nil {
+			return err
+		}
 		profiles = append(profiles, sqlast.And(sqlast.Op(idColumn, sqlast.In, ids), atMost(versionColumn, e.lastVersion)))
 		sightings = append(sightings, sqlast.Op(idColumn, sqlast.In, ids))
 		records = append(records, itself)
 	}
-	if err := s.events.Erase(ctx, projectID, sqlast.Or(events...)); err != nil {
+	if err := s.events.Changes.Delete(ctx, projectID); err != nil {
 		return err
 	}
 	if err := s.retire(ctx, projectID); err != nil {

@@ -89,7 +89,7 @@ func TestNothingShowsAnErasedPersonOrProject(t *testing.T) {
 	r.call(http.MethodDelete, pathOf("ada-"+secret), nil).Want(http.StatusNotFound)
 	r.get(pathOf("bob"), `"version":1,"first_seen":"2026-03-02T12:00:00Z"`)
 
-	r.failOnce("event.erase")
+	r.failOnce("mvcc.events/delete/events")
 	r.call(http.MethodDelete, pathOf("cy"), nil).Want(http.StatusInternalServerError)
 	owned := func() []string { return r.tablesHolding("project_id = {value:UInt64}", clickhouse.Uint(r.project.ID)) }
 	r.same("the project's tables", []string{"bucket_rows", "buckets", "erasures", "events", "profiles", "requests", "sighting_ma", "sightings"}, owned())
@@ -126,8 +126,8 @@ func TestAnErasureRacesNothing(t *testing.T) {
 	t.Run("writes go on, and those who wait share a rewrite", func(t *testing.T) {
 		r.t, r.Server = t, r.For(t)
 		r.post("/events", []sent{view("x", "/", 0), view("y", "/", 0), view("z", "/", 0)})
-		rewrites, recorded := r.spy.Ran("event.erase"), r.spy.Ran("profile.erase/record")
-		r.spy.Once("event.erase", func(context.Context, *clickhouse.Statement) error {
+		rewrites, recorded := r.spy.Ran("mvcc.events/delete/events"), r.spy.Ran("profile.erase/record")
+		r.spy.Once("mvcc.events/delete/events", func(context.Context, *clickhouse.Statement) error {
 			erase("y")
 			erase("z")
 			await("profile.erase/record", recorded+3)
@@ -136,7 +136,7 @@ func TestAnErasureRacesNothing(t *testing.T) {
 		})
 		erase("x")
 		running.Wait()
-		r.same("rewrites", 2, r.spy.Ran("event.erase")-rewrites)
+		r.same("rewrites", 2, r.spy.Ran("mvcc.events/delete/events")-rewrites)
 		r.tend()
 		for _, id := range []string{"x", "y"} {
 			r.get(pathOf(id), `"first_seen":"2026-03-04T12:00:00Z"`)

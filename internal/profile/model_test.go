@@ -224,7 +224,7 @@ func (h *history) eraseSomeone() {
 		return
 	}
 	h.erase(id)
-	fault := pick(h.random, "", "event.erase", "requestlog/redact", "profile.rewrite/profiles", "profile.rewrite/sightings", "profile.rewrite/erasures")
+	fault := pick(h.random, "", "mvcc.events/delete/events", "requestlog/redact", "profile.rewrite/profiles", "profile.rewrite/sightings", "profile.rewrite/erasures")
 	if fault == "" {
 		h.call(http.MethodDelete, pathOf(id), nil).Want(http.StatusNoContent)
 		return

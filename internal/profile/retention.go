@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
@@ -28,8 +29,8 @@ WHERE project_id = {project:UInt64} AND person = '' AND posted_at < {cutoff:Date
 // A person ends with the insert of an expired version of each of their ids, so a
 // read sees all of them or nothing. The rows are deleted later, while writes go on.
 func (s *Store) Expire(ctx context.Context, projectID uint64, cutoff time.Time) error {
-	cells, err := s.events.Cells(ctx, projectID)
-	if last, _ := s.expiredTo.Load(projectID); err != nil || last == cutoff.Unix() && len(cells.Between(0, cutoff.Unix())) == 0 {
+	events, err := s.events.Changes.Latest(ctx, projectID)
+	if last, _ := s.expiredTo.Load(projectID); err != nil || last == cutoff.Unix() && len(event.CellsOf(events).Between(0, cutoff.Unix())) == 0 {
 		return err
 	}
 	r := s.reader(projectID, "expire")

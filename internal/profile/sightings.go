@@ -4,31 +4,26 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
-const (
-	// eventsPerGathering bounds the ids that one statement groups.
-	eventsPerGathering = 2_000_000
-	// settleTime is longer than any commit. On a shared database, another server's
-	// events can appear that long after ones that arrived later.
-	settleTime = 10 * time.Minute
-)
+// eventsPerGathering bounds the ids that one statement groups.
+const eventsPerGathering = 2_000_000
 
 // sinceMarkSQL is the sightings of the events that arrived after the mark, in the hours that have any.
 const sinceMarkSQL = `
 SELECT project_id, distinct_id, toUnixTimestamp64Milli(min(timestamp)), toUnixTimestamp64Milli(max(timestamp))
 FROM events
 WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
-  AND arrival > {mark:UInt64} AND %s
+  AND arrival > {mark:UInt64} AND $visible%s
 GROUP BY project_id, distinct_id`
 
 var (
-	gatherSQL   = "INSERT INTO sightings" + fmt.Sprintf(sinceMarkSQL, "arrival <= {last:UInt64}")
-	unmarkedSQL = fmt.Sprintf(sinceMarkSQL, "distinct_id IN "+boundIDs)
+	gatherSQL   = "INSERT INTO sightings" + fmt.Sprintf(sinceMarkSQL, "")
+	unmarkedSQL = fmt.Sprintf(sinceMarkSQL, " AND distinct_id IN "+boundIDs)
 )
 
 const sightingsSQL = `
@@ -58,7 +53,7 @@ func (r *reader) sightings(ctx context.Context, ids []string) (map[string]sighti
 	if err != nil {
 		return nil, err
 	}
-	cells, err := r.events.Cells(ctx, r.projectID)
+	events, err := r.events.Changes.Latest(ctx, r.projectID)
 	if err != nil {
 		return nil, err
 	}
@@ -70,13 +65,13 @@ func (r *reader) sightings(ctx context.Context, ids []string) (map[string]sighti
 		found[id] = found[id].with(seen)
 		return err
 	}
-	hours := hoursOf(cellsAfter(cells, mark))
+	hours := event.CellsOf(events).After(mark).Hours()
 	for some := range slices.Chunk(ids, idsPerStatement) {
 		params := clickhouse.Params{"ids": clickhouse.Strings(some)}
 		err := r.query(ctx, "sightings", clickhouse.Statement{SQL: sightingsSQL, Params: params}, add)
 		if err == nil && len(hours) > 0 {
 			params = clickhouse.Params{"ids": params["ids"], "hours": clickhouse.Ints(hours), "mark": clickhouse.Uint(mark)}
-			err = r.query(ctx, "events", clickhouse.Statement{SQL: unmarkedSQL, Params: params}, add)
+			err = r.query(ctx, "events", events.VisibleIn(clickhouse.Statement{SQL: unmarkedSQL, Params: params}), add)
 		}
 		if err != nil {
 			return nil, err
@@ -97,21 +92,18 @@ func (r *reader) mark(ctx context.Context) (mark uint64, err error) {
 }
 
 // gather adds the sightings of a state's events, and then moves the mark. To add one twice changes nothing.
-func (s *Store) gather(ctx context.Context, projectID uint64, cells *event.Cells) error {
+func (s *Store) gather(ctx context.Context, projectID uint64, events mvcc.Snapshot) error {
 	mark, err := s.reader(projectID, "gather").mark(ctx)
-	next := cells.LastArrival
-	if !s.db.Exclusive() {
-		next = min(next, uint64(time.Now().Add(-settleTime).UnixMicro()))
-	}
+	next := events.LastArrival
 	if err != nil || next <= mark {
 		return err
 	}
-	for rest := cellsAfter(cells, mark); len(rest) > 0; {
-		var some []event.Cell
-		some, rest = event.CutHours(rest, eventsPerGathering)
-		err := s.db.Exec(ctx, clickhouse.Statement{SQL: gatherSQL, Tag: "profile.gather/insert", Params: clickhouse.Params{
-			"project": clickhouse.Uint(projectID), "hours": clickhouse.Ints(hoursOf(some)), "mark": clickhouse.Uint(mark), "last": clickhouse.Uint(next),
-		}})
+	for rest := event.CellsOf(events).After(mark); len(rest) > 0; {
+		var some mvcc.Cells
+		some, rest = rest.Cut(eventsPerGathering)
+		err := s.db.Exec(ctx, events.VisibleIn(clickhouse.Statement{SQL: gatherSQL, Tag: "profile.gather/insert", Params: clickhouse.Params{
+			"project": clickhouse.Uint(projectID), "hours": clickhouse.Ints(some.Hours()), "mark": clickhouse.Uint(mark),
+		}}))
 		if err != nil {
 			return fmt.Errorf("gather sightings: %w", err)
 		}
@@ -124,21 +116,4 @@ func (s *Store) gather(ctx context.Context, projectID uint64, cells *event.Cells
 		s.marks.Store(projectID, next)
 	}
 	return err
-}
-
-func cellsAfter(cells *event.Cells, mark uint64) (later []event.Cell) {
-	for _, cell := range cells.All {
-		if cell.LastArrival > mark {
-			later = append(later, cell)
-		}
-	}
-	return later
-}
-
-func hoursOf(cells []event.Cell) []int64 {
-	hours := make([]int64, len(cells))
-	for i, cell := range cells {
-		hours[i] = cell.Hour
-	}
-	return slices.Compact(hours)
 }

@@ -93,14 +93,14 @@ func (s *Store) Tend(ctx context.Context, projectID uint64) error {
 func (s *Store) tend(ctx context.Context, projectID uint64) error {
 	// An erasure deletes its ids' sightings, so none may be gathered of events that
 	// came after it. Any such event in this state means that it is on record by now.
-	cells, err := s.events.Cells(ctx, projectID)
+	events, err := s.events.Changes.Latest(ctx, projectID)
 	if err != nil {
 		return err
 	}
 	if err := s.finishErasures(ctx, projectID); err != nil {
 		return err
 	}
-	return s.gather(ctx, projectID, cells)
+	return s.gather(ctx, projectID, events)
 }
 
 // inUpkeep runs work while no other upkeep of the project does, on any server.

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/safely"
@@ -48,16 +50,24 @@ func (s *Server) answerBatch(ctx context.Context, caller project.Caller, in *bod
 	if len(in.Body) > maxBatchQueries {
 		return nil, huma.Error422UnprocessableEntity(fmt.Sprintf("a batch takes at most %d queries, not %d", maxBatchQueries, len(in.Body)))
 	}
+	return inOneState(ctx, s, caller, func(from *reading) ([]json.RawMessage, error) { return s.answerAll(ctx, from, in.Body) })
+}
+
+func (s *Server) answerAll(ctx context.Context, from *reading, queries []batchQuery) ([]json.RawMessage, error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(ConcurrentBatchQueries)
-	from, replies := s.newReading(ctx, caller), make([]json.RawMessage, len(in.Body))
+	replies := make([]json.RawMessage, len(queries))
 	var held atomic.Int64
-	for i, item := range in.Body {
+	for i, item := range queries {
 		group.Go(func() (err error) {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if replies[i], err = json.Marshal(s.answerOrFailure(ctx, from, item)); held.Add(int64(len(replies[i]))) > maxBatchReplyBytes {
+			reply, err := s.answerOrFailure(ctx, from, item)
+			if err != nil {
+				return err
+			}
+			if replies[i], err = json.Marshal(reply); held.Add(int64(len(replies[i]))) > maxBatchReplyBytes {
 				return huma.Error422UnprocessableEntity(fmt.Sprintf("the replies are over %d MiB together; send these queries one by one", maxBatchReplyBytes>>20))
 			}
 			return err
@@ -66,15 +76,16 @@ func (s *Server) answerBatch(ctx context.Context, caller project.Caller, in *bod
 	return replies, group.Wait()
 }
 
-func (s *Server) answerOrFailure(ctx context.Context, from *reading, item batchQuery) (reply any) {
-	err := safely.Run(func() (err error) {
+// answerOrFailure gives an error only if the whole batch has to start again.
+func (s *Server) answerOrFailure(ctx context.Context, from *reading, item batchQuery) (reply any, err error) {
+	err = safely.Run(func() (err error) {
 		reply, err = s.answer(ctx, from, item)
 		return err
 	})
-	if err != nil {
-		return batchFailure{s.worded(ctx, err)}
+	if err != nil && !errors.Is(err, mvcc.ErrOvertaken) {
+		return batchFailure{s.worded(ctx, err)}, nil
 	}
-	return reply
+	return reply, err
 }
 
 func (s *Server) answer(ctx context.Context, from *reading, item batchQuery) (any, error) {

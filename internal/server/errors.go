@@ -16,6 +16,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/lookup"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/profile"
 	"github.com/griddlehq/griddle/internal/project"
@@ -72,6 +73,8 @@ func (s *Server) problem(ctx context.Context, err error) error {
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, ingest.ErrBusy):
 		return unavailable(err.Error() + "; nothing was stored, so send the same request again")
+	case errors.Is(err, mvcc.ErrOvertaken):
+		return unavailable(mvcc.ErrOvertaken.Error() + "; ask again")
 	case errors.Is(err, ingest.ErrTooManyItems):
 		return huma.NewError(http.StatusRequestEntityTooLarge, err.Error())
 	case errors.Is(err, ingest.ErrBrokenArray):

@@ -13,6 +13,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/ladder"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/web"
@@ -41,6 +42,19 @@ func (s *Server) newReading(ctx context.Context, caller project.Caller) *reading
 	return from
 }
 
+// maxReadings bounds how often a request starts again, as it must when a removal overtakes it.
+const maxReadings = 4
+
+// inOneState answers from a reading whose rows all stay until it is done.
+func inOneState[Reply any](ctx context.Context, s *Server, caller project.Caller, answer func(*reading) (Reply, error)) (reply Reply, err error) {
+	for range maxReadings {
+		if reply, err = answer(s.newReading(ctx, caller)); !errors.Is(err, mvcc.ErrOvertaken) {
+			break
+		}
+	}
+	return reply, err
+}
+
 // question is a request that goes down the ladder.
 type question interface{ Steering() ladder.Request }
 
@@ -65,7 +79,7 @@ func queryRoute[Question question, Reply any](s *Server, r route, answer answere
 		return answer(ctx, from, q)
 	}
 	projectRoute(s, r, func(ctx context.Context, caller project.Caller, in *body[Question]) (Reply, error) {
-		return guarded(ctx, s.newReading(ctx, caller), in.Body)
+		return inOneState(ctx, s, caller, func(from *reading) (Reply, error) { return guarded(ctx, from, in.Body) })
 	})
 
 	schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Question](), true, r.ID+"Request")

@@ -37,6 +37,8 @@ type Source interface {
 	Fingerprint(*query.Query) func(calendar.Window) uint64
 	// Plan says how a tier reads the rows, or fails with *Declined.
 	Plan(context.Context, Request) (Plan, error)
+	// Intact fails with mvcc.ErrOvertaken if a scan that has ended may have missed rows that were removed meanwhile.
+	Intact(context.Context) error
 	// Refresh gives the same source in its present state.
 	Refresh(context.Context) (Source, error)
 }

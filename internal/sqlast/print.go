@@ -16,6 +16,13 @@ func Render(query Query) clickhouse.Statement {
 	return p.statement()
 }
 
+// RenderExpr prints an expression with its bound values, as an operand in a statement that is written as text.
+func RenderExpr(expression Expr) clickhouse.Statement {
+	var p printer
+	p.parenthesized([]Expr{expression})
+	return p.statement()
+}
+
 // Render prints the insert with its bound values.
 func (i InsertInto) Render() clickhouse.Statement {
 	var p printer

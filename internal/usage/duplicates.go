@@ -11,6 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 // duplicateWindow is how close in time two records of one identity are the same record.
@@ -23,7 +24,7 @@ var (
 
 // admission decides which rows of one commit are new.
 type admission struct {
-	stored *cells
+	stored mvcc.Snapshot
 	types  map[string]Type
 	held   map[identity][]version
 }
@@ -34,10 +35,10 @@ type version struct {
 	contentHash uint32
 }
 
-func newAdmission(stored *cells) admission {
+func newAdmission(stored mvcc.Snapshot) admission {
 	a := admission{stored: stored, types: map[string]Type{}, held: map[identity][]version{}}
-	for name, metric := range stored.metrics {
-		a.types[name] = typeOf(metric.isGauge)
+	for name := range stored.Streams {
+		a.types[name] = typeIn(stored, name)
 	}
 	return a
 }
@@ -67,7 +68,7 @@ const heldSQL = `
 SELECT tenant, metric, id, time, row_hash
 FROM usage
 PREWHERE id_hash IN {hashes:Array(UInt64)}
-WHERE project_id = {project:UInt64} AND metric IN {metrics:Array(String)} AND tenant IN {tenants:Array(String)}
+WHERE project_id = {project:UInt64} AND $visible AND metric IN {metrics:Array(String)} AND tenant IN {tenants:Array(String)}
     AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))`
 
 // readHeld finds what the table holds of the rows' identities, in those hours
@@ -86,8 +87,8 @@ func (a admission) readHeld(ctx context.Context, db clickhouse.DB, projectID uin
 			suspect, seen := places[at]
 			if !seen {
 				around := calendar.Window{From: r.hour().Add(-duplicateWindow), To: r.hour().Add(duplicateWindow + time.Hour)}
-				for _, cell := range a.stored.metrics[r.Metric].touching(around) {
-					suspect, hours[cell.hour] = true, true
+				for _, cell := range a.stored.Streams[r.Metric].Touching(around) {
+					suspect, hours[cell.Hour] = true, true
 				}
 				places[at] = suspect
 			}
@@ -100,13 +101,13 @@ func (a admission) readHeld(ctx context.Context, db clickhouse.DB, projectID uin
 		return nil
 	}
 
-	_, err := db.Query(ctx, clickhouse.Statement{SQL: heldSQL, Tag: "usage.write/duplicates", Params: clickhouse.Params{
+	_, err := db.Query(ctx, a.stored.VisibleIn(clickhouse.Statement{SQL: heldSQL, Tag: "usage.write/duplicates", Params: clickhouse.Params{
 		"project": clickhouse.Uint(projectID),
 		"hashes":  clickhouse.Uints(hashes),
 		"metrics": clickhouse.Strings(slices.Collect(maps.Keys(metrics))),
 		"tenants": clickhouse.Strings(slices.Collect(maps.Keys(tenants))),
 		"hours":   clickhouse.Ints(slices.Collect(maps.Keys(hours))),
-	}}, func(result clickhouse.Row) error {
+	}}), func(result clickhouse.Row) error {
 		var key identity
 		var held version
 		err := result.Scan(&key.tenant, &key.metric, &key.id, &held.time, &held.contentHash)

@@ -12,7 +12,7 @@ import (
 // Expiring counts the records that a retention with this cut-off would remove, and
 // all that the project holds. Each series of a gauge keeps one of its old samples.
 func (s *Store) Expiring(ctx context.Context, projectID uint64, cutoff time.Time) (expiring, held uint64, err error) {
-	old := during(calendar.Window{From: calendar.Always.From, To: cutoff})
+	old := table.Within(calendar.Window{From: calendar.Always.From, To: cutoff})
 	counts := sqlast.Select{
 		Columns: []sqlast.Expr{
 			sqlast.Fold("count"),

@@ -34,7 +34,7 @@ var seenColumns = []sqlast.Expr{sqlast.Fold("count"), sqlast.Fold("max", table.T
 func (s *Source) Metrics(ctx context.Context) (metrics []MetricInfo, err error) {
 	keys := []sqlast.Expr{metricColumn, isGaugeColumn, sqlast.Name("dimension_names")}
 	statement := sqlast.Select{
-		Columns: slices.Concat(keys, seenColumns), From: table.Name, Where: s.owned(),
+		Columns: slices.Concat(keys, seenColumns), From: table.Name, Where: s.listed(),
 		GroupBy: keys, OrderBy: []sqlast.Ordering{{By: metricColumn}},
 	}
 	err = s.store.query(ctx, "metrics", statement, func(result clickhouse.Row) error {
@@ -69,7 +69,7 @@ func (s *Source) types(ctx context.Context, metrics []string) (map[string]Type, 
 	if s.tenant != "" {
 		statement := sqlast.Select{
 			Columns: []sqlast.Expr{metricColumn}, From: table.Name, GroupBy: []sqlast.Expr{metricColumn},
-			Where: sqlast.And(s.owned(), query.Is(Metric, metrics...).Condition(recordRow)),
+			Where: sqlast.And(s.listed(), query.Is(Metric, metrics...).Condition(recordRow)),
 		}
 		metrics = nil
 		err := s.store.query(ctx, "types", statement, func(result clickhouse.Row) error {
@@ -82,9 +82,7 @@ func (s *Source) types(ctx context.Context, metrics []string) (map[string]Type, 
 	}
 	types := map[string]Type{}
 	for _, name := range metrics {
-		if metric, known := s.state.metrics[name]; known {
-			types[name] = typeOf(metric.isGauge)
-		}
+		types[name] = typeIn(s.snapshot, name)
 	}
 	return types, nil
 }
@@ -110,7 +108,7 @@ func (s *Source) Tenants(ctx context.Context, request TenantsRequest) (TenantPag
 		return TenantPage{}, err
 	}
 	found := sqlast.Call("positionCaseInsensitiveUTF8", tenantColumn, sqlast.Bind(clickhouse.String(request.Search)))
-	where := sqlast.And(s.owned(), sqlast.Op(found, sqlast.Greater, sqlast.Int(0)),
+	where := sqlast.And(s.listed(), sqlast.Op(found, sqlast.Greater, sqlast.Int(0)),
 		sqlast.Op(tenantColumn, sqlast.Greater, sqlast.Bind(clickhouse.String(after))))
 	if request.Metric != "" {
 		where = sqlast.And(where, query.Is(Metric, request.Metric).Condition(recordRow))

@@ -6,57 +6,57 @@ import (
 	"sync"
 
 	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/source"
 )
 
-// maxUpsets is how often writes may spoil the reads of one state before it gives up on projections.
-const maxUpsets = 8
+// maxReplans is how often writes may spoil the reads of one snapshot before it gives up on projections.
+const maxReplans = 8
 
-// lookout keeps a state's reads within that state.
+// newest is the latest contents that a snapshot's reads have seen.
 //
-// A raw scan names the pin. A projection cannot, so it may read only hours that
-// have no record from the pin on. That is checked twice: when planning, against
-// the newest cells seen so far, and after the statement, against the ledger's.
-// If the second check fails, the read is planned again with those hours raw. So a
-// batch is one state, and no answer is cached under a fingerprint that is not its own.
-type lookout struct {
-	mutex  sync.Mutex
-	cells  *cells
-	upsets int
+// A raw scan names the snapshot's last arrival. A projection cannot, so it may read
+// only hours that have no later record. That is checked twice: when planning, against
+// these contents, and after the statement, against the present ones. If the second
+// check fails, the read is planned again with those hours raw. So a batch is one
+// state, and no answer is cached under a fingerprint that is not its own.
+type newest struct {
+	mutex    sync.Mutex
+	contents *mvcc.Contents
+	replans  int
 }
 
 // moving lists the hours of the query's metrics, within the window, that only a raw scan can read.
 func (s *Source) moving(q *query.Query, window calendar.Window) []calendar.Window {
-	s.lookout.mutex.Lock()
-	newest, upsets := s.lookout.cells, s.lookout.upsets
-	s.lookout.mutex.Unlock()
-	if upsets >= maxUpsets {
+	s.newest.mutex.Lock()
+	defer s.newest.mutex.Unlock()
+	if s.newest.replans >= maxReplans {
 		return []calendar.Window{window}
 	}
-	return newest.since(s.pin(), metricsOf(q, newest), window)
+	return s.newest.contents.Unsettled(s.lastArrival(), metricsOf(q, s.newest.contents), window)
 }
 
 // held is the second check, for a plan that reads those windows from projections.
 func (s *Source) held(q *query.Query, projected []calendar.Window) func(context.Context) (bool, error) {
 	return func(ctx context.Context) (bool, error) {
-		newest, err := s.store.ledger.ahead(ctx, s.project.ID)
+		ahead, err := s.store.Changes.Ahead(ctx, s.project.ID)
 		if err != nil {
 			return false, err
 		}
-		metrics := metricsOf(q, newest)
-		upset := slices.ContainsFunc(projected, func(window calendar.Window) bool { return len(newest.since(s.pin(), metrics, window)) > 0 })
+		metrics := metricsOf(q, ahead)
+		spoiled := slices.ContainsFunc(projected, func(window calendar.Window) bool { return len(ahead.Unsettled(s.lastArrival(), metrics, window)) > 0 })
 
-		s.lookout.mutex.Lock()
-		defer s.lookout.mutex.Unlock()
-		if newest.lastArrival >= s.lookout.cells.lastArrival {
-			s.lookout.cells = newest
+		s.newest.mutex.Lock()
+		defer s.newest.mutex.Unlock()
+		if ahead.LastArrival >= s.newest.contents.LastArrival {
+			s.newest.contents = ahead
 		}
-		if upset {
-			s.lookout.upsets++
+		if spoiled {
+			s.newest.replans++
 		}
-		return !upset, nil
+		return !spoiled, nil
 	}
 }
 

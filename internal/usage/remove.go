@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ladder"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -31,7 +31,7 @@ type Purged struct {
 }
 
 // Purge removes records from disk: all that were acknowledged before the call.
-// Writes and reads go on meanwhile, and such a read may see any part of them.
+// Writes and reads go on meanwhile, and a read sees all of those records or none.
 func (s *Store) Purge(ctx context.Context, p project.Project, request PurgeRequest) (Purged, error) {
 	if (request.Tenant == "") != request.AllTenants {
 		return Purged{}, query.Invalidf("tenant", "give either a tenant, or all_tenants")
@@ -40,21 +40,21 @@ func (s *Store) Purge(ctx context.Context, p project.Project, request PurgeReque
 	if err != nil {
 		return Purged{}, err
 	}
-	present, err := s.ledger.present(ctx, p.ID)
+	ctx = context.WithoutCancel(ctx)
+	present, err := s.Changes.Settled(ctx, p.ID)
 	if err != nil {
 		return Purged{}, err
 	}
-	where := sqlast.And(owned(p.ID, request.Tenant), during(window), arrivedBefore(present.pin))
-	if request.Metric != "" {
-		where = sqlast.And(where, query.Is(Metric, request.Metric).Condition(recordRow))
+	removal := mvcc.Removal{Window: window, Stream: request.Metric, LastArrival: present.LastArrival}
+	if request.Tenant != "" {
+		removal.Owners = []string{request.Tenant}
 	}
-	ctx = context.WithoutCancel(ctx)
-	removed, err := s.remove(ctx, p.ID, where)
+	removed, err := s.Changes.Hide(ctx, p.ID, removal)
 	if removed > 0 {
 		_, raiseErr := s.projects.RaiseEpoch(ctx, p.ID)
 		err = errors.Join(err, raiseErr)
 	}
-	return Purged{removed}, err
+	return Purged{removed}, errors.Join(err, s.Changes.Delete(ctx, p.ID))
 }
 
 func (r PurgeRequest) window(projectZone string) (calendar.Window, error) {
@@ -65,20 +65,12 @@ func (r PurgeRequest) window(projectZone string) (calendar.Window, error) {
 	return ladder.ParseWindow("", cmp.Or(r.From, calendar.Always.From.Format(time.RFC3339)), cmp.Or(r.To, calendar.Always.To.Format(time.RFC3339)), zone)
 }
 
-// EraseProject is a project.Eraser. It removes the records still queued too.
-func (s *Store) EraseProject(ctx context.Context, projectID uint64) error {
-	return s.writer.Exclusive(ctx, projectID, func(ctx context.Context) error {
-		_, err := s.remove(ctx, projectID, owned(projectID, ""))
-		return err
-	})
-}
-
 // Expire applies each project's retention.
 func (s *Store) Expire(ctx context.Context, now time.Time) error {
 	var failures []error
 	for _, p := range s.projects.List() {
 		if days := p.Settings.UsageRetentionDays; days > 0 {
-			if err := s.expire(ctx, p.ID, project.RetentionCutoff(now, days)); err != nil {
+			if err := s.Changes.Expire(ctx, p.ID, project.RetentionCutoff(now, days)); err != nil {
 				failures = append(failures, fmt.Errorf("project %s: %w", p.Name, err))
 			}
 		}
@@ -86,43 +78,12 @@ func (s *Store) Expire(ctx context.Context, now time.Time) error {
 	return errors.Join(failures...)
 }
 
-// expire keeps each series' sample that holds at the cut-off, so that every
-// answer from then on stays as it was. An end is kept too: without it, an older
-// sample that is sent again would bring its series back for good.
-func (s *Store) expire(ctx context.Context, projectID uint64, cutoff time.Time) error {
-	present, err := s.ledger.present(ctx, projectID)
-	if err != nil {
-		return err
-	}
-	old := sqlast.And(owned(projectID, ""), during(calendar.Window{From: calendar.Always.From, To: cutoff}), arrivedBefore(present.pin))
-	latest := sqlast.Select{
+// latestSamples outlive retention: each series' sample that holds at the cut-off, so
+// that every answer from then on stays as it was. An end is kept too: without it,
+// an older sample that is sent again would bring its series back for good.
+func latestSamples(old sqlast.Expr) sqlast.Expr {
+	return sqlast.Op(arrivalColumn, sqlast.In, sqlast.Subquery(sqlast.Select{
 		Columns: []sqlast.Expr{sqlast.Fold("argMax", arrivalColumn, sampleOrder)},
 		From:    table.Name, Where: sqlast.And(old, isGaugeColumn), GroupBy: seriesKey,
-	}
-	_, err = s.remove(ctx, projectID, sqlast.And(old, sqlast.Not(sqlast.Op(arrivalColumn, sqlast.In, sqlast.Subquery(latest)))))
-	return err
-}
-
-// during is table.Within in integers. The engine stores a removal as text, and
-// cannot always read a DateTime64 back from what it wrote.
-func during(window calendar.Window) sqlast.Expr {
-	return sqlast.And(table.InHours(window.TouchedHours()), query.All{
-		query.Compare{Field: query.Time, Operator: sqlast.GreaterOrEqual, Value: query.IntValue(window.From.UnixMilli())},
-		query.Compare{Field: query.Time, Operator: sqlast.Less, Value: query.IntValue(window.To.UnixMilli())},
-	}.Condition(table.RawRow))
-}
-
-// remove gives the number of rows that it set out to remove, even if it then fails.
-func (s *Store) remove(ctx context.Context, projectID uint64, where sqlast.Expr) (rows uint64, err error) {
-	count := sqlast.Select{Columns: []sqlast.Expr{sqlast.Fold("count")}, From: table.Name, Where: where}
-	if err := s.query(ctx, "remove", count, func(result clickhouse.Row) error { return result.Scan(&rows) }); err != nil || rows == 0 {
-		return 0, err
-	}
-	defer s.ledger.removed(projectID)
-	statement := sqlast.DeleteRows(table.Name, where).Render()
-	statement.Tag, statement.Settings = "usage.remove", clickhouse.WholeMutation()
-	if err := s.db.Exec(ctx, statement); err != nil {
-		return rows, fmt.Errorf("remove usage: %w", err)
-	}
-	return rows, nil
+	}))
 }

@@ -79,9 +79,9 @@ func (m *Meter) Report(ctx context.Context, request ReportRequest) (*Report, err
 
 // Lines passes on every line, by metric and then by tenant. It holds one metric's at a time.
 func (r *Report) Lines(ctx context.Context, each func(Line) error) error {
-	state := r.picked.source.state
-	for _, metric := range state.names() {
-		kind := typeOf(state.metrics[metric].isGauge)
+	snapshot := r.picked.source.snapshot
+	for _, metric := range snapshot.Names() {
+		kind := typeIn(snapshot, metric)
 		tenants := query.Grouping{Name: groupsName, Keys: []query.Key{query.ByField{Field: Tenant}}}
 		for _, name := range reported[kind] {
 			for _, part := range aggregates[kind][name].whole {

@@ -6,7 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -20,9 +23,9 @@ type Source struct {
 	project project.Project
 	// tenant, unless it is "", is the only one whose records there are.
 	tenant   string
-	state    state
+	snapshot mvcc.Snapshot
 	received arrivals
-	lookout  *lookout
+	newest   *newest
 }
 
 var _ source.Pinned = (*Source)(nil)
@@ -33,19 +36,23 @@ type arrivals struct{ After, Before time.Time }
 // Open gives a project's records as they are now. Unless tenant is "", it pins
 // the source: no query, listing or report on it can see another's.
 func (s *Store) Open(ctx context.Context, p project.Project, tenant string) (*Source, error) {
-	present, err := s.ledger.present(ctx, p.ID)
-	if err != nil {
-		return nil, err
-	}
-	return &Source{store: s, project: p, tenant: tenant, state: present, lookout: &lookout{cells: present.cells}}, nil
+	snapshot, err := s.Changes.Open(ctx, p.ID)
+	return (&Source{store: s, project: p, tenant: tenant}).in(snapshot), err
+}
+
+// in gives the same source in another snapshot.
+func (s *Source) in(snapshot mvcc.Snapshot) *Source {
+	moved := *s
+	moved.snapshot, moved.newest = snapshot, &newest{contents: snapshot.Contents}
+	return &moved
 }
 
 // narrowed gives the source as if only those records had come.
 func (s *Source) narrowed(ctx context.Context, received arrivals) (*Source, error) {
 	view := *s
 	view.received = received
-	// A commit that was under way may hold records from before the cut-off. Another server's can have begun at any time.
-	if !received.Before.IsZero() && !received.Before.After(time.Now()) && (received.Before.After(s.AsOf()) || !s.store.db.Exclusive()) {
+	// A commit that was under way may hold records from before the cut-off.
+	if !received.Before.After(time.Now()) && !s.store.Changes.IsSettled(s.snapshot, received.Before) {
 		return view.settled(ctx)
 	}
 	return &view, nil
@@ -53,17 +60,12 @@ func (s *Source) narrowed(ctx context.Context, received arrivals) (*Source, erro
 
 // settled gives the source in a state that no commit is under way in, on any server.
 func (s *Source) settled(ctx context.Context) (*Source, error) {
-	settled := *s
-	read := func(ctx context.Context) (err error) {
-		settled.state, err = s.store.ledger.settled(ctx, s.project.ID)
-		settled.lookout = &lookout{cells: settled.state.cells}
-		return err
-	}
-	if s.store.db.Exclusive() {
-		return &settled, read(ctx)
-	}
-	return &settled, s.store.writer.Exclusive(ctx, s.project.ID, read)
+	snapshot, err := s.store.Changes.Settled(ctx, s.project.ID)
+	return s.in(snapshot), err
 }
+
+// Intact implements source.Source.
+func (s *Source) Intact(ctx context.Context) error { return s.store.Changes.Intact(ctx, s.snapshot) }
 
 // Refresh implements source.Source.
 func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
@@ -71,10 +73,12 @@ func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
 	if !exists {
 		return nil, fmt.Errorf("project %s %w", s.project.Name, project.ErrNotFound)
 	}
-	refreshed, err := s.store.Open(ctx, present, s.tenant)
+	snapshot, err := s.store.Changes.Latest(ctx, s.project.ID)
 	if err != nil {
 		return nil, err
 	}
+	refreshed := s.in(snapshot)
+	refreshed.project = present
 	return refreshed.narrowed(ctx, s.received)
 }
 
@@ -85,11 +89,11 @@ func (*Source) Pinned() {}
 func (s *Source) Project() uint64 { return s.project.ID }
 
 // AsOf implements source.Source. The state is exactly the records received before it.
-func (s *Source) AsOf() time.Time { return time.UnixMicro(int64(s.state.pin)) }
+func (s *Source) AsOf() time.Time { return s.snapshot.AsOf }
 
 // Identity implements source.Source.
 func (s *Source) Identity() string {
-	identity := fmt.Sprintf("usage epoch=%d removals=%d tenant=%q", s.project.Epoch, s.state.removals, s.tenant)
+	identity := fmt.Sprintf("usage epoch=%d removal=%d tenant=%q", s.project.Epoch, s.snapshot.LastRemoval, s.tenant)
 	if !s.received.After.IsZero() {
 		identity += fmt.Sprint(" after=", arrivalAt(s.received.After))
 	}
@@ -106,21 +110,19 @@ func (*Source) Definition(field query.Field) string { return field.Name }
 func (*Source) Tiers() []source.Tier { return []source.Tier{source.Cache, source.Rollup, source.Raw} }
 
 // Extent implements source.Source.
-func (s *Source) Extent() calendar.Window { return s.state.extent() }
+func (s *Source) Extent() calendar.Window { return s.snapshot.Extent() }
 
 // Rows implements source.Source. It counts every tenant's records in the hours that the window touches.
 func (s *Source) Rows(window calendar.Window) (rows uint64) {
-	for _, metric := range s.state.metrics {
-		for _, cell := range metric.touching(window) {
-			rows += cell.count
-		}
+	for _, cells := range s.snapshot.Streams {
+		rows += cells.Touching(window).Rows()
 	}
 	return rows
 }
 
 // Fingerprint implements source.Source.
 func (s *Source) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
-	metrics, carriesForward, accrues := metricsOf(q, s.state.cells), readsLevels(q), slices.Contains(q.Fields(levelsGrain), accruedUntil)
+	metrics, carriesForward, accrues := metricsOf(q, s.snapshot.Contents), readsLevels(q), slices.Contains(q.Fields(levelsGrain), accruedUntil)
 	return func(window calendar.Window) (fingerprint uint64) {
 		if carriesForward {
 			window.From = calendar.Always.From
@@ -128,12 +130,15 @@ func (s *Source) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
 		if accrues {
 			fingerprint = uint64(s.accruesUntil(window))
 		}
-		return fingerprint + s.state.fingerprint(metrics, window)
+		for _, name := range metrics {
+			fingerprint += s.snapshot.Streams[name].Touching(window).Fingerprint(xxh3.HashString(name))
+		}
+		return fingerprint
 	}
 }
 
 // metricsOf lists the metrics that the query's filter can keep.
-func metricsOf(q *query.Query, known *cells) []string {
+func metricsOf(q *query.Query, known *mvcc.Contents) []string {
 	for _, filter := range query.Conjuncts(q.Filter) {
 		if in, ok := filter.(query.In); ok && in.Field == Metric {
 			names := make([]string, len(in.Values))
@@ -143,7 +148,7 @@ func metricsOf(q *query.Query, known *cells) []string {
 			return names
 		}
 	}
-	return known.names()
+	return known.Names()
 }
 
 func readsLevels(q *query.Query) bool { return slices.Contains(q.Grains(), levelsGrain) }
@@ -154,17 +159,24 @@ func arrivalAt(t time.Time) uint64 { return uint64(max(t.Add(time.Microsecond-1)
 // pin is the first arrival that the source leaves out.
 func (s *Source) pin() uint64 {
 	if s.received.Before.IsZero() {
-		return s.state.pin
+		return arrivalAt(s.AsOf())
 	}
-	return min(s.state.pin, arrivalAt(s.received.Before))
+	return min(arrivalAt(s.AsOf()), arrivalAt(s.received.Before))
 }
+
+// lastArrival is the latest that one of the source's records can have.
+func (s *Source) lastArrival() uint64 { return min(s.snapshot.LastArrival, max(s.pin(), 1)-1) }
 
 func (s *Source) owned() sqlast.Expr { return owned(s.project.ID, s.tenant) }
 
+// listed is the records that a list shows, which may be newer than the snapshot so that a projection can serve it.
+func (s *Source) listed() sqlast.Expr { return sqlast.And(s.owned(), s.snapshot.Kept()) }
+
 // arrived is the condition that a raw row is of this state.
 func (s *Source) arrived() sqlast.Expr {
+	visible := sqlast.And(arrivedBefore(s.lastArrival()+1), s.snapshot.Kept())
 	if s.received.After.IsZero() {
-		return arrivedBefore(s.pin())
+		return visible
 	}
-	return sqlast.And(arrivedBefore(s.pin()), sqlast.Not(arrivedBefore(arrivalAt(s.received.After))))
+	return sqlast.And(visible, sqlast.Not(arrivedBefore(arrivalAt(s.received.After))))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/materialized"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rollup"
 )
@@ -15,18 +16,21 @@ import (
 // Store is the only writer of the usage table, and opens it for reading. A
 // process has one for each database. It is safe for concurrent use.
 type Store struct {
+	// Changes gives snapshots of the table, and removes rows from it. Each metric is a stream.
+	Changes *mvcc.Tracker
+
 	db       clickhouse.DB
 	projects *project.Store
 	rollups  *rollup.Manager
 	columns  *materialized.Manager
 	writer   *ingest.Writer[row]
-	ledger   *ledger
 }
 
 // NewStore makes a Store on a migrated database.
 func NewStore(db clickhouse.DB, projects *project.Store, rollups *rollup.Manager, columns *materialized.Manager) *Store {
-	s := &Store{db: db, projects: projects, rollups: rollups, columns: columns, ledger: newLedger(db, time.Now)}
+	s := &Store{db: db, projects: projects, rollups: rollups, columns: columns}
 	s.writer = ingest.NewWriter(db, "usage", ingest.DefaultLimits(), s.commit)
+	s.Changes = mvcc.NewTracker(db, tracked, s.writer, time.Now)
 	return s
 }
 
@@ -68,11 +72,11 @@ func (s *Store) write(ctx context.Context, projectID uint64, records ingest.Inta
 
 // commit runs in the project's lane, so nothing lands between its checks and its insert.
 func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.Batch[row]) error {
-	stored, err := s.ledger.present(ctx, projectID)
+	stored, err := s.Changes.InLane(ctx, projectID)
 	if err != nil {
 		return err
 	}
-	gate := newAdmission(stored.cells)
+	gate := newAdmission(stored)
 	if err := gate.readHeld(ctx, s.db, projectID, batches); err != nil {
 		return err
 	}
@@ -94,7 +98,12 @@ func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.
 	if len(rows) == 0 {
 		return nil
 	}
-	return s.ledger.add(ctx, projectID, rows, func() error {
+	arrive := func(i int, arrival uint64) (string, mvcc.Cell) {
+		r := &rows[i]
+		r.arrival = arrival
+		return r.Metric, mvcc.Cell{Hour: r.hour().Unix(), Group: groupOf(r.Type), Count: 1, HashSum: uint64(r.contentHash), LastArrival: arrival}
+	}
+	return s.Changes.Commit(ctx, stored, len(rows), arrive, func() error {
 		inserts, _ := ingest.Inserts(rows, func(r row) int { return r.partition() })
 		for _, part := range inserts {
 			if err := s.db.Insert(ctx, batchOf(projectID, part)); err != nil {

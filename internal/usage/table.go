@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -47,6 +48,26 @@ var table = &rollup.Table{
 	Field:    Field,
 	Row:      recordRow,
 	Measures: []query.Measure{query.Count{}, query.Sum{Field: Value}, query.Min{Field: Value}, query.Max{Field: Value}},
+}
+
+var tracked = &mvcc.Table{
+	Name: table.Name, Time: table.Time, Stream: metricColumn, Group: isGaugeColumn, Owner: tenantColumn, Outlives: latestSamples,
+}
+
+// groupOf is the Group of a metric's cells.
+func groupOf(metric Type) int64 {
+	if metric == Gauge {
+		return 1
+	}
+	return 0
+}
+
+// typeIn is a metric's type, or "" if the snapshot has no record of it.
+func typeIn(snapshot mvcc.Snapshot, metric string) Type {
+	if cells := snapshot.Streams[metric]; len(cells) > 0 {
+		return typeOf(cells[0].Group == groupOf(Gauge))
+	}
+	return ""
 }
 
 // FindTable is a rollup.Finder. All projects share the table, and so its rollups.

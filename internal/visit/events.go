@@ -65,7 +65,7 @@ func (s *Source) within(windows []calendar.Window) sqlast.Expr {
 	if !s.scope.IncludeBots {
 		human = sqlast.Not(sqlast.Name("is_bot"))
 	}
-	return sqlast.And(s.around(windows), sqlast.Op(arrival, sqlast.LessOrEqual, sqlast.Bind(clickhouse.Uint(s.hours.cells.LastArrival))), human)
+	return sqlast.And(s.around(windows), sqlast.Op(arrival, sqlast.LessOrEqual, sqlast.Bind(clickhouse.Uint(s.lastArrival))), s.Kept(), human)
 }
 
 // around is within, and bots and later arrivals too, for where a few more do no harm.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 const hourSeconds = 3600
@@ -16,7 +17,7 @@ const hourSeconds = 3600
 // hours is a project's cells, summed up so that any window's size and
 // fingerprints take two look-ups.
 type hours struct {
-	cells *event.Cells
+	of *mvcc.Contents
 	// all holds the hours that have events, in order.
 	all []hour
 }
@@ -42,29 +43,30 @@ func hourSpan(first, last int64) calendar.Window {
 	return calendar.Window{From: time.Unix(first, 0), To: time.Unix(last+hourSeconds, 0)}
 }
 
-func sumUp(cells *event.Cells) *hours {
+func sumUp(snapshot mvcc.Snapshot) *hours {
+	cells := event.CellsOf(snapshot)
 	type anchor struct {
 		first, last int64
 		digest      uint64
 	}
 	anchors := map[int64]*anchor{}
-	digests := make([]uint64, len(cells.All))
-	for i, cell := range cells.All {
-		digests[i] = mix(uint64(cell.Hour), uint64(cell.AnchorHour), cell.Count, cell.HashSum, cell.LastArrival)
-		if anchors[cell.AnchorHour] == nil {
-			anchors[cell.AnchorHour] = &anchor{first: cell.Hour}
+	digests := make([]uint64, len(cells))
+	for i, cell := range cells {
+		digests[i] = mix(uint64(cell.Hour), uint64(cell.Group), cell.Count, cell.HashSum, cell.LastArrival)
+		if anchors[cell.Group] == nil {
+			anchors[cell.Group] = &anchor{first: cell.Hour}
 		}
-		anchor := anchors[cell.AnchorHour]
+		anchor := anchors[cell.Group]
 		anchor.last, anchor.digest = cell.Hour, anchor.digest+digests[i]
 	}
 
-	summed := &hours{cells: cells}
+	summed := &hours{of: snapshot.Contents}
 	var running sums
-	for i, cell := range cells.All {
-		if i == 0 || cells.All[i-1].Hour != cell.Hour {
+	for i, cell := range cells {
+		if i == 0 || cells[i-1].Hour != cell.Hour {
 			summed.all = append(summed.all, hour{start: cell.Hour, reachFirst: cell.Hour, reachLast: cell.Hour, before: running})
 		}
-		current, anchor := &summed.all[len(summed.all)-1], anchors[cell.AnchorHour]
+		current, anchor := &summed.all[len(summed.all)-1], anchors[cell.Group]
 		running.rows += cell.Count
 		running.events += digests[i]
 		running.sessions += mix(uint64(cell.Hour), anchor.digest)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
@@ -18,12 +19,12 @@ type Listing struct{ source *Source }
 // asked for one after another are of one state.
 func (s *Source) Listing(pin uint64) Listing {
 	earlier := *s
-	earlier.hours = &hours{all: s.hours.all, cells: &event.Cells{LastArrival: min(pin, s.hours.cells.LastArrival)}}
+	earlier.lastArrival = min(pin, s.lastArrival)
 	return Listing{&earlier}
 }
 
 // Pin is what Source.Listing takes to give this state again.
-func (l Listing) Pin() uint64 { return l.source.hours.cells.LastArrival }
+func (l Listing) Pin() uint64 { return l.source.lastArrival }
 
 // Events scans the window's events that pass a filter on any fields.
 func (l Listing) Events(window calendar.Window, filter query.Filter) pancake.Scan {
@@ -61,9 +62,8 @@ func (s *Source) Reach(window calendar.Window) calendar.Window {
 }
 
 // Cells are those of the hours that the window touches.
-func (s *Source) Cells(window calendar.Window) []event.Cell {
-	hours := window.TouchedHours()
-	return s.hours.cells.Between(hours.From.Unix(), hours.To.Unix())
+func (s *Source) Cells(window calendar.Window) mvcc.Cells {
+	return event.CellsOf(s.snapshot).Touching(window)
 }
 
 // AsOneSession scans a single row, in which the events that meet where are taken for a session.

@@ -13,6 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/materialized"
 	"github.com/griddlehq/griddle/internal/memo"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -44,26 +45,33 @@ func NewSources(events *event.Store, projects *project.Store, columns *materiali
 
 // Open gives a project's events as they are now, without bots.
 func (s *Sources) Open(ctx context.Context, p project.Project) (*Source, error) {
+	return s.open(ctx, p, s.events.Changes.Open)
+}
+
+func (s *Sources) open(ctx context.Context, p project.Project, take func(context.Context, uint64) (mvcc.Snapshot, error)) (*Source, error) {
 	asOf := s.Now()
-	cells, err := s.events.Cells(ctx, p.ID)
+	snapshot, err := take(ctx, p.ID)
 	if err != nil {
 		return nil, err
 	}
 	summed, found := s.summed.GetIfPresent(p.ID)
-	if !found || summed.cells != cells {
-		summed = sumUp(cells)
+	if !found || summed.of != snapshot.Contents {
+		summed = sumUp(snapshot)
 		s.summed.Set(p.ID, summed)
 	}
-	return &Source{sources: s, project: p, hours: summed, asOf: asOf}, nil
+	return &Source{sources: s, project: p, snapshot: snapshot, lastArrival: snapshot.LastArrival, hours: summed, asOf: asOf}, nil
 }
 
 // Source is one state of a project's events.
 type Source struct {
-	sources *Sources
-	project project.Project
-	hours   *hours
-	asOf    time.Time
-	scope   Scope
+	sources  *Sources
+	project  project.Project
+	snapshot mvcc.Snapshot
+	// lastArrival is the snapshot's, or earlier for a later page of a list.
+	lastArrival uint64
+	hours       *hours
+	asOf        time.Time
+	scope       Scope
 	// hot is set only while a plan is made.
 	hot materialized.Set
 }
@@ -90,7 +98,7 @@ func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
 	if !exists || present.ID != s.project.ID {
 		return nil, fmt.Errorf("project %s %w", s.project.Name, project.ErrNotFound)
 	}
-	refreshed, err := s.sources.Open(ctx, present)
+	refreshed, err := s.sources.open(ctx, present, s.sources.events.Changes.Latest)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +107,14 @@ func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
 
 // Pinned implements source.Pinned: every scan stops at the last arrival of the state.
 func (*Source) Pinned() {}
+
+// Intact implements source.Source.
+func (s *Source) Intact(ctx context.Context) error {
+	return s.sources.events.Changes.Intact(ctx, s.snapshot)
+}
+
+// Kept is the condition that an event is not among those that are being removed.
+func (s *Source) Kept() sqlast.Expr { return s.snapshot.Kept() }
 
 // Project implements source.Source.
 func (s *Source) Project() uint64 { return s.project.ID }

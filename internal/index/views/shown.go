@@ -24,6 +24,19 @@ type shown struct {
 	tier source.Tier
 	// id and doc spell index.ID and index.Doc.
 	id, doc sqlast.Expr
+	// text gives the source's own field for a keyword.
+	text func(name string) query.Field
+}
+
+// keyword is how a source's text is shown. Where that is "", a document lacks the field, as its _source says.
+func keyword(name string) query.Field { return query.Field{Name: name, Nullable: true} }
+
+// inner is the source's field behind one that is shown.
+func (s shown) inner(field query.Field) query.Field {
+	if field == keyword(field.Name) {
+		return s.text(field.Name)
+	}
+	return field
 }
 
 func (s shown) Identity() string { return "index " + s.name + " of " + s.Source.Identity() }
@@ -34,7 +47,7 @@ func (s shown) Definition(field query.Field) string {
 	if s.own(field) != nil {
 		return field.Name
 	}
-	return s.Source.Definition(field)
+	return s.Source.Definition(s.inner(field))
 }
 
 func (s shown) Refresh(ctx context.Context) (_ source.Source, err error) {
@@ -70,7 +83,7 @@ func (s shown) needs(q *query.Query) *query.Query {
 	needed.Metrics = []query.Metric{{Measure: query.Count{}, Grain: s.grain}}
 	for _, field := range slices.Concat(q.Fields(""), query.FieldsOf(q.Filter)) {
 		if s.own(field) == nil {
-			needed.Metrics = append(needed.Metrics, query.Metric{Measure: query.Max{Field: field}, Grain: s.grain})
+			needed.Metrics = append(needed.Metrics, query.Metric{Measure: query.Max{Field: s.inner(field)}, Grain: s.grain})
 		}
 	}
 	return needed
@@ -86,6 +99,9 @@ func (s shown) Plan(ctx context.Context, request source.Request) (source.Plan, e
 			if own := s.own(field); own != nil {
 				return own
 			}
+			if field == keyword(field.Name) {
+				return sqlast.Call("nullIf", sqlast.Cast(scan.Row(s.inner(field)), "String"), sqlast.Bind(clickhouse.String("")))
+			}
 			return scan.Row(field)
 		}
 		plan.Scans = append(plan.Scans, pancake.Scan{From: scan.From, Where: sqlast.And(scan.Where, query.Condition(filter, row)), Row: row})
@@ -96,10 +112,10 @@ func (s shown) Plan(ctx context.Context, request source.Request) (source.Plan, e
 var timestamp = index.ViewField{Name: "@timestamp", Class: mapping.Date, Field: query.Time}
 
 // fieldsOf starts with the time, and takes each name for a keyword that the source knows by it.
-func fieldsOf(named func(string) query.Field, keywords []string, others ...index.ViewField) []index.ViewField {
+func fieldsOf(keywords []string, others ...index.ViewField) []index.ViewField {
 	fields := append([]index.ViewField{timestamp}, others...)
 	for _, name := range keywords {
-		fields = append(fields, index.ViewField{Name: name, Class: mapping.Keyword, Field: named(name)})
+		fields = append(fields, index.ViewField{Name: name, Class: mapping.Keyword, Field: keyword(name)})
 	}
 	return fields
 }

@@ -29,14 +29,14 @@ func Events(visits *visit.Sources) index.View {
 			}
 			property, prefixed := strings.CutPrefix(name, "properties.")
 			field, err := visit.EventField("property:" + property)
-			return index.ViewField{Class: mapping.Keyword, Field: field}, prefixed && err == nil
+			return index.ViewField{Class: mapping.Keyword, Field: keyword(field.Name)}, prefixed && err == nil
 		},
 		Open: func(ctx context.Context, p project.Project) (source.Source, error) {
 			events, err := visits.Open(ctx, p)
 			if err != nil {
 				return nil, err
 			}
-			return shown{events.In(visit.Scope{IncludeBots: true}), "events", visit.Events, source.NoJoin, sqlast.Name("id"), sqlast.Name("arrival")}, nil
+			return shown{events.In(visit.Scope{IncludeBots: true}), "events", visit.Events, source.NoJoin, sqlast.Name("id"), sqlast.Name("arrival"), visit.Named}, nil
 		},
 	}
 }
@@ -56,7 +56,7 @@ func Sessions(visits *visit.Sources) index.View {
 		Other: func(name string) (index.ViewField, bool) { return timestamp, name == "timestamp" || name == "start" },
 		Open: func(ctx context.Context, p project.Project) (source.Source, error) {
 			events, err := visits.Open(ctx, p)
-			return shown{events, "sessions", visit.Sessions, source.NoJoin, sqlast.Call("toString", key), doc}, err
+			return shown{events, "sessions", visit.Sessions, source.NoJoin, sqlast.Call("toString", key), doc, visit.Named}, err
 		},
 	}
 }
@@ -74,11 +74,12 @@ func Usage(store *usage.Store) index.View {
 			}
 			dimension, prefixed := strings.CutPrefix(name, "dimensions.")
 			field, err := usage.Field(dimension)
-			return index.ViewField{Class: mapping.Keyword, Field: field}, prefixed && err == nil && !strings.HasPrefix(dimension, "_")
+			return index.ViewField{Class: mapping.Keyword, Field: keyword(field.Name)}, prefixed && err == nil && !strings.HasPrefix(dimension, "_")
 		},
 		Open: func(ctx context.Context, p project.Project) (source.Source, error) {
+			text := func(name string) query.Field { return query.Field{Name: name} }
 			records, err := store.Open(ctx, p, "")
-			return shown{records, usage.SourceName, "", source.Raw, sqlast.Name("id"), sqlast.Name("arrival")}, err
+			return shown{records, usage.SourceName, "", source.Raw, sqlast.Name("id"), sqlast.Name("arrival"), text}, err
 		},
 	}
 }

@@ -1,0 +1,211 @@
+package mvcc
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlast"
+)
+
+// Processes that share a database write an entry to the journal, in the lane,
+// before each change. Entries are numbered like rows, so whoever has the contents up
+// to an arrival needs only the entries after it. A commit is over once all its rows
+// are there, or once another entry follows it.
+const journalTable = sqlast.Name("journal")
+
+// journalTrusted is well within the table's TTL. A process that has not looked for longer loads its cells again.
+const journalTrusted = 24 * time.Hour
+
+// entryKind says what an entry announces.
+type entryKind string
+
+const (
+	// adding precedes the insert of the rows from first to last.
+	adding entryKind = "add"
+	// hiding follows the record of a removal, and deleted its deletion.
+	hiding  entryKind = "hide"
+	deleted entryKind = "deleted"
+	// closing follows a commit that failed.
+	closing entryKind = "close"
+)
+
+type entry struct {
+	kind        entryKind
+	first, last uint64
+	// streams and hours are pairs, one for each place that the rows go to.
+	streams []string
+	hours   []int64
+	removal uint64
+}
+
+func entryOf(added tally, first, last uint64) entry {
+	e := entry{kind: adding, first: first, last: last}
+	for stream, cells := range added.streams() {
+		for _, hour := range cells.Hours() {
+			e.streams, e.hours = append(e.streams, stream), append(e.hours, hour)
+		}
+	}
+	return e
+}
+
+// announce writes an entry, which takes an arrival of its own unless it is of rows.
+func (t *Tracker) announce(ctx context.Context, p *project, e entry) error {
+	if t.db.Exclusive() {
+		return nil
+	}
+	if e.kind != adding {
+		t.locked(p, func(*Contents) { e.first = t.reserve(p, 1) })
+		e.last = e.first
+	}
+	return t.insertOwn(ctx, journalTable, p.id,
+		one("kind", "String", string(e.kind)), one("first_arrival", "UInt64", e.first), one("last_arrival", "UInt64", e.last),
+		one("streams", "Array(String)", e.streams), one("hours", "Array(Int64)", e.hours), one("removal", "UInt64", e.removal),
+		one("written", "DateTime('UTC')", time.Now()))
+}
+
+// journalEnd is where the journal has got to.
+type journalEnd struct {
+	// settled is the arrival before the last entry, which alone can be under way. It is 0 without any.
+	settled, lastRemoval uint64
+}
+
+func (t *Tracker) journalEnd(ctx context.Context, p *project) (end journalEnd, err error) {
+	if t.db.Exclusive() {
+		return end, nil
+	}
+	columns := []sqlast.Expr{sqlast.Fold("max", sqlast.Name("first_arrival")), sqlast.Fold("max", sqlast.Name("removal"))}
+	statement := sqlast.Render(sqlast.Select{Columns: columns, From: journalTable, Where: t.own(p.id)})
+	err = t.query(ctx, "journal", statement, func(row clickhouse.Row) error { return row.Scan(&end.settled, &end.lastRemoval) })
+	end.settled = max(end.settled, 1) - 1
+	return end, err
+}
+
+const entriesSQL = `
+SELECT kind, first_arrival, last_arrival, streams, hours, removal
+FROM journal
+WHERE project_id = {project:UInt64} AND tracked = {tracked:String} AND first_arrival > {known:UInt64}
+ORDER BY first_arrival`
+
+func (t *Tracker) readEntries(ctx context.Context, known *Contents) (entries []entry, err error) {
+	statement := clickhouse.Statement{SQL: entriesSQL, Params: clickhouse.Params{
+		"project": clickhouse.Uint(known.projectID), "tracked": clickhouse.String(string(t.table.Name)), "known": clickhouse.Uint(known.LastArrival),
+	}}
+	err = t.query(ctx, "journal", statement, func(row clickhouse.Row) error {
+		var e entry
+		err := row.Scan((*string)(&e.kind), &e.first, &e.last, &e.streams, &e.hours, &e.removal)
+		entries = append(entries, e)
+		return err
+	})
+	return entries, err
+}
+
+// noticeRemoval takes in a removal that the journal names. One that another process made may be deleted at any moment.
+func (p *project) noticeRemoval(id uint64) {
+	if id > p.lastRemoval {
+		p.lastRemoval, p.lastDeleted, p.clock = id, id, max(p.clock, id+1)
+	}
+}
+
+// caughtUp reports whether the contents have all that was acknowledged before an instant.
+func (p *project) caughtUp(since time.Time, inLane bool) bool {
+	if p.underWay != nil && p.underWay.own {
+		return true // This process holds the lane, and caught up when it took it.
+	}
+	return !p.followed.Before(since) && (p.underWay == nil || !inLane)
+}
+
+// follow brings the contents in memory up to what the journal held when called. Readers that wait together share a reading.
+func (t *Tracker) follow(ctx context.Context, p *project, called time.Time, inLane bool) error {
+	began := time.Now()
+	var known *Contents
+	t.locked(p, func(cached *Contents) {
+		if !p.followed.IsZero() && began.Sub(p.followed) > journalTrusted {
+			t.cache.Invalidate(p.id)
+		} else if !p.caughtUp(called, inLane) {
+			known = cached
+		}
+	})
+	if known == nil {
+		return nil
+	}
+	entries, err := t.readEntries(ctx, known)
+	if err != nil {
+		return err
+	}
+	caughtUp, underWay, err := t.apply(ctx, p, known, entries, inLane)
+	if err != nil {
+		return err
+	}
+	t.locked(p, func(cached *Contents) {
+		switch {
+		case cached != known || p.underWay != nil && p.underWay.own:
+			// This process has taken the lane meanwhile.
+		case caughtUp == nil:
+			t.cache.Invalidate(p.id)
+		default:
+			p.underWay, p.followed = underWay, began
+			t.cache.Set(p.id, caughtUp)
+		}
+	})
+	return nil
+}
+
+// apply gives the contents after the entries, or nil if all the cells have to be read again.
+func (t *Tracker) apply(ctx context.Context, p *project, contents *Contents, entries []entry, inLane bool) (_ *Contents, underWay *commit, err error) {
+	if len(entries) == 0 {
+		return contents, nil, nil
+	}
+	for _, e := range entries {
+		t.locked(p, func(*Contents) { p.clock = max(p.clock, e.last+1) })
+		switch {
+		case e.removal > contents.LastRemoval:
+			t.locked(p, func(*Contents) { p.noticeRemoval(e.removal) })
+			return nil, nil, nil
+		case e.kind == deleted:
+			contents = contents.without(e.removal)
+		}
+	}
+	last := entries[len(entries)-1]
+	if contents, _, err = t.plusRowsOf(ctx, contents, entries[:len(entries)-1]); err != nil {
+		return nil, nil, err
+	}
+	after, rows, err := t.plusRowsOf(ctx, contents, []entry{last})
+	switch {
+	case err != nil || last.kind != adding || rows == last.last-last.first+1:
+		return after, nil, err
+	case inLane:
+		// The commit failed. What it left is about to be found by a search for duplicates, so everyone must count it.
+		return after, nil, t.announce(ctx, p, entry{kind: closing})
+	}
+	places := tally{}
+	for i, hour := range last.hours {
+		places.add(last.streams[i], Cell{Hour: hour, LastArrival: last.last})
+	}
+	return contents, &commit{first: last.first, after: contents.plus(places, last.last)}, nil
+}
+
+// plusRowsOf adds the rows that the entries have left in the table.
+func (t *Tracker) plusRowsOf(ctx context.Context, contents *Contents, entries []entry) (_ *Contents, rows uint64, err error) {
+	if len(entries) == 0 {
+		return contents, 0, nil
+	}
+	var hours []int64
+	for _, e := range entries {
+		hours = append(hours, e.hours...)
+	}
+	last := entries[len(entries)-1].last
+	if len(hours) == 0 {
+		return contents.plus(nil, last), 0, nil
+	}
+	slices.Sort(hours)
+	added, err := t.readCells(ctx, contents.projectID,
+		sqlast.And(inHours(slices.Compact(hours)), sqlast.Not(arrivedBy(contents.LastArrival)), arrivedBy(last), contents.Kept()))
+	next := contents.plus(added, last)
+	next.Generation = t.generations.Add(1)
+	for _, cell := range added {
+		rows += cell.Count
+	}
+	return next, rows, err
+}
