@@ -98,3 +98,14 @@ func TestAProjectsOwnDataAppearsAsIndexes(t *testing.T) {
 	c.do("GET /_count", "").Want(200, `"count":0`)
 	c.as(c.NewProject("other").Keys.Read, "GET /events/_count", "").Want(200, `"count":0`)
 }
+
+func TestAPhraseThatRepeatsAWordNeedsItTwice(t *testing.T) {
+	c := newCluster(t)
+	for _, text := range []string{"very good", "very very good", "very much very good", "very good but not that very"} {
+		c.do("POST /notes/_doc", `{"text":"`+text+`"}`).Want(201)
+	}
+	for slop, count := range []int{1, 2} {
+		c.do("POST /notes/_count", fmt.Sprintf(`{"query":{"match_phrase":{"text":{"query":"very very good","slop":%d}}}}`, slop)).
+			Want(200, fmt.Sprintf(`"count":%d`, count))
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/griddlehq/griddle/internal/capture"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 const (
@@ -34,7 +35,7 @@ type Leaves struct {
 
 // Write adds the leaves of the project's views that have gone quiet by now.
 func (l *Leaves) Write(ctx context.Context, projectID uint64, now time.Time) error {
-	cells, err := l.Intake.Events.Cells(ctx, projectID)
+	snapshot, err := l.Intake.Events.Changes.Latest(ctx, projectID)
 	if err != nil {
 		return err
 	}
@@ -49,8 +50,8 @@ func (l *Leaves) Write(ctx context.Context, projectID uint64, now time.Time) err
 	for end := now.Add(-quietTime); from.Before(end); from = l.written[projectID] {
 		hour := from.Truncate(time.Hour)
 		to := hour.Add(min(time.Hour, end.Sub(hour)))
-		if len(cells.Between(hour.Unix(), hour.Add(time.Hour).Unix())) > 0 {
-			leaves, err := l.read(ctx, projectID, from, to)
+		if len(event.CellsOf(snapshot).Between(hour.Unix(), hour.Add(time.Hour).Unix())) > 0 {
+			leaves, err := l.read(ctx, projectID, snapshot, from, to)
 			if err == nil && len(leaves) > 0 {
 				_, err = l.Intake.Write(ctx, projectID, leaves)
 			}
@@ -67,7 +68,7 @@ func (l *Leaves) Write(ctx context.Context, projectID uint64, now time.Time) err
 var engagedSQL = `
 SELECT ` + strings.Join(event.InputColumns(), ", ") + `, page
 FROM events
-WHERE project_id = {project:UInt64} AND hour >= {earliest:DateTime('UTC')} AND event IN ('$pageview', 'engagement')
+WHERE project_id = {project:UInt64} AND $visible AND hour >= {earliest:DateTime('UTC')} AND event IN ('$pageview', 'engagement')
   AND (visitor, page) IN (
     SELECT visitor, page FROM events
     WHERE project_id = {project:UInt64} AND hour = {hour:DateTime('UTC')} AND event = 'engagement'
@@ -75,7 +76,7 @@ WHERE project_id = {project:UInt64} AND hour >= {earliest:DateTime('UTC')} AND e
 ORDER BY distinct_id, page, timestamp, arrival`
 
 // read gives the leaves of the views whose last engagement lies in [from, to), which is within one hour.
-func (l *Leaves) read(ctx context.Context, projectID uint64, from, to time.Time) (leaves []event.Input, err error) {
+func (l *Leaves) read(ctx context.Context, projectID uint64, snapshot mvcc.Snapshot, from, to time.Time) (leaves []event.Input, err error) {
 	var open view
 	end := func() {
 		if at := open.last.Timestamp; open.id != "" && !at.Before(from) && at.Before(to) {
@@ -83,10 +84,10 @@ func (l *Leaves) read(ctx context.Context, projectID uint64, from, to time.Time)
 		}
 	}
 	hour := from.Truncate(time.Hour)
-	_, err = l.DB.Query(ctx, clickhouse.Statement{SQL: engagedSQL, Tag: "plausible.leaves", Stream: true, Params: clickhouse.Params{
+	_, err = l.DB.Query(ctx, snapshot.VisibleIn(clickhouse.Statement{SQL: engagedSQL, Tag: "plausible.leaves", Stream: true, Params: clickhouse.Params{
 		"project": clickhouse.Uint(projectID), "hour": clickhouse.Seconds(hour), "earliest": clickhouse.Seconds(hour.Add(-longestView)),
 		"from": clickhouse.Int(from.UnixMilli()), "to": clickhouse.Int(to.UnixMilli()),
-	}}, func(row clickhouse.Row) error {
+	}}), func(row clickhouse.Row) error {
 		var page string
 		switch in, err := event.ScanInput(row, &page); {
 		case err != nil:

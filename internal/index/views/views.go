@@ -19,7 +19,7 @@ import (
 func Events(visits *visit.Sources) index.View {
 	return index.View{
 		Name: "events",
-		Fields: fieldsOf(visit.Named,
+		Fields: fieldsOf(
 			strings.Fields("event distinct_id device_id session_id url page previous_page host screen browser os device viewport country region city language timezone"),
 			index.ViewField{Name: "is_view", Class: mapping.Boolean, Field: visit.IsView},
 			index.ViewField{Name: "is_bot", Class: mapping.Boolean, Field: query.Field{Name: "is_bot", Kind: query.Int}}),
@@ -48,7 +48,7 @@ func Sessions(visits *visit.Sources) index.View {
 	doc := sqlast.Call("bitShiftRight", key, sqlast.Int(11))
 	return index.View{
 		Name: "sessions",
-		Fields: fieldsOf(visit.Named,
+		Fields: fieldsOf(
 			strings.Fields("entry_page exit_page exit_click channel source referring_domain referring_url utm_source utm_medium utm_campaign utm_term utm_content"),
 			index.ViewField{Name: "views", Class: mapping.Long, Field: visit.KeptViews},
 			index.ViewField{Name: "duration_ms", Class: mapping.Long, Field: visit.DurationMillis},
@@ -65,7 +65,7 @@ func Sessions(visits *visit.Sources) index.View {
 func Usage(store *usage.Store) index.View {
 	return index.View{
 		Name: usage.SourceName,
-		Fields: fieldsOf(func(name string) query.Field { return query.Field{Name: name} },
+		Fields: fieldsOf(
 			strings.Fields("tenant metric resource country service method status client_type client_name device_name os_name sdk"),
 			index.ViewField{Name: "value", Class: mapping.Long, Field: usage.Value}),
 		Other: func(name string) (index.ViewField, bool) {
