@@ -92,7 +92,7 @@ func TestNothingShowsAnErasedPersonOrProject(t *testing.T) {
 	r.failOnce("mvcc.events/delete/events")
 	r.call(http.MethodDelete, pathOf("cy"), nil).Want(http.StatusInternalServerError)
 	owned := func() []string { return r.tablesHolding("project_id = {value:UInt64}", clickhouse.Uint(r.project.ID)) }
-	r.same("the project's tables", []string{"bucket_rows", "buckets", "erasures", "events", "profiles", "requests", "sighting_ma", "sightings"}, owned())
+	r.same("the project's tables", []string{"bucket_rows", "buckets", "erasures", "events", "profiles", "removals", "requests", "sighting_ma", "sightings"}, owned())
 	r.call(http.MethodDelete, "", nil).Want(http.StatusNoContent)
 	r.same("the deleted project's tables", []string{}, owned())
 }
