@@ -22,6 +22,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // ErrNotFound means that a project has no attached table of some name.
@@ -69,12 +70,12 @@ var sourceName = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,199}$`)
 
 // Attach makes a table one of a project's sources, or attaches it afresh. taken has the names of all that the project has.
 func (s *Store) Attach(ctx context.Context, p project.Project, request Request, taken []string) (Status, error) {
-	pieces := splitOutside(request.Table, ".")
+	pieces := sqlparse.Split(request.Table, ".")
 	if len(pieces) != 2 || slices.Contains(pieces, "") {
 		return Status{}, query.Invalidf("table", "%q is not of the form DB.TABLE", request.Table)
 	}
 	attachment := Attachment{
-		ID: rand.Text(), Database: unquoted(pieces[0]), Table: unquoted(pieces[1]),
+		ID: rand.Text(), Database: sqlparse.Unquote(pieces[0]), Table: sqlparse.Unquote(pieces[1]),
 		Time: request.Time, Tenant: request.Tenant, At: time.Now().UTC().Truncate(time.Second),
 	}
 	attachment.Name = cmp.Or(request.Name, strings.ToLower(attachment.Database+"."+attachment.Table))

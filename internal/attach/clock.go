@@ -13,6 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // clock is a table's time column, and the key expressions that rise with it.
@@ -72,7 +73,7 @@ func (t *table) readClock(ctx context.Context, db clickhouse.DB, serverZone stri
 		return t.worded(err)
 	}
 	if len(arguments) > 0 {
-		c.zones = []string{unquoted(arguments[0])}
+		c.zones = []string{sqlparse.Unquote(arguments[0])}
 	}
 	slices.Sort(c.zones)
 	c.zones = slices.Compact(c.zones)
@@ -83,7 +84,7 @@ func (t *table) readClock(ctx context.Context, db clickhouse.DB, serverZone stri
 		switch {
 		case build == nil:
 			continue
-		case names(term, name):
+		case sqlparse.IsColumn(term, name):
 			if sorts {
 				c.inSortKey, c.reach = true, 0
 			}
@@ -103,8 +104,8 @@ func (t *table) readClock(ctx context.Context, db clickhouse.DB, serverZone stri
 // engineBounds reports whether the engine is known to work a term's bounds out
 // from the column's. Spelling them too would add a quarter to a short read.
 func (c clock) engineBounds(term string) bool {
-	function, arguments := call(term)
-	return c.typeName == "DateTime" && !c.nullable && len(arguments) == 1 && names(arguments[0], string(c.column)) &&
+	function, arguments := sqlparse.SplitCall(term)
+	return c.typeName == "DateTime" && !c.nullable && len(arguments) == 1 && sqlparse.IsColumn(arguments[0], string(c.column)) &&
 		slices.Contains([]string{"toStartOfHour", "toDate", "toYYYYMMDD", "toYYYYMM"}, function)
 }
 
@@ -112,10 +113,10 @@ var intervalFunction = regexp.MustCompile(`^toInterval[A-Z][a-z]+$`)
 
 // parse gives nil unless the expression is known to rise with the column.
 func (c clock) parse(expression string) (build rising, reach time.Duration) {
-	if names(expression, string(c.column)) {
+	if sqlparse.IsColumn(expression, string(c.column)) {
 		return asItIs, 0
 	}
-	function, arguments := call(expression)
+	function, arguments := sqlparse.SplitCall(expression)
 	reach, known := risingFunctions[function]
 	if !known || len(arguments) == 0 {
 		return nil, 0
@@ -138,10 +139,10 @@ func constant(text string) sqlast.Expr {
 	if number, err := strconv.ParseUint(text, 10, 63); err == nil {
 		return sqlast.Int(number)
 	}
-	if strings.HasPrefix(text, "'") && unquoted(text) != text {
-		return sqlast.TypeName(unquoted(text))
+	if strings.HasPrefix(text, "'") && sqlparse.Unquote(text) != text {
+		return sqlast.TypeName(sqlparse.Unquote(text))
 	}
-	if function, arguments := call(text); intervalFunction.MatchString(function) && len(arguments) == 1 && constant(arguments[0]) != nil {
+	if function, arguments := sqlparse.SplitCall(text); intervalFunction.MatchString(function) && len(arguments) == 1 && constant(arguments[0]) != nil {
 		return sqlast.Call(function, constant(arguments[0]))
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // column is one that Griddle's user may read.
@@ -20,7 +21,7 @@ type column struct {
 // bare takes off what does not bear on a type's values, and Nullable.
 func bare(declared string) (name string, arguments []string, nullable bool) {
 	for {
-		switch name, arguments = call(declared); name {
+		switch name, arguments = sqlparse.SplitCall(declared); name {
 		case "Nullable":
 			nullable = true
 		case "LowCardinality", "SimpleAggregateFunction":
@@ -168,9 +169,9 @@ func arrayReading(elementType, zone string) (reading, bool) {
 func typedPaths(arguments []string) map[string]string {
 	paths := map[string]string{}
 	for _, argument := range arguments {
-		words := splitOutside(argument, " ")
+		words := sqlparse.Split(argument, " ")
 		if len(words) > 1 && words[0] != "SKIP" && !strings.HasPrefix(argument, "max_dynamic_") {
-			paths[unquoted(words[0])] = strings.Join(words[1:], " ")
+			paths[sqlparse.Unquote(words[0])] = strings.Join(words[1:], " ")
 		}
 	}
 	return paths

@@ -11,6 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // Plan implements source.Source.
@@ -76,7 +77,7 @@ func (t *table) finalScan(windows []calendar.Window, filter query.Filter) pancak
 	place(anyOf(windows, t.clock.within), t.clock.inSortKey)
 	for _, conjunct := range query.Conjuncts(filter) {
 		place(conjunct.Condition(t.row), !slices.ContainsFunc(query.FieldsOf(conjunct), func(of query.Field) bool {
-			return !slices.ContainsFunc(t.sortKey, func(term string) bool { return names(term, t.fieldOf(of).column.name) })
+			return !slices.ContainsFunc(t.sortKey, func(term string) bool { return sqlparse.IsColumn(term, t.fieldOf(of).column.name) })
 		}))
 	}
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // projection is one of the table's own that groups by the hour, or by a part of one.
@@ -42,16 +43,16 @@ var spans = map[string]bool{
 // needs no grant. Those with the fewest keys come first, as they are likely the smallest.
 func (t *table) hourlyProjections(definitions []string) (found []*projection) {
 	for _, definition := range definitions {
-		head, body, _, _ := enclosed(definition)
+		head, body, _ := sqlparse.Enclosed(definition)
 		name, isProjection := strings.CutPrefix(head, "PROJECTION ")
 		body, selects := strings.CutPrefix(body, "SELECT ")
-		clauses := splitOutside(body, " GROUP BY ")
-		if !isProjection || !selects || len(clauses) != 2 || len(splitOutside(body, " WHERE ")) > 1 {
+		clauses := sqlparse.Split(body, " GROUP BY ")
+		if !isProjection || !selects || len(clauses) != 2 || sqlparse.Contains(body, " WHERE ") {
 			continue
 		}
-		p := &projection{table: t, name: unquoted(strings.TrimSpace(name))}
-		aliases := p.readSelected(items(clauses[0]))
-		for _, key := range items(clauses[1]) {
+		p := &projection{table: t, name: sqlparse.Unquote(strings.TrimSpace(name))}
+		aliases := p.readSelected(sqlparse.Items(clauses[0]))
+		for _, key := range sqlparse.Items(clauses[1]) {
 			if aliased, isAlias := aliases[key]; isAlias {
 				key = aliased
 			}
@@ -68,33 +69,33 @@ func (t *table) hourlyProjections(definitions []string) (found []*projection) {
 func (p *projection) readSelected(selected []string) (aliases map[string]string) {
 	aliases = map[string]string{}
 	for _, item := range selected {
-		pieces := splitOutside(item, " AS ")
+		pieces := sqlparse.Split(item, " AS ")
 		if len(pieces) == 2 {
 			aliases[pieces[1]] = pieces[0]
 		}
-		switch function, arguments := call(pieces[0]); {
+		switch function, arguments := sqlparse.SplitCall(pieces[0]); {
 		case !slices.Contains([]string{"count", "sum", "min", "max"}, strings.ToLower(function)) || function == pieces[0]:
 		case len(arguments) == 0 || arguments[0] == "*":
 			p.stores = append(p.stores, stored{"count", ""})
 		default:
-			p.stores = append(p.stores, stored{strings.ToLower(function), unquoted(arguments[0])})
+			p.stores = append(p.stores, stored{strings.ToLower(function), sqlparse.Unquote(arguments[0])})
 		}
 	}
 	return aliases
 }
 
 func (p *projection) readKey(key string) {
-	if p.table.isColumn(unquoted(key)) && names(key, unquoted(key)) {
-		p.keys = append(p.keys, unquoted(key))
+	if p.table.isColumn(sqlparse.Unquote(key)) && sqlparse.IsColumn(key, sqlparse.Unquote(key)) {
+		p.keys = append(p.keys, sqlparse.Unquote(key))
 		return
 	}
 	c := p.table.clock
-	span, arguments := call(key)
+	span, arguments := sqlparse.SplitCall(key)
 	if span == "toStartOfInterval" {
 		span += " " + arguments[1]
 	}
 	hourly, known := spans[span]
-	if build, _ := c.parse(key); known && build != nil && names(arguments[0], string(c.column)) && !c.nullable && !isDate(c.typeName) {
+	if build, _ := c.parse(key); known && build != nil && sqlparse.IsColumn(arguments[0], string(c.column)) && !c.nullable && !isDate(c.typeName) {
 		p.start, p.hourly = build(c.column), hourly
 		// A zone that the key names could be any.
 		if last := arguments[len(arguments)-1]; strings.HasPrefix(last, "'") && last != "'UTC'" && hourly {

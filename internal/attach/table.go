@@ -14,6 +14,7 @@ import (
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // table is an attached table's definition, as it was when it was read. It never changes.
@@ -94,14 +95,16 @@ func describe(ctx context.Context, db clickhouse.DB, attachment Attachment, zone
 	if err := t.readColumns(ctx, db); err != nil {
 		return nil, err
 	}
-	t.sortKey = keyTerms(sortKey)
-	if err := t.readClock(ctx, db, serverZone, keyTerms(partitionKey)); err != nil {
+	t.sortKey = sqlparse.KeyTerms(sortKey)
+	if err := t.readClock(ctx, db, serverZone, sqlparse.KeyTerms(partitionKey)); err != nil {
 		return nil, err
 	}
 
 	t.merging = family != nil && family[1] != ""
-	_, definitions, _, _ := enclosed(created)
-	hidesParts := slices.ContainsFunc(items(definitions), func(definition string) bool { return names(splitOutside(definition, " ")[0], string(partColumn)) })
+	_, definitions, _ := sqlparse.Enclosed(created)
+	hidesParts := slices.ContainsFunc(sqlparse.Items(definitions), func(definition string) bool {
+		return sqlparse.IsColumn(sqlparse.Split(definition, " ")[0], string(partColumn))
+	})
 	switch {
 	case family == nil || t.merging && family[1] != "Replacing" || hidesParts:
 		t.opaque = source.OpaqueEngine
@@ -109,15 +112,15 @@ func describe(ctx context.Context, db clickhouse.DB, attachment Attachment, zone
 		t.opaque = source.ComputedOnRead
 	}
 	if t.merging {
-		t.versioning = splitOutside(engineFull, " ")[0] + " by " + sortKey
+		t.versioning = sqlparse.Split(engineFull, " ")[0] + " by " + sortKey
 	}
-	t.rewrites = strings.Contains(engineFull, " GROUP BY ") || len(splitOutside(definitions, " TTL ")) > 1
+	t.rewrites = strings.Contains(engineFull, " GROUP BY ") || sqlparse.Contains(definitions, " TTL ")
 	if t.opaque != "" {
 		return t, nil
 	}
 	if !t.merging {
 		// A projection counts every version of a row.
-		t.projections = t.hourlyProjections(items(definitions))
+		t.projections = t.hourlyProjections(sqlparse.Items(definitions))
 	}
 	err = db.Exec(ctx, clickhouse.Statement{SQL: "SELECT name, rows, hash_of_all_files FROM system.parts WHERE database = '' AND table = '' AND active", Tag: "attach/describe"})
 	if t.seesParts = err == nil; !t.seesParts && !clickhouse.HasCode(err, clickhouse.AccessDenied) {
