@@ -18,11 +18,11 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlparse"
+	"github.com/griddlehq/griddle/internal/tables"
 )
 
 // ErrNotFound means that a project has no attached table of some name.
@@ -36,7 +36,7 @@ type Request struct {
 	Name   string `json:"name,omitempty" doc:"The source's name. The default is db.table, in lower case."`
 }
 
-// Store holds every project's attached tables. It is a catalog.Provider, and safe for concurrent use.
+// Store holds every project's attached tables. It is a tables.Provider, and safe for concurrent use.
 type Store struct {
 	db       clickhouse.DB
 	projects *project.Store
@@ -135,7 +135,7 @@ func (s *Store) Has(ctx context.Context, projectID uint64, name string) bool {
 	return err == nil
 }
 
-// Names implements catalog.Provider.
+// Names implements tables.Provider.
 func (s *Store) Names(ctx context.Context, p project.Project) ([]string, error) {
 	attachments, err := s.registry.list(ctx, p.ID)
 	listed := make([]string, len(attachments))
@@ -145,8 +145,8 @@ func (s *Store) Names(ctx context.Context, p project.Project) ([]string, error) 
 	return listed, err
 }
 
-// Open implements catalog.Provider.
-func (s *Store) Open(ctx context.Context, p project.Project, name string) (*catalog.Table, error) {
+// Open implements tables.Provider.
+func (s *Store) Open(ctx context.Context, p project.Project, name string) (*tables.Table, error) {
 	src, err := s.open(ctx, p, name)
 	if err != nil {
 		return nil, err

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/catalog"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
 	"github.com/griddlehq/griddle/internal/sqlparse"
@@ -34,7 +34,7 @@ func bare(declared string) (name string, arguments []string, nullable bool) {
 
 // reading is how values of some ClickHouse type become a field's.
 type reading struct {
-	meaning catalog.Type
+	meaning fields.Type
 	// shape has no name.
 	shape   query.Field
 	convert func(sqlast.Expr) sqlast.Expr
@@ -74,7 +74,7 @@ func finite(value sqlast.Expr) sqlast.Expr {
 // readingOf is false for a type that no field can hold. zone is the one in which a Date begins.
 func readingOf(declared, zone string) (reading, bool) {
 	name, arguments, nullable := bare(declared)
-	as := func(meaning catalog.Type, kind query.Kind, convert func(sqlast.Expr) sqlast.Expr) reading {
+	as := func(meaning fields.Type, kind query.Kind, convert func(sqlast.Expr) sqlast.Expr) reading {
 		return reading{meaning: meaning, shape: query.Field{Kind: kind, Nullable: nullable}, convert: convert}
 	}
 	var digits, places int
@@ -84,26 +84,26 @@ func readingOf(declared, zone string) (reading, bool) {
 	}
 	switch {
 	case name == "String":
-		return as(catalog.String, query.String, asItIs), true
+		return as(fields.String, query.String, asItIs), true
 	case printedAsText.MatchString(name):
-		return as(catalog.String, query.String, apply("toString")), true
+		return as(fields.String, query.String, apply("toString")), true
 	case wideInteger.MatchString(name), digits > int64Digits && places == 0:
-		wide := as(catalog.String, query.String, apply("toString"))
+		wide := as(fields.String, query.String, apply("toString"))
 		wide.digits = true
 		return wide, true
 	case narrowInteger.MatchString(name), digits > 0 && places == 0:
-		return as(catalog.Integer, query.Int, apply("toInt64")), true
+		return as(fields.Integer, query.Int, apply("toInt64")), true
 	case name == "UInt64":
-		unsigned := as(catalog.Integer, query.Int, asItIs)
+		unsigned := as(fields.Integer, query.Int, asItIs)
 		unsigned.shape.Unsigned = true
 		return unsigned, true
 	case name == "Bool":
-		return as(catalog.Boolean, query.Int, apply("toInt64")), true
+		return as(fields.Boolean, query.Int, apply("toInt64")), true
 	case name == "Float32" || name == "Float64" || name == "BFloat16":
 		nullable = true
-		return as(catalog.Float, query.Float, finite), true
+		return as(fields.Float, query.Float, finite), true
 	case name == "Decimal":
-		decimal := as(catalog.Float, query.Float, apply("toFloat64"))
+		decimal := as(fields.Float, query.Float, apply("toFloat64"))
 		if digits > floatDigits && places > fewPlaces {
 			// The engine's own conversion rounds twice, and then 186667.2 does not equal 186667.2.
 			decimal.convert = func(value sqlast.Expr) sqlast.Expr { return sqlast.Call("toFloat64", sqlast.Call("toString", value)) }
@@ -116,7 +116,7 @@ func readingOf(declared, zone string) (reading, bool) {
 		}
 		return decimal, true
 	case isTime(name):
-		return as(catalog.Time, query.Int, func(value sqlast.Expr) sqlast.Expr { return millis(value, name, zone) }), true
+		return as(fields.Time, query.Int, func(value sqlast.Expr) sqlast.Expr { return millis(value, name, zone) }), true
 	case name == "Array":
 		return arrayReading(arguments[0], zone)
 	default:

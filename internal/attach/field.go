@@ -8,15 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/tables"
 )
 
 // field is a column, a map's key or a JSON path.
 type field struct {
-	catalog.Field
+	fields.Field
 	column column
 	value  sqlast.Expr
 	// units is the value of a decimal's query.Field.Units.
@@ -33,7 +34,7 @@ const (
 
 func newField(name string, from column, how reading, stored sqlast.Expr) field {
 	how.shape.Name = name
-	made := field{Field: catalog.Field{Name: name, Type: how.meaning, Field: how.shape, Untyped: how.digits}, column: from, value: how.convert(stored)}
+	made := field{Field: fields.Field{Name: name, Type: how.meaning, Field: how.shape, Untyped: how.digits}, column: from, value: how.convert(stored)}
 	if how.units != nil {
 		made.units = how.units(stored)
 	}
@@ -72,7 +73,7 @@ func (t *table) member(name string, container column, key string) (field, bool) 
 		return field{}, false
 	} else if value, declared = sqlast.Name(container.name+"."+key), typedPaths(arguments)[key]; declared == "" {
 		value, declared = sqlast.Cast(value, "Nullable(String)"), "Nullable(String)"
-		number = number || !text && t.attachment.Paths[container.name+"."+key] == catalog.Float
+		number = number || !text && t.attachment.Paths[container.name+"."+key] == fields.Float
 	}
 
 	if typeName, _, _ := bare(declared); typeName == "Array" && (number || text) {
@@ -194,21 +195,21 @@ func (t *table) row(of query.Field) sqlast.Expr { return t.fieldOf(of).value }
 
 // fieldsOf lists what a query reads, query.Time first and the rest by name.
 func fieldsOf(q *query.Query) []query.Field {
-	fields := slices.DeleteFunc(append(q.Fields(""), query.FieldsOf(q.Filter)...), func(f query.Field) bool { return f == query.Time })
-	slices.SortFunc(fields, func(a, b query.Field) int {
+	read := slices.DeleteFunc(append(q.Fields(""), query.FieldsOf(q.Filter)...), func(f query.Field) bool { return f == query.Time })
+	slices.SortFunc(read, func(a, b query.Field) int {
 		return cmp.Or(strings.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 	})
-	return append([]query.Field{query.Time}, slices.Compact(fields)...)
+	return append([]query.Field{query.Time}, slices.Compact(read)...)
 }
 
-// entry is the table as the catalog lists it.
-func (t *table) entry(src *Source) *catalog.Table {
-	listed := &catalog.Table{Source: src, Kind: "attached", Unusable: t.unusable}
+// entry is the table as /query and /sources see it.
+func (t *table) entry(src *Source) *tables.Table {
+	listed := &tables.Table{Source: src, Kind: "attached", Fields: fields.Set{Unusable: t.unusable}}
 	for _, name := range t.listed {
-		listed.Fields = append(listed.Fields, t.fields[name].Field)
+		listed.Fields.Listed = append(listed.Fields.Listed, t.fields[name].Field)
 	}
 	for _, container := range t.containers {
-		listed.Families = append(listed.Families, catalog.Family{Pattern: container.name + ".KEY", Find: func(name string) (catalog.Field, bool) {
+		listed.Fields.Families = append(listed.Fields.Families, fields.Family{Pattern: container.name + ".KEY", Find: func(name string) (fields.Field, bool) {
 			found, ok := t.find(name)
 			return found.Field, ok
 		}})

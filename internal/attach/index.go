@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/index"
-	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -19,11 +18,6 @@ import (
 
 // asLong is the suffix of a UInt64 as the search protocol's long, which fails rather than wraps.
 const asLong = ":long"
-
-var classes = map[catalog.Type]mapping.Class{
-	catalog.String: mapping.Keyword, catalog.Integer: mapping.Long, catalog.Float: mapping.Double,
-	catalog.Boolean: mapping.Boolean, catalog.Time: mapping.Date,
-}
 
 // Views implements index.ViewProvider. It reads no table, so the fields are those that each had when it was attached.
 func (s *Store) Views(ctx context.Context, projectID uint64) ([]index.View, error) {
@@ -51,26 +45,26 @@ func (s *Store) OpenView(ctx context.Context, p project.Project, name string) (i
 }
 
 func (t *table) view() index.View {
-	view := index.View{Name: t.attachment.Name, Other: t.viewField}
+	view := index.View{Name: t.attachment.Name, Fields: fields.Set{Families: []fields.Family{{Find: t.viewField}}}}
 	for _, name := range t.listed {
 		listed, _ := t.viewField(name)
-		view.Fields = append(view.Fields, listed)
+		view.Fields.Listed = append(view.Fields.Listed, listed)
 	}
 	return view
 }
 
-func (t *table) viewField(name string) (index.ViewField, bool) {
+func (t *table) viewField(name string) (fields.Field, bool) {
 	if _, own := t.fields[name]; !own && name == "@timestamp" {
-		return index.ViewField{Name: name, Class: mapping.Date, Field: query.Time}, true
+		return fields.Field{Name: name, Type: fields.Time, Field: query.Time}, true
 	}
 	if base, isKeyword := strings.CutSuffix(name, ".keyword"); isKeyword && t.isColumn(base) {
-		if name = base; t.fields[base].Type != catalog.String {
+		if name = base; t.fields[base].Type != fields.String {
 			name += asText
 		}
 	}
 	found, ok := t.find(name)
-	shown := index.ViewField{Name: name, Class: classes[found.Type], Field: found.Field.Field}
-	if found.Field.Field.Unsigned {
+	shown := found.Field
+	if shown.Field.Unsigned {
 		long, _ := t.find(name + asLong)
 		digits, _ := t.find(name + asText)
 		shown.Field, shown.Printed = long.Field.Field, digits.Field.Field
@@ -81,9 +75,9 @@ func (t *table) viewField(name string) (index.ViewField, bool) {
 // recast gives a field of the suffix's type, for each of another's values.
 func recast(from field, suffix string) field {
 	shape := query.Field{Kind: query.String, Multi: from.Field.Field.Multi, Nullable: from.Field.Field.Nullable}
-	how := reading{meaning: catalog.String, shape: shape, convert: apply("toString")}
+	how := reading{meaning: fields.String, shape: shape, convert: apply("toString")}
 	if suffix == asLong {
-		how.meaning, how.shape.Kind = catalog.Integer, query.Int
+		how.meaning, how.shape.Kind = fields.Integer, query.Int
 		how.convert = func(value sqlast.Expr) sqlast.Expr {
 			message := "a value of " + from.Name + " is too large for a long; use " + from.Name + ".keyword"
 			tooLarge := sqlast.Call("ifNull", sqlast.Op(value, sqlast.Greater, sqlast.Int(1<<63-1)), sqlast.Int(0))
@@ -100,7 +94,7 @@ func recast(from field, suffix string) field {
 
 // documentField spells what every document of an index has. A row has no id, so a hash of its content stands for one.
 func (t *table) documentField(of query.Field) (field, bool) {
-	spelled := field{Field: catalog.Field{Name: of.Name, Field: of}}
+	spelled := field{Field: fields.Field{Name: of.Name, Field: of}}
 	if of == index.Name {
 		spelled.value = sqlast.Call("materialize", sqlast.Bind(clickhouse.String(t.attachment.Name)))
 		return spelled, true

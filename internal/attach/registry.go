@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/fields"
 )
 
 // Attachment is all that Griddle stores of an attached table.
@@ -25,7 +25,7 @@ type Attachment struct {
 	// Columns has each column's type at that time.
 	Columns map[string]string `json:"columns"`
 	// Paths has the JSON paths that a sample held, as COLUMN.PATH.
-	Paths map[string]catalog.Type `json:"paths"`
+	Paths map[string]fields.Type `json:"paths"`
 }
 
 // sharedListAge is how long the list is trusted when other servers can change it.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
@@ -80,7 +80,7 @@ func (s *Store) AddRollup(ctx context.Context, p project.Project, request Rollup
 
 // rollupKeys ends with the column.
 func (t *table) rollupKeys(src *Source, name string) ([]sqlast.Expr, error) {
-	found, err := t.entry(src).Field(name)
+	found, err := t.entry(src).Fields.Find(name)
 	switch {
 	case t.merging || t.opaque != "":
 		return nil, refuse("%s is a %s, and only a plain MergeTree with a stored time can have rollups", t, t.engine)
@@ -108,7 +108,7 @@ func (t *table) rolledAggregates(key string) []sqlast.Expr {
 	aggregates, columns := []sqlast.Expr{sqlast.Fold("count")}, 0
 	for _, name := range t.listed {
 		f := t.fields[name]
-		isNumber := (f.Type == catalog.Integer || f.Type == catalog.Float) && !f.Field.Field.Multi
+		isNumber := (f.Type == fields.Integer || f.Type == fields.Float) && !f.Field.Field.Multi
 		if !isNumber || !t.isColumn(name) || f.column.alias || name == key || name == t.attachment.Tenant || columns == maxRolledColumns {
 			continue
 		}

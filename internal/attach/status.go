@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -94,8 +94,8 @@ const (
 var numberType = regexp.MustCompile(`^(U?Int|Float)\d+$`)
 
 // samplePaths finds the paths that the JSON columns hold without declaring them, and which of them are numbers.
-func (t *table) samplePaths(ctx context.Context, db clickhouse.DB) (map[string]catalog.Type, error) {
-	paths := map[string]catalog.Type{}
+func (t *table) samplePaths(ctx context.Context, db clickhouse.DB) (map[string]fields.Type, error) {
+	paths := map[string]fields.Type{}
 	for _, container := range t.containers {
 		if typeName, _, _ := bare(container.declared); typeName != "JSON" {
 			continue
@@ -111,9 +111,9 @@ func (t *table) samplePaths(ctx context.Context, db clickhouse.DB) (map[string]c
 			var path string
 			var types []string
 			err := row.Scan(&path, &types)
-			paths[container.name+"."+path] = catalog.Float
+			paths[container.name+"."+path] = fields.Float
 			if slices.ContainsFunc(types, func(name string) bool { return !numberType.MatchString(name) }) {
-				paths[container.name+"."+path] = catalog.String
+				paths[container.name+"."+path] = fields.String
 			}
 			return err
 		})

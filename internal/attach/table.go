@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -188,7 +188,7 @@ func (t *table) readColumns(ctx context.Context, db clickhouse.DB) error {
 	}
 	t.addFields(columns)
 
-	if err := t.require(t.attachment.Time, "time", "a Date, a DateTime or a DateTime64", catalog.Time); err != nil {
+	if err := t.require(t.attachment.Time, "time", "a Date, a DateTime or a DateTime64", fields.Time); err != nil {
 		return err
 	}
 	timing := t.fields[t.attachment.Time]
@@ -201,11 +201,11 @@ func (t *table) readColumns(ctx context.Context, db clickhouse.DB) error {
 	if t.attachment.Tenant == "" {
 		return nil
 	}
-	return t.require(t.attachment.Tenant, "tenant", "text or an integer", catalog.String, catalog.Integer)
+	return t.require(t.attachment.Tenant, "tenant", "text or an integer", fields.String, fields.Integer)
 }
 
 // require checks the column that has a role.
-func (t *table) require(name, role, wanted string, types ...catalog.Type) error {
+func (t *table) require(name, role, wanted string, types ...fields.Type) error {
 	found, exists := t.fields[name]
 	switch {
 	case t.unusable[name] != "":

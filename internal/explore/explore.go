@@ -1,5 +1,5 @@
 // Package explore is POST /query: the query model as a request spells it, on any
-// source of the catalog. Its groupings nest in one line, so it is one statement.
+// of a project's sources. Its groupings nest in one line, so it is one statement.
 package explore
 
 import (
@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/tables"
 )
 
 // Request is a question to one source.
@@ -32,7 +32,7 @@ type Reply struct {
 
 // translator checks a request against a table, and puts it in the model's terms.
 type translator struct {
-	table  *catalog.Table
+	table  *tables.Table
 	zone   *time.Location
 	window calendar.Window
 	sketch bool
@@ -51,7 +51,7 @@ func (t *translator) estimate(may bool) bool {
 }
 
 // Answer asks the ladder.
-func Answer(ctx context.Context, reads *ladder.Ladder, sources *catalog.Catalog, request Request) (Reply, error) {
+func Answer(ctx context.Context, reads *ladder.Ladder, sources *tables.Set, request Request) (Reply, error) {
 	table, pin, err := sources.Open(request.Source)
 	if err != nil {
 		return Reply{}, err

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/catalog"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -78,15 +78,15 @@ func (t *translator) measures(path string, specs []Measure) ([]measure, error) {
 }
 
 // aggregate sets the metric's Measure, and gives the type of its result.
-func (t *translator) aggregate(path string, spec Measure, beside []Measure, metric *query.Metric) (catalog.Type, error) {
+func (t *translator) aggregate(path string, spec Measure, beside []Measure, metric *query.Metric) (fields.Type, error) {
 	if err := spec.check(path); err != nil {
 		return "", err
 	}
 	if spec.Field == "" {
 		metric.Measure = query.Count{}
-		return catalog.Integer, nil
+		return fields.Integer, nil
 	}
-	field, err := t.table.Field(spec.Field)
+	field, err := t.table.Fields.Find(spec.Field)
 	if err != nil {
 		return "", query.Invalidf(path+".field", "%v", err)
 	}
@@ -96,15 +96,15 @@ func (t *translator) aggregate(path string, spec Measure, beside []Measure, metr
 	switch spec.Op {
 	case "count":
 		metric.Measure = query.Count{Field: field.Field}
-		return catalog.Integer, nil
+		return fields.Integer, nil
 	case "distinct":
 		metric.Measure = query.Distinct{Field: field.Field, Sketch: t.estimate(!t.table.Billed)}
-		return catalog.Integer, nil
+		return fields.Integer, nil
 	}
 
 	values, isNumber := numeric(field)
 	extreme := spec.Op == "min" || spec.Op == "max"
-	if !isNumber || field.Type == catalog.Time && !extreme {
+	if !isNumber || field.Type == fields.Time && !extreme {
 		return "", query.Invalidf(path+".field", "%s needs a number, and %s is of type %s", spec.Op, field.Name, field.Type)
 	}
 	switch spec.Op {
@@ -123,7 +123,7 @@ func (t *translator) aggregate(path string, spec Measure, beside []Measure, metr
 	if extreme {
 		return field.Type, nil
 	}
-	return catalog.Float, nil
+	return fields.Float, nil
 }
 
 func (m Measure) check(path string) error {

@@ -4,8 +4,9 @@ import (
 	"context"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/catalog"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/tables"
 )
 
 // Source describes one source that a Request can name.
@@ -21,27 +22,27 @@ type Source struct {
 
 // Field describes one field of a Source.
 type Field struct {
-	Name     string       `json:"name"`
-	Type     catalog.Type `json:"type" doc:"string, integer, float, boolean, time, or id, which can only be counted."`
-	Nullable bool         `json:"nullable,omitempty"`
-	Multi    bool         `json:"multi,omitempty" doc:"A row can have several values."`
+	Name     string      `json:"name"`
+	Type     fields.Type `json:"type" doc:"string, integer, float, boolean, time, or id, which can only be counted."`
+	Nullable bool        `json:"nullable,omitempty"`
+	Multi    bool        `json:"multi,omitempty" doc:"A row can have several values."`
 }
 
 // Describe lists a source's fields.
-func Describe(ctx context.Context, sources *catalog.Catalog, name string) (Source, error) {
+func Describe(ctx context.Context, sources *tables.Set, name string) (Source, error) {
 	described := Source{Name: name, Fields: []Field{}}
 	table, _, err := sources.Open(name)
 	if err != nil {
 		return described, err
 	}
-	var seen []catalog.Field
+	var seen []fields.Field
 	if table.Seen != nil {
 		if seen, err = table.Seen(ctx); err != nil {
 			return described, err
 		}
 	}
 	described.Kind = table.Kind
-	for _, field := range slices.Concat(table.Fields, seen) {
+	for _, field := range slices.Concat(table.Fields.Listed, seen) {
 		described.Fields = append(described.Fields, Field{Name: field.Name, Type: field.Type, Nullable: field.Field.Nullable, Multi: field.Field.Multi})
 		switch field.Field {
 		case query.Time:
@@ -50,7 +51,7 @@ func Describe(ctx context.Context, sources *catalog.Catalog, name string) (Sourc
 			described.Tenant = field.Name
 		}
 	}
-	for _, family := range table.Families {
+	for _, family := range table.Fields.Families {
 		described.Patterns = append(described.Patterns, family.Pattern)
 	}
 	return described, nil

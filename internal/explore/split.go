@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/catalog"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -36,7 +36,7 @@ type split struct {
 }
 
 func (t *translator) split(path string, spec Grouping) (split, error) {
-	field := catalog.Field{Type: catalog.Time, Field: query.Time}
+	field := fields.Field{Type: fields.Time, Field: query.Time}
 	if spec.Field != "" {
 		var err error
 		if field, err = t.visibleField(spec.Field); err != nil {
@@ -57,12 +57,12 @@ func (t *translator) split(path string, spec Grouping) (split, error) {
 	}
 }
 
-func (t *translator) byTime(path string, field catalog.Field, name string) (split, error) {
+func (t *translator) byTime(path string, field fields.Field, name string) (split, error) {
 	interval, err := calendar.ParseInterval(name, "minute", "1m", "5m", "15m", "30m", "hour", "day", "week", "month", "quarter", "year")
 	if err != nil {
 		return split{}, query.Invalidf(path+".interval", "%v", err)
 	}
-	if field.Type != catalog.Time {
+	if field.Type != fields.Time {
 		return split{}, query.Invalidf(path+".field", "an interval needs a time, and %s is of type %s", field.Name, field.Type)
 	}
 	grid := calendar.Grid{Interval: interval, Zone: t.zone}
@@ -86,10 +86,10 @@ func (t *translator) byTime(path string, field catalog.Field, name string) (spli
 	return s, nil
 }
 
-func (t *translator) byRanges(path string, field catalog.Field, ranges []Range) (split, error) {
+func (t *translator) byRanges(path string, field fields.Field, ranges []Range) (split, error) {
 	values, isNumber := numeric(field)
 	switch {
-	case !isNumber || field.Type == catalog.Boolean:
+	case !isNumber || field.Type == fields.Boolean:
 		return split{}, query.Invalidf(path+".field", "ranges need a number or a time, and %s is of type %s", field.Name, field.Type)
 	case len(ranges) == 0 || len(ranges) > maxRanges:
 		return split{}, query.Invalidf(path+".ranges", "takes 1 to %d ranges, not %d", maxRanges, len(ranges))
@@ -117,7 +117,7 @@ func (t *translator) byRanges(path string, field catalog.Field, ranges []Range) 
 	return s, nil
 }
 
-func (t *translator) bound(path string, field catalog.Field, values query.Field, given query.Scalar) (query.Value, error) {
+func (t *translator) bound(path string, field fields.Field, values query.Field, given query.Scalar) (query.Value, error) {
 	if given == "" {
 		return query.Value{}, nil
 	}

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/catalog"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -23,20 +23,20 @@ var null = Value("null")
 // printer writes a value of the model as JSON.
 type printer func(query.Value) Value
 
-func (t *translator) printer(of catalog.Type) printer {
+func (t *translator) printer(of fields.Type) printer {
 	return func(value query.Value) Value {
 		switch {
 		case value.IsNull() || math.IsNaN(value.Float()) || math.IsInf(value.Float(), 0):
 			return null
-		case of == catalog.Time:
+		case of == fields.Time:
 			return printTime(time.UnixMilli(value.Int()).In(t.zone))
-		case of == catalog.Boolean:
+		case of == fields.Boolean:
 			return encode(value.Int() != 0)
 		case value.Kind() == query.Int:
 			return encode(value.Int())
 		case value.Kind() == query.Float:
 			return encode(value.Float())
-		case of == catalog.Integer:
+		case of == fields.Integer:
 			return Value(value.String()) // The digits of what only a UInt64 holds.
 		default:
 			return encode(value.String())
@@ -52,15 +52,15 @@ func encode[T string | int64 | float64 | bool](value T) Value {
 }
 
 // held is a request's value in the form in which the model holds the field.
-func (t *translator) held(path string, field catalog.Field, value query.Scalar) (query.Scalar, error) {
+func (t *translator) held(path string, field fields.Field, value query.Scalar) (query.Scalar, error) {
 	switch field.Type {
-	case catalog.Time:
+	case fields.Time:
 		instant, err := calendar.ParseBound(string(value), t.zone)
 		if err != nil {
 			return "", query.Invalidf(path, "%v", err)
 		}
 		return query.Scalar(strconv.FormatInt(instant.UnixMilli(), 10)), nil
-	case catalog.Boolean:
+	case fields.Boolean:
 		at := slices.Index([]query.Scalar{"false", "true"}, value)
 		if at < 0 {
 			return "", query.Invalidf(path, "%s is true or false, not %q", field.Name, value)
@@ -87,7 +87,7 @@ func (t *translator) withHeldValues(path string, specs []query.FilterSpec) (held
 			return nil, err
 		}
 		// The parser reports a field that there is not.
-		field, _ := t.table.Field(spec.Field)
+		field, _ := t.table.Fields.Find(spec.Field)
 		spec.Values = slices.Clone(spec.Values)
 		for j, value := range spec.Values {
 			if spec.Values[j], err = t.held(fmt.Sprintf("%s.values[%d]", path, j), field, value); err != nil {
@@ -104,20 +104,20 @@ func (t *translator) filterField(name string) (query.Field, error) {
 }
 
 // visibleField finds a field whose values can be shown and compared.
-func (t *translator) visibleField(name string) (catalog.Field, error) {
-	field, err := t.table.Field(name)
-	if err == nil && field.Type == catalog.ID {
+func (t *translator) visibleField(name string) (fields.Field, error) {
+	field, err := t.table.Fields.Find(name)
+	if err == nil && field.Type == fields.ID {
 		err = fmt.Errorf("%s can only be counted, with distinct", name)
 	}
 	return field, err
 }
 
 // numeric gives a field's values as numbers, if they can be.
-func numeric(field catalog.Field) (query.Operand, bool) {
+func numeric(field fields.Field) (query.Operand, bool) {
 	switch {
-	case field.Type == catalog.String && field.Untyped && !field.Field.Multi:
+	case field.Type == fields.String && field.Untyped && !field.Field.Multi:
 		return query.NumberIn(field.Field), true
-	case field.Type == catalog.String || field.Type == catalog.ID:
+	case field.Type == fields.String || field.Type == fields.ID:
 		return query.Operand{}, false
 	default:
 		return query.Of(field.Field), true

@@ -49,7 +49,7 @@ func (t *Target) List(ctx context.Context, trace *source.Trace, listing Listing)
 	if t.view == nil {
 		own = append(own, indexIDField)
 	} else if !listing.NoSource {
-		for _, field := range t.view.Fields {
+		for _, field := range t.view.Fields.Listed {
 			own = append(own, cmp.Or(field.Printed, field.Field))
 		}
 	}

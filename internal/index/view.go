@@ -4,9 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"slices"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/index/datefmt"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/project"
@@ -17,44 +17,33 @@ import (
 // View shows another of a project's sources as an index that cannot be written.
 type View struct {
 	Name string
-	// Fields are what the mapping lists and a document's source has. None is a text or an address.
-	Fields []ViewField
-	// Other finds a field that is not listed. It may be nil.
-	Other func(name string) (ViewField, bool)
+	// The listed Fields are what the mapping has, and a document's source.
+	Fields fields.Set
 	// Open gives the rows under the zero grain. They also have ID, Name and Doc.
 	Open func(context.Context, project.Project) (source.Source, error)
 }
 
-// ViewField is one field of a View.
-type ViewField struct {
-	Name  string
-	Class mapping.Class
-	Field query.Field
-	// Printed, unless zero, is read in place of Field for a document's source.
-	Printed query.Field
+var viewClasses = map[fields.Type]mapping.Class{
+	fields.String: mapping.Keyword, fields.Integer: mapping.Long, fields.Float: mapping.Double,
+	fields.Boolean: mapping.Boolean, fields.Time: mapping.Date,
 }
 
 func (v View) field(name string) (FieldInfo, bool) {
-	var field ViewField
-	var found bool
-	if at := slices.IndexFunc(v.Fields, func(field ViewField) bool { return field.Name == name }); at >= 0 {
-		field, found = v.Fields[at], true
-	} else if v.Other != nil {
-		field, found = v.Other(name)
-	}
-	info := FieldInfo{Name: name, Type: string(field.Class), Class: field.Class, Field: field.Field}
-	if field.Class == mapping.Date {
+	field, err := v.Fields.Find(name)
+	class := viewClasses[field.Type]
+	info := FieldInfo{Name: name, Type: string(class), Class: class, Field: field.Field}
+	if class == mapping.Date {
 		info.Format = datefmt.Default
 	}
-	return info, found
+	return info, err == nil
 }
 
 // index describes the view to those who list indexes. It leaves out a field whose name no mapping can hold.
 func (v View) index() *Index {
-	compiled, err := mappingOf(v.Fields)
+	compiled, err := mappingOf(v.Fields.Listed)
 	if err != nil {
-		var held []ViewField
-		for _, field := range v.Fields {
+		var held []fields.Field
+		for _, field := range v.Fields.Listed {
 			if _, err := mappingOf(append(held, field)); err == nil {
 				held = append(held, field)
 			}
@@ -64,26 +53,26 @@ func (v View) index() *Index {
 	return &Index{Name: v.Name, Mapping: compiled}
 }
 
-func mappingOf(fields []ViewField) (*mapping.Mapping, error) {
+func mappingOf(listed []fields.Field) (*mapping.Mapping, error) {
 	spec := &mapping.Spec{Property: mapping.Property{Properties: map[string]*mapping.Property{}}}
-	for _, field := range fields {
-		spec.Properties[field.Name] = &mapping.Property{Type: string(field.Class)}
+	for _, field := range listed {
+		spec.Properties[field.Name] = &mapping.Property{Type: string(viewClasses[field.Type])}
 	}
 	return mapping.New(spec, nil)
 }
 
-// source writes a row as JSON, from the values of Fields. It leaves out empty texts.
+// source writes a row as JSON, from the values of the listed fields. It leaves out empty texts.
 func (v View) source(values [][]query.Value) ([]byte, error) {
 	document := map[string]any{}
-	for i, field := range v.Fields {
+	for i, field := range v.Fields.Listed {
 		var printed []any
 		for _, value := range values[i] {
 			switch {
-			case field.Class == mapping.Date:
+			case field.Type == fields.Time:
 				printed = append(printed, datefmt.Default.Print(value.Int(), time.UTC))
-			case field.Class == mapping.Boolean:
+			case field.Type == fields.Boolean:
 				printed = append(printed, value.Int() != 0)
-			case field.Class.Numeric():
+			case field.Type != fields.String:
 				printed = append(printed, json.Number(value.String()))
 			case value.String() != "":
 				printed = append(printed, value.String())

@@ -3,15 +3,12 @@ package lookup
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
-	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/sqlast"
 	"github.com/griddlehq/griddle/internal/visit"
 )
@@ -34,42 +31,25 @@ const (
 	sessionKey  = sqlast.Name("session_key")
 )
 
-// ownFields are those that only a single event makes sense of.
-var ownFields = []string{"event", "id", "distinct_id", "device_id", "session_id", "url"}
-
-// withOwnFields adds them to a catalogue.
-func withOwnFields(others query.Catalogue) query.Catalogue {
-	return func(name string) (query.Field, error) {
-		if slices.Contains(ownFields, name) {
-			return visit.Named(name), nil
-		}
-		field, err := others(name)
-		if err != nil {
-			return field, fmt.Errorf("%w; here also %s", err, strings.Join(ownFields, ", "))
-		}
-		return field, nil
-	}
-}
-
 // Events lists events. All pages of one list are of the state that the first was.
 func (f *Finder) Events(ctx context.Context, request ListRequest) (Page[Event], error) {
-	picked, err := f.selection(ctx, "lookup.events", request.Request, withOwnFields(visit.Field))
+	picked, err := f.selection(ctx, "lookup.events", request.Request, visit.EventFields.On(fields.EventList).Resolve)
 	if err != nil {
 		return Page[Event]{}, err
 	}
-	return list(picked, request, func(listing visit.Listing, stretch calendar.Window, p pager, limit int) ([]Event, error) {
+	return list(picked, request, func(listing visit.Listing, stretch calendar.Window, order ordering, limit int) ([]Event, error) {
 		scan := listing.Events(stretch, picked.filter)
-		return picked.readEvents(ctx, sqlast.Select{From: scan.From, Where: scan.Where}, p, limit)
+		return picked.readEvents(ctx, sqlast.Select{From: scan.From, Where: scan.Where}, order, limit)
 	})
 }
 
-func (t *task) readEvents(ctx context.Context, rows sqlast.Select, p pager, limit int) ([]Event, error) {
+func (t *task) readEvents(ctx context.Context, rows sqlast.Select, order ordering, limit int) ([]Event, error) {
 	for _, name := range event.InputColumns() {
 		rows.Columns = append(rows.Columns, sqlast.Name(name))
 	}
 	rows.Columns = append(rows.Columns, arrival)
 	var events []Event
-	err := t.trace.Query(ctx, "events", p.narrow(rows, sqlast.Call("toUnixTimestamp64Milli", timestamp), arrival, limit), func(row clickhouse.Row) error {
+	err := t.trace.Query(ctx, "events", order.narrow(rows, sqlast.Call("toUnixTimestamp64Milli", timestamp), arrival, limit), func(row clickhouse.Row) error {
 		var arrived uint64
 		in, err := event.ScanInput(row, &arrived)
 		events = append(events, Event{

@@ -78,7 +78,7 @@ type selection struct {
 	seen calendar.Window
 }
 
-func (f *Finder) selection(ctx context.Context, tag string, request Request, fields query.Catalogue) (*selection, error) {
+func (f *Finder) selection(ctx context.Context, tag string, request Request, resolve query.Resolver) (*selection, error) {
 	t, err := f.begin(tag, request.Request)
 	if err != nil {
 		return nil, err
@@ -88,7 +88,7 @@ func (f *Finder) selection(ctx context.Context, tag string, request Request, fie
 		return nil, err
 	}
 	picked := &selection{task: t, source: src.In(visit.Scope{IncludeBots: request.IncludeBots}), seen: src.Extent()}
-	if picked.filter, err = query.ParseFilters("filters", request.Filters, fields); err != nil {
+	if picked.filter, err = query.ParseFilters("filters", request.Filters, resolve); err != nil {
 		return nil, err
 	}
 	if request.Person != "" && request.Range+request.From+request.To == "" {

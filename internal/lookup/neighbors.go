@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -52,16 +53,16 @@ type NeighborsReply struct {
 
 // Neighbors reads the events once. To find the event's sessions first would read the same columns twice.
 func (f *Finder) Neighbors(ctx context.Context, request NeighborsRequest) (NeighborsReply, error) {
-	fields := withOwnFields(visit.EventField)
-	picked, err := f.selection(ctx, "lookup.neighbors", request.Request, fields)
+	resolve := visit.WithoutSession(fields.Neighbors)
+	picked, err := f.selection(ctx, "lookup.neighbors", request.Request, resolve)
 	if err != nil {
 		return NeighborsReply{}, err
 	}
-	by, err := fields(cmp.Or(request.By, visit.EventName.Name))
+	by, err := resolve(cmp.Or(request.By, visit.EventName.Name))
 	if err != nil {
 		return NeighborsReply{}, query.Invalidf("by", "%v", err)
 	}
-	among, err := query.ParseFilters("among", request.Among, fields)
+	among, err := query.ParseFilters("among", request.Among, resolve)
 	if err != nil {
 		return NeighborsReply{}, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ladder"
-	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/paging"
 	"github.com/griddlehq/griddle/internal/sqlast"
 	"github.com/griddlehq/griddle/internal/visit"
 )
@@ -53,47 +53,47 @@ type cursor struct {
 	From, To int64
 }
 
-// pager puts rows in order, and leaves out those of earlier pages.
-type pager struct {
+// ordering puts rows in order, and leaves out those of earlier pages.
+type ordering struct {
 	descending bool
 	// last is nil on the first page.
 	last *place
 }
 
-func (p pager) narrow(rows sqlast.Select, millis, tie sqlast.Expr, limit int) sqlast.Select {
-	rows.OrderBy = []sqlast.Ordering{{By: millis, Descending: p.descending}, {By: tie, Descending: p.descending}}
+func (o ordering) narrow(rows sqlast.Select, millis, tie sqlast.Expr, limit int) sqlast.Select {
+	rows.OrderBy = []sqlast.Ordering{{By: millis, Descending: o.descending}, {By: tie, Descending: o.descending}}
 	rows.Limit = sqlast.Bind(clickhouse.Int(int64(limit)))
-	if p.last != nil {
+	if o.last != nil {
 		beyond := sqlast.Greater
-		if p.descending {
+		if o.descending {
 			beyond = sqlast.Less
 		}
-		last := sqlast.Call("tuple", sqlast.Bind(clickhouse.Int(p.last.Millis)), sqlast.Bind(clickhouse.Uint(p.last.Tie)))
+		last := sqlast.Call("tuple", sqlast.Bind(clickhouse.Int(o.last.Millis)), sqlast.Bind(clickhouse.Uint(o.last.Tie)))
 		rows.Where = sqlast.And(rows.Where, sqlast.Op(sqlast.Call("tuple", millis, tie), beyond, last))
 	}
 	return rows
 }
 
 // rest is the part of a window that can hold rows of this page and later ones.
-func (p pager) rest(window calendar.Window) calendar.Window {
+func (o ordering) rest(window calendar.Window) calendar.Window {
 	switch {
-	case p.last == nil:
+	case o.last == nil:
 		return window
-	case p.descending:
-		return window.Intersect(calendar.Window{From: window.From, To: time.UnixMilli(p.last.Millis).Add(time.Millisecond)})
+	case o.descending:
+		return window.Intersect(calendar.Window{From: window.From, To: time.UnixMilli(o.last.Millis).Add(time.Millisecond)})
 	default:
-		return window.Intersect(calendar.Window{From: time.UnixMilli(p.last.Millis), To: window.To})
+		return window.Intersect(calendar.Window{From: time.UnixMilli(o.last.Millis), To: window.To})
 	}
 }
 
 // stretches cuts a window at whole hours, in the order of the list.
-func (p pager) stretches(src *visit.Source, window calendar.Window) iter.Seq[calendar.Window] {
+func (o ordering) stretches(src *visit.Source, window calendar.Window) iter.Seq[calendar.Window] {
 	return func(yield func(calendar.Window) bool) {
 		for events := uint64(firstStretchEvents); src.Rows(window) > 0; events = min(events*stretchGrowth, mostStretchEvents) {
 			whole := window.TouchedHours()
 			cut := func(hours int) (stretch, rest calendar.Window) {
 				length := time.Duration(hours) * time.Hour
-				if p.descending {
+				if o.descending {
 					at := whole.To.Add(-length)
 					return calendar.Window{From: at, To: window.To}, calendar.Window{From: window.From, To: at}
 				}
@@ -114,32 +114,33 @@ func (p pager) stretches(src *visit.Source, window calendar.Window) iter.Seq[cal
 
 // list fills a page from one stretch after another.
 func list[Row interface{ place() place }](
-	picked *selection, request ListRequest, read func(visit.Listing, calendar.Window, pager, int) ([]Row, error),
+	picked *selection, request ListRequest, read func(visit.Listing, calendar.Window, ordering, int) ([]Row, error),
 ) (Page[Row], error) {
-	p, pin, limit := pager{descending: request.Order != "asc"}, uint64(math.MaxUint64), cmp.Or(request.Limit, defaultLimit)
-	if request.Cursor != "" {
-		given, err := query.ParseCursor[cursor](request.Cursor)
-		if err != nil {
-			return Page[Row]{}, err
-		}
-		if picked.window = (calendar.Window{From: time.UnixMilli(given.From), To: time.UnixMilli(given.To)}); picked.window.Empty() || !calendar.Always.Contains(picked.window) {
-			return Page[Row]{}, query.ErrCursor
-		}
-		p.last, pin = &given.Last, given.Pin
+	pager, err := paging.New[cursor](cmp.Or(request.Limit, defaultLimit), request.Cursor)
+	if err != nil {
+		return Page[Row]{}, err
 	}
-	listing, page := picked.source.Listing(pin), Page[Row]{Data: []Row{}}
-	for stretch := range p.stretches(picked.source, p.rest(picked.window.Intersect(picked.seen))) {
-		rows, err := read(listing, stretch, p, limit+1-len(page.Data))
+	order, pin := ordering{descending: request.Order != "asc"}, uint64(math.MaxUint64)
+	if given := pager.After; pager.Resumed {
+		if picked.window = (calendar.Window{From: time.UnixMilli(given.From), To: time.UnixMilli(given.To)}); picked.window.Empty() || !calendar.Always.Contains(picked.window) {
+			return Page[Row]{}, paging.ErrCursor
+		}
+		order.last, pin = &given.Last, given.Pin
+	}
+	var rows []Row
+	listing := picked.source.Listing(pin)
+	for stretch := range order.stretches(picked.source, order.rest(picked.window.Intersect(picked.seen))) {
+		more, err := read(listing, stretch, order, pager.Fetch()-len(rows))
 		if err != nil {
 			return Page[Row]{}, err
 		}
-		if page.Data = append(page.Data, rows...); len(page.Data) > limit {
-			window := picked.window.Intersect(calendar.Always)
-			page.Data = page.Data[:limit]
-			page.NextCursor = new(query.Cursor(cursor{page.Data[limit-1].place(), listing.Pin(), window.From.UnixMilli(), window.To.UnixMilli()}))
+		if rows = append(rows, more...); len(rows) >= pager.Fetch() {
 			break
 		}
 	}
-	page.Meta = picked.meta()
+	page, window := Page[Row]{Meta: picked.meta()}, picked.window.Intersect(calendar.Always)
+	page.Data, page.NextCursor = paging.Cut(pager, rows, func(last Row) cursor {
+		return cursor{last.place(), listing.Pin(), window.From.UnixMilli(), window.To.UnixMilli()}
+	})
 	return page, nil
 }

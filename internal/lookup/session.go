@@ -11,7 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/ladder"
-	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/paging"
 	"github.com/griddlehq/griddle/internal/sqlast"
 	"github.com/griddlehq/griddle/internal/visit"
 )
@@ -56,13 +56,9 @@ func (f *Finder) Session(ctx context.Context, request SessionRequest) (SessionRe
 	if err != nil {
 		return SessionReply{}, err
 	}
-	var p pager
-	if request.Cursor != "" {
-		last, err := query.ParseCursor[place](request.Cursor)
-		if err != nil {
-			return SessionReply{}, err
-		}
-		p.last = &last
+	pager, err := paging.New[place](cmp.Or(request.Limit, defaultSessionEvents), request.Cursor)
+	if err != nil {
+		return SessionReply{}, err
 	}
 	src, err := f.Source()
 	if err != nil {
@@ -70,7 +66,7 @@ func (f *Finder) Session(ctx context.Context, request SessionRequest) (SessionRe
 	}
 	own, isUUIDv7 := event.OwnPlace(request.ID)
 	read := func(places ...event.SessionPlace) (SessionReply, error) {
-		return t.readTimeline(ctx, f, src.Kept(), request, places, p)
+		return t.readTimeline(ctx, f, src.Kept(), request.ID, places, pager)
 	}
 	named := request.From+request.To+request.Range != ""
 	if isUUIDv7 && !named {
@@ -143,7 +139,7 @@ func hasKey(keys []uint64) sqlast.Expr {
 func spanOf(p event.SessionPlace) calendar.Window { return calendar.Window{From: p.From, To: p.To} }
 
 // readTimeline takes the events of all the places for one session.
-func (t *task) readTimeline(ctx context.Context, f *Finder, kept sqlast.Expr, request SessionRequest, places []event.SessionPlace, p pager) (SessionReply, error) {
+func (t *task) readTimeline(ctx context.Context, f *Finder, kept sqlast.Expr, id string, places []event.SessionPlace, pager paging.Pager[place]) (SessionReply, error) {
 	var keys []uint64
 	var spans []calendar.Window
 	for _, place := range places {
@@ -156,18 +152,19 @@ func (t *task) readTimeline(ctx context.Context, f *Finder, kept sqlast.Expr, re
 	where := sqlast.And(
 		visit.During(f.Project.ID, t.window.TouchedHours()), kept,
 		hasKey(keys),
-		sqlast.Op(sqlast.Name("session_id"), sqlast.Equal, sqlast.Bind(clickhouse.String(request.ID))))
+		sqlast.Op(sqlast.Name("session_id"), sqlast.Equal, sqlast.Bind(clickhouse.String(id))))
 
 	whole, err := t.readSessions(ctx, selectSessions(visit.AsOneSession(f.Project, where, sessionFields()), sqlast.Int(0)))
 	if err != nil || len(whole) == 0 || whole[0].EventCount == 0 {
 		return SessionReply{}, cmp.Or(err, ErrNoSession)
 	}
-	reply, limit := SessionReply{Data: Timeline{Session: whole[0]}}, cmp.Or(request.Limit, defaultSessionEvents)
-	lasted := calendar.Window{From: whole[0].Start, To: whole[0].End.Add(time.Millisecond)}
-	events, err := t.readEvents(ctx, sqlast.Select{From: eventsTable, Where: sqlast.And(where, visit.During(f.Project.ID, lasted))}, p, limit+1)
-	if len(events) > limit {
-		events, reply.NextCursor = events[:limit], new(query.Cursor(events[limit-1].at))
+	var order ordering
+	if pager.Resumed {
+		order.last = &pager.After
 	}
-	reply.Data.Events, reply.Meta = append([]Event{}, events...), t.meta()
+	lasted := calendar.Window{From: whole[0].Start, To: whole[0].End.Add(time.Millisecond)}
+	events, err := t.readEvents(ctx, sqlast.Select{From: eventsTable, Where: sqlast.And(where, visit.During(f.Project.ID, lasted))}, order, pager.Fetch())
+	reply := SessionReply{Data: Timeline{Session: whole[0]}, Meta: t.meta()}
+	reply.Data.Events, reply.NextCursor = paging.Cut(pager, events, Event.place)
 	return reply, err
 }

@@ -82,9 +82,9 @@ func (f *Finder) Sessions(ctx context.Context, request ListRequest) (Page[Sessio
 	}
 	// A person's first session may have started under another id.
 	picked.seen = picked.source.Reach(picked.seen)
-	return list(picked, request, func(listing visit.Listing, stretch calendar.Window, p pager, limit int) ([]Session, error) {
+	return list(picked, request, func(listing visit.Listing, stretch calendar.Window, order ordering, limit int) ([]Session, error) {
 		scan := listing.Sessions(stretch, picked.filter, sessionFields())
-		return picked.readSessions(ctx, p.narrow(selectSessions(scan, sessionKey), scan.Row(query.Time), sessionKey, limit))
+		return picked.readSessions(ctx, order.narrow(selectSessions(scan, sessionKey), scan.Row(query.Time), sessionKey, limit))
 	})
 }
 

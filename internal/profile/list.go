@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/paging"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
@@ -31,24 +31,21 @@ type Page struct {
 // List pages by id, which no update changes. Whoever matches from the first page
 // to the last is therefore listed exactly once, whatever is written meanwhile.
 func (s *Store) List(ctx context.Context, projectID uint64, request ListRequest) (Page, error) {
-	started, r, limit := time.Now(), s.reader(projectID, "list"), cmp.Or(request.Limit, defaultLimit)
+	started, r := time.Now(), s.reader(projectID, "list")
 	wanted, err := parseCriteria(request)
 	if err != nil {
 		return Page{}, err
 	}
-	after, err := query.ParseNameCursor(request.Cursor)
+	pager, err := paging.New[string](cmp.Or(request.Limit, defaultLimit), request.Cursor)
 	if err != nil {
 		return Page{}, err
 	}
-	persons, err := r.find(ctx, wanted, after, limit+1)
+	persons, err := r.find(ctx, wanted, pager.After, pager.Fetch())
 	if err != nil {
 		return Page{}, err
 	}
 	var page Page
-	if len(persons) > limit {
-		persons = persons[:limit]
-		page.NextCursor = new(query.NameCursor(persons[limit-1].id))
-	}
+	persons, page.NextCursor = paging.Cut(pager, persons, func(last *record) string { return last.id })
 	page.Data, err = r.describe(ctx, persons)
 	page.Meta = r.cost
 	page.Meta.ElapsedMS = float64(time.Since(started).Microseconds()) / 1000

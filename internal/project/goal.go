@@ -43,7 +43,7 @@ func (p Project) Goal(idOrName string) (Goal, bool) {
 }
 
 // CreateGoal adds a goal whose filters name the given fields.
-func (s *Store) CreateGoal(ctx context.Context, id uint64, definition GoalDefinition, fields query.Catalogue) (Goal, error) {
+func (s *Store) CreateGoal(ctx context.Context, id uint64, definition GoalDefinition, fields query.Resolver) (Goal, error) {
 	goal := Goal{ID: newID(), GoalDefinition: definition}
 	_, err := s.change(ctx, id, func(r *record) error {
 		if len(r.Project.Goals) >= maxGoals {
@@ -56,7 +56,7 @@ func (s *Store) CreateGoal(ctx context.Context, id uint64, definition GoalDefini
 }
 
 // ReplaceGoal gives an existing goal a new definition.
-func (s *Store) ReplaceGoal(ctx context.Context, id uint64, goal Goal, fields query.Catalogue) error {
+func (s *Store) ReplaceGoal(ctx context.Context, id uint64, goal Goal, fields query.Resolver) error {
 	_, err := s.change(ctx, id, func(r *record) error {
 		i := r.Project.goalIndex(goal.ID)
 		if i < 0 {
@@ -88,7 +88,7 @@ func (p Project) goalIndex(goalID string) int {
 	return slices.IndexFunc(p.Goals, func(goal Goal) bool { return goal.ID == goalID })
 }
 
-func (g Goal) validate(all []Goal, fields query.Catalogue) error {
+func (g Goal) validate(all []Goal, fields query.Resolver) error {
 	if err := validateLabel(g.Name); err != nil {
 		return err
 	}

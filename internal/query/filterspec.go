@@ -44,22 +44,22 @@ func (s *Scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// Catalogue finds a source's field by name. Its error says what there is instead.
-type Catalogue func(name string) (Field, error)
+// Resolver finds a source's field by name. Its error says what there is instead.
+type Resolver func(name string) (Field, error)
 
-// ParseFilters checks specs against a catalogue. path is where they stand in the request.
-func ParseFilters(path string, specs []FilterSpec, catalogue Catalogue) (All, error) {
-	return NewFilterParser(catalogue)(path, specs)
+// ParseFilters checks specs against a source's fields. path is where they stand in the request.
+func ParseFilters(path string, specs []FilterSpec, resolve Resolver) (All, error) {
+	return NewFilterParser(resolve)(path, specs)
 }
 
 // NewFilterParser is ParseFilters for a request that has several lists, which the limits count together.
-func NewFilterParser(catalogue Catalogue) func(path string, specs []FilterSpec) (All, error) {
-	parser := filterParser{catalogue: catalogue}
+func NewFilterParser(resolve Resolver) func(path string, specs []FilterSpec) (All, error) {
+	parser := filterParser{resolve: resolve}
 	return func(path string, specs []FilterSpec) (All, error) { return parser.list(path, specs) }
 }
 
 type filterParser struct {
-	catalogue         Catalogue
+	resolve           Resolver
 	filters, searches int
 }
 
@@ -97,7 +97,7 @@ func (p *filterParser) filter(path string, spec FilterSpec) (Filter, error) {
 		filter, err := p.filter(path, spec)
 		return Not{filter}, err
 	}
-	field, err := p.catalogue(spec.Field)
+	field, err := p.resolve(spec.Field)
 	if err != nil {
 		return nil, Invalidf(path+".field", "%v", err)
 	}

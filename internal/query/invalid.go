@@ -1,6 +1,9 @@
 package query
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Invalid is a request that cannot be answered as it stands.
 type Invalid struct {
@@ -15,3 +18,12 @@ func Invalidf(field, format string, arguments ...any) error {
 }
 
 func (e *Invalid) Error() string { return e.Field + ": " + e.Reason }
+
+// SomeOf lists names for an error, and keeps it short where there are thousands.
+func SomeOf(names []string) string {
+	const most = 60
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

@@ -22,7 +22,7 @@ type Table struct {
 	// for a time that a DateTime cannot hold, it is the first or last hour that it can.
 	Time, Hour sqlast.Name
 	// Field finds a field by the name that a user gave.
-	Field query.Catalogue
+	Field query.Resolver
 	// Row spells every field but query.Time. A rollup on one that is not spelled
 	// as a bare column gets a materialized column.
 	Row query.Row

@@ -12,7 +12,6 @@ import (
 
 	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/attach"
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/lookup"
@@ -23,6 +22,7 @@ import (
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/tables"
 	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/web"
 )
@@ -64,7 +64,7 @@ func (s *Server) problem(ctx context.Context, err error) error {
 		return huma.Error403Forbidden("tenant: " + err.Error())
 	case errors.Is(err, web.ErrNotShared):
 		return huma.Error403Forbidden(err.Error())
-	case errors.Is(err, catalog.ErrNoTenant):
+	case errors.Is(err, tables.ErrNoTenant):
 		return huma.Error403Forbidden("source: " + err.Error())
 	case errors.Is(err, attach.ErrNotFound), errors.Is(err, project.ErrNotFound), errors.Is(err, rollup.ErrNotFound),
 		errors.Is(err, profile.ErrNotFound), errors.Is(err, lookup.ErrNoSession):

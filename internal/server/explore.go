@@ -5,9 +5,9 @@ import (
 	"errors"
 	"net/http"
 
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/explore"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/tables"
 	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/visit"
 )
@@ -25,13 +25,13 @@ func (s *Server) exploreRoutes() {
 	}, s.listSources)
 }
 
-// newCatalog gives the built-in sources in the state that the reading's other routes see.
-func (s *Server) newCatalog(ctx context.Context, from *reading) *catalog.Catalog {
-	builtin := func(name string, open func() (*catalog.Table, error)) catalog.Provider {
-		return catalog.Single{Name: name, Table: open}
+// newTables gives the built-in sources in the state that the reading's other routes see.
+func (s *Server) newTables(ctx context.Context, from *reading) *tables.Set {
+	builtin := func(name string, open func() (*tables.Table, error)) tables.Provider {
+		return tables.Single{Name: name, Table: open}
 	}
-	visits := func(table func(*visit.Source) *catalog.Table) func() (*catalog.Table, error) {
-		return func() (*catalog.Table, error) {
+	visits := func(table func(*visit.Source) *tables.Table) func() (*tables.Table, error) {
+		return func() (*tables.Table, error) {
 			site, err := from.site()
 			if err != nil {
 				return nil, err
@@ -39,10 +39,10 @@ func (s *Server) newCatalog(ctx context.Context, from *reading) *catalog.Catalog
 			return table(site.Source), nil
 		}
 	}
-	providers := []catalog.Provider{
+	providers := []tables.Provider{
 		builtin("events", visits((*visit.Source).EventTable)),
 		builtin("sessions", visits((*visit.Source).SessionTable)),
-		builtin(usage.SourceName, func() (*catalog.Table, error) {
+		builtin(usage.SourceName, func() (*tables.Table, error) {
 			meter, err := from.meter()
 			if err != nil {
 				return nil, err
@@ -50,7 +50,7 @@ func (s *Server) newCatalog(ctx context.Context, from *reading) *catalog.Catalog
 			return meter.Source.Table(), nil
 		}),
 	}
-	return catalog.New(ctx, from.caller.Project, from.caller.Tenant, append(providers, s.Tables...)...)
+	return tables.New(ctx, from.caller.Project, from.caller.Tenant, append(providers, s.Tables...)...)
 }
 
 // listSources lists a source that cannot be read with the reason, except to a tenant.
@@ -60,7 +60,7 @@ func (s *Server) listSources(ctx context.Context, caller project.Caller, _ *none
 	var listed []explore.Source
 	for _, name := range names {
 		described, err := explore.Describe(ctx, sources, name)
-		if err != nil && !errors.Is(err, catalog.ErrNoTenant) {
+		if err != nil && !errors.Is(err, tables.ErrNoTenant) {
 			described.Failure = s.worded(ctx, err).Detail
 		}
 		if err == nil || !caller.Restricted() {

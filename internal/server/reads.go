@@ -11,10 +11,10 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/tables"
 	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/web"
 )
@@ -26,7 +26,7 @@ type reading struct {
 	site   func() (*web.Site, error)
 	meter  func() (*usage.Meter, error)
 	// sources hold on to their state until the context of newReading ends.
-	sources *catalog.Catalog
+	sources *tables.Set
 }
 
 func (s *Server) newReading(ctx context.Context, caller project.Caller) *reading {
@@ -38,7 +38,7 @@ func (s *Server) newReading(ctx context.Context, caller project.Caller) *reading
 			return &web.Site{Ladder: s.Ladder, Source: source, Project: caller.Project, Caller: caller}, err
 		}),
 	}
-	from.sources = s.newCatalog(ctx, from)
+	from.sources = s.newTables(ctx, from)
 	return from
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/attach"
-	"github.com/griddlehq/griddle/internal/catalog"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/httpbody"
@@ -25,6 +24,7 @@ import (
 	"github.com/griddlehq/griddle/internal/rebuild"
 	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/rollup"
+	"github.com/griddlehq/griddle/internal/tables"
 	"github.com/griddlehq/griddle/internal/tune"
 	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/visit"
@@ -55,7 +55,7 @@ type Services struct {
 	// RollupTables find the tables of the sources that can have rollups.
 	RollupTables []rollup.Finder
 	// Tables provide the sources that /query reads, beside the built-in ones.
-	Tables   []catalog.Provider
+	Tables   []tables.Provider
 	Attached *attach.Store
 	Tuner    *tune.Tuner
 	Rebuilds *rebuild.Manager

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/paging"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
@@ -59,11 +60,11 @@ func (m *Meter) Records(ctx context.Context, request RecordsRequest) (Page, erro
 		filter = picked.of(picked.metrics)
 	}
 	pin, where := src.pin(), sqlast.And(src.owned(), src.arrived(), filter.Condition(recordRow))
-	if request.Cursor != "" {
-		last, err := query.ParseCursor[cursor](request.Cursor)
-		if err != nil {
-			return Page{}, err
-		}
+	pager, err := paging.New[cursor](limit, request.Cursor)
+	if err != nil {
+		return Page{}, err
+	}
+	if last := pager.After; pager.Resumed {
 		at := time.UnixMilli(min(max(last.Millis, picked.window.From.UnixMilli()-1), picked.window.To.UnixMilli()))
 		later := sqlast.Or(sqlast.Op(table.Time, sqlast.Greater, sqlast.Bind(clickhouse.Time(at))), sqlast.Not(arrivedBefore(last.Arrival+1)))
 		pin, where = min(pin, last.Pin), sqlast.And(where, arrivedBefore(last.Pin), later)
@@ -73,13 +74,12 @@ func (m *Meter) Records(ctx context.Context, request RecordsRequest) (Page, erro
 	}
 
 	page := Page{Meta: PageMeta{AsOf: time.UnixMicro(int64(pin)).UTC()}}
-	if page.Data, err = src.store.readRecords(ctx, sqlast.And(where, table.Within(picked.window)), limit+1); err != nil {
+	if page.Data, err = src.store.readRecords(ctx, sqlast.And(where, table.Within(picked.window)), pager.Fetch()); err != nil {
 		return Page{}, err
 	}
-	if len(page.Data) > limit {
-		last := page.Data[limit-1]
-		page.Data, page.NextCursor = page.Data[:limit], new(query.Cursor(cursor{last.Time.UnixMilli(), uint64(last.ReceivedAt.UnixMicro()), pin}))
-	}
+	page.Data, page.NextCursor = paging.Cut(pager, page.Data, func(last Stored) cursor {
+		return cursor{last.Time.UnixMilli(), uint64(last.ReceivedAt.UnixMicro()), pin}
+	})
 	return page, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/paging"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
@@ -103,31 +104,28 @@ type TenantPage struct {
 
 // Tenants lists the tenants that have records, by name.
 func (s *Source) Tenants(ctx context.Context, request TenantsRequest) (TenantPage, error) {
-	after, err := query.ParseNameCursor(request.Cursor)
+	pager, err := paging.New[string](request.Limit, request.Cursor)
 	if err != nil {
 		return TenantPage{}, err
 	}
 	found := sqlast.Call("positionCaseInsensitiveUTF8", tenantColumn, sqlast.Bind(clickhouse.String(request.Search)))
 	where := sqlast.And(s.listed(), sqlast.Op(found, sqlast.Greater, sqlast.Int(0)),
-		sqlast.Op(tenantColumn, sqlast.Greater, sqlast.Bind(clickhouse.String(after))))
+		sqlast.Op(tenantColumn, sqlast.Greater, sqlast.Bind(clickhouse.String(pager.After))))
 	if request.Metric != "" {
 		where = sqlast.And(where, query.Is(Metric, request.Metric).Condition(recordRow))
 	}
 	statement := sqlast.Select{
 		Columns: append([]sqlast.Expr{tenantColumn}, seenColumns...), From: table.Name, Where: where,
-		GroupBy: []sqlast.Expr{tenantColumn}, OrderBy: []sqlast.Ordering{{By: tenantColumn}}, Limit: sqlast.Bind(clickhouse.Int(int64(request.Limit + 1))),
+		GroupBy: []sqlast.Expr{tenantColumn}, OrderBy: []sqlast.Ordering{{By: tenantColumn}}, Limit: sqlast.Bind(clickhouse.Int(int64(pager.Fetch()))),
 	}
-	page := TenantPage{Data: []Seen{}}
+	var page TenantPage
 	err = s.store.query(ctx, "tenants", statement, func(result clickhouse.Row) error {
 		var seen Seen
 		err := result.Scan(&seen.Name, &seen.Records, &seen.LastTime)
 		page.Data = append(page.Data, seen)
 		return err
 	})
-	if len(page.Data) > request.Limit {
-		page.Data = page.Data[:request.Limit]
-		page.NextCursor = new(query.NameCursor(page.Data[request.Limit-1].Name))
-	}
+	page.Data, page.NextCursor = paging.Cut(pager, page.Data, func(last Seen) string { return last.Name })
 	return page, err
 }
 

@@ -78,7 +78,7 @@ func FindTable(_ context.Context, _ uint64, source string) (*rollup.Table, error
 	return table, nil
 }
 
-// Field finds a field that a request names. It is a query.Catalogue.
+// Field finds a field that a request names. It is a query.Resolver.
 func Field(name string) (query.Field, error) {
 	field := query.Field{Name: name}
 	if field == Tenant || field == Metric || field == Resource {

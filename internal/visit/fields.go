@@ -1,7 +1,6 @@
 package visit
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ const (
 	Leaves query.Grain = "leaves"
 )
 
-// Fields of an event that tiles use. Those that a request can name come from Field.
+// Fields of an event that tiles use. Those that a request can name are in EventFields.
 var (
 	Visitor       = query.Field{Name: "visitor", Kind: query.Hash}
 	IsView        = query.Field{Name: "is_view", Kind: query.Int}
@@ -64,41 +63,15 @@ var (
 
 const (
 	propertyPrefix = "property:"
-	// entryPrefix makes one of entryFields a session's, as its first view has it.
+	// entryPrefix makes one of an event's fields a session's, as its first view has it.
 	entryPrefix = "first_"
 )
 
 var (
-	eventFields = []string{
-		"page", "previous_page", "host", "screen", "browser", "os", "device", "viewport",
-		"country", "region", "city", "language", "timezone",
-	}
-	entryFields   = []string{"host", "browser", "os", "device", "country", "region", "city", "language"}
-	sessionFields = []string{
-		"entry_page", "exit_page", "exit_click", "channel", "source", "referring_domain", "referring_url",
-		"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content", "utm_source_medium_campaign",
-	}
+	sessionTexts = texts("entry_page", "exit_page", "exit_click", "channel", "source", "referring_domain", "referring_url",
+		"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content")
+	joinedUTM = text("utm_source_medium_campaign")
 )
-
-// Field finds a field that a request names. It is a query.Catalogue.
-func Field(name string) (query.Field, error) {
-	if slices.Contains(sessionFields, name) {
-		return text(name), nil
-	}
-	if field, err := EventField(name); err == nil {
-		return field, nil
-	}
-	return query.Field{}, fmt.Errorf("%q is not a field; there are %s, and property:NAME",
-		name, strings.Join(slices.Concat(eventFields, sessionFields), ", "))
-}
-
-// EventField is Field for where only an event's own fields will do.
-func EventField(name string) (query.Field, error) {
-	if property, ok := strings.CutPrefix(name, propertyPrefix); ok && property != "" || slices.Contains(eventFields, name) {
-		return text(name), nil
-	}
-	return query.Field{}, fmt.Errorf("%q is not a field of an event; there are %s, and property:NAME", name, strings.Join(eventFields, ", "))
-}
 
 // Named is the text field of a name that is known to be one. Fields are compared whole, so one must not be made by hand.
 func Named(name string) query.Field { return text(name) }
@@ -108,7 +81,9 @@ func OfEntry(name string) query.Field { return text(entryPrefix + name) }
 
 // OfSession reports whether a field is a session's, not an event's.
 func OfSession(field query.Field) bool {
-	return slices.Contains(sessionFields, field.Name) || strings.HasPrefix(field.Name, entryPrefix) || field == SessionVisitor || ofWholeSession(field)
+	named := func(known query.Field) bool { return known.Name == field.Name }
+	return slices.ContainsFunc(sessionTexts, named) || named(joinedUTM) ||
+		strings.HasPrefix(field.Name, entryPrefix) || field == SessionVisitor || ofWholeSession(field)
 }
 
 // ofWholeSession reports whether no one event tells a field's value.
@@ -118,6 +93,13 @@ func ofWholeSession(field query.Field) bool {
 
 func text(name string) query.Field {
 	return query.Field{Name: name, Kind: query.String, Path: isPath(name)}
+}
+
+func texts(names ...string) (made []query.Field) {
+	for _, name := range names {
+		made = append(made, text(name))
+	}
+	return made
 }
 
 func optional(name string) query.Field {

@@ -7,7 +7,6 @@ import (
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/index"
-	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -107,15 +106,4 @@ func (s shown) Plan(ctx context.Context, request source.Request) (source.Plan, e
 		plan.Scans = append(plan.Scans, pancake.Scan{From: scan.From, Where: sqlast.And(scan.Where, query.Condition(filter, row)), Row: row})
 	}
 	return plan, err
-}
-
-var timestamp = index.ViewField{Name: "@timestamp", Class: mapping.Date, Field: query.Time}
-
-// fieldsOf starts with the time, and takes each name for a keyword that the source knows by it.
-func fieldsOf(keywords []string, others ...index.ViewField) []index.ViewField {
-	fields := append([]index.ViewField{timestamp}, others...)
-	for _, name := range keywords {
-		fields = append(fields, index.ViewField{Name: name, Class: mapping.Keyword, Field: keyword(name)})
-	}
-	return fields
 }

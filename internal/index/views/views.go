@@ -3,10 +3,11 @@ package views
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/index"
-	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -19,18 +20,10 @@ import (
 func Events(visits *visit.Sources) index.View {
 	return index.View{
 		Name: "events",
-		Fields: fieldsOf(
-			strings.Fields("event distinct_id device_id session_id url page previous_page host screen browser os device viewport country region city language timezone"),
-			index.ViewField{Name: "is_view", Class: mapping.Boolean, Field: visit.IsView},
-			index.ViewField{Name: "is_bot", Class: mapping.Boolean, Field: query.Field{Name: "is_bot", Kind: query.Int}}),
-		Other: func(name string) (index.ViewField, bool) {
-			if name == "timestamp" {
-				return timestamp, true
-			}
+		Fields: documentFields(visit.EventFields, []string{"timestamp"}, func(name string) (string, bool) {
 			property, prefixed := strings.CutPrefix(name, "properties.")
-			field, err := visit.EventField("property:" + property)
-			return index.ViewField{Class: mapping.Keyword, Field: keyword(field.Name)}, prefixed && err == nil
-		},
+			return "property:" + property, prefixed
+		}),
 		Open: func(ctx context.Context, p project.Project) (source.Source, error) {
 			events, err := visits.Open(ctx, p)
 			if err != nil {
@@ -47,13 +40,8 @@ func Sessions(visits *visit.Sources) index.View {
 	// A sort value must survive a client that reads numbers as floats.
 	doc := sqlast.Call("bitShiftRight", key, sqlast.Int(11))
 	return index.View{
-		Name: "sessions",
-		Fields: fieldsOf(
-			strings.Fields("entry_page exit_page exit_click channel source referring_domain referring_url utm_source utm_medium utm_campaign utm_term utm_content"),
-			index.ViewField{Name: "views", Class: mapping.Long, Field: visit.KeptViews},
-			index.ViewField{Name: "duration_ms", Class: mapping.Long, Field: visit.DurationMillis},
-			index.ViewField{Name: "bounced", Class: mapping.Boolean, Field: visit.Bounced}),
-		Other: func(name string) (index.ViewField, bool) { return timestamp, name == "timestamp" || name == "start" },
+		Name:   "sessions",
+		Fields: documentFields(visit.SessionFields, []string{"timestamp", "start"}, nil),
 		Open: func(ctx context.Context, p project.Project) (source.Source, error) {
 			events, err := visits.Open(ctx, p)
 			return shown{events, "sessions", visit.Sessions, source.NoJoin, sqlast.Call("toString", key), doc, visit.Named}, err
@@ -65,21 +53,37 @@ func Sessions(visits *visit.Sources) index.View {
 func Usage(store *usage.Store) index.View {
 	return index.View{
 		Name: usage.SourceName,
-		Fields: fieldsOf(
-			strings.Fields("tenant metric resource country service method status client_type client_name device_name os_name sdk"),
-			index.ViewField{Name: "value", Class: mapping.Long, Field: usage.Value}),
-		Other: func(name string) (index.ViewField, bool) {
-			if name == "time" || name == "timestamp" {
-				return timestamp, true
-			}
+		Fields: documentFields(usage.Fields, []string{"timestamp", "time"}, func(name string) (string, bool) {
 			dimension, prefixed := strings.CutPrefix(name, "dimensions.")
-			field, err := usage.Field(dimension)
-			return index.ViewField{Class: mapping.Keyword, Field: keyword(field.Name)}, prefixed && err == nil && !strings.HasPrefix(dimension, "_")
-		},
+			return dimension, prefixed && !strings.HasPrefix(dimension, "_")
+		}),
 		Open: func(ctx context.Context, p project.Project) (source.Source, error) {
 			text := func(name string) query.Field { return query.Field{Name: name} }
 			records, err := store.Open(ctx, p, "")
 			return shown{records, usage.SourceName, "", source.Raw, sqlast.Name("id"), sqlast.Name("arrival"), text}, err
 		},
 	}
+}
+
+// documentFields gives a source's fields as its documents have them. The time is
+// @timestamp, and has other names too. ownName gives the source's name for a member
+// of one of its families, which a document has as a path into an object.
+func documentFields(own fields.Set, timeNames []string, ownName func(path string) (string, bool)) fields.Set {
+	timestamp := fields.Field{Name: "@timestamp", Type: fields.Time, Field: query.Time}
+	shown := fields.Set{Listed: []fields.Field{timestamp}}
+	for _, field := range own.On(fields.Search).Listed {
+		if field.Type == fields.String {
+			field.Field = keyword(field.Field.Name)
+		}
+		shown.Listed = append(shown.Listed, field)
+	}
+	shown.Families = []fields.Family{{Find: func(name string) (fields.Field, bool) { return timestamp, slices.Contains(timeNames, name) }}}
+	for _, family := range own.Families {
+		shown.Families = append(shown.Families, fields.Family{Find: func(path string) (fields.Field, bool) {
+			name, inside := ownName(path)
+			member, found := family.Find(name)
+			return fields.Plain(keyword(member.Name)), inside && found
+		}})
+	}
+	return shown
 }

@@ -1,13 +1,12 @@
-// Package catalog finds a project's sources by name, each with its fields. It is
+// Package tables finds a project's sources by name, each with its fields. It is
 // how a front door that takes any source comes by one.
-package catalog
+package tables
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/griddlehq/griddle/internal/project"
@@ -39,9 +38,9 @@ func (s Single) Names(context.Context, project.Project) ([]string, error) {
 // Open implements Provider.
 func (s Single) Open(context.Context, project.Project, string) (*Table, error) { return s.Table() }
 
-// Catalog is the sources that one caller can read. It opens each at most once,
+// Set is the sources that one caller can read. It opens each at most once,
 // so that a batch sees one state of it.
-type Catalog struct {
+type Set struct {
 	project project.Project
 	tenant  string
 	entries func() ([]entry, error)
@@ -52,10 +51,10 @@ type entry struct {
 	open func() (*Table, error)
 }
 
-// New makes a catalog that serves until ctx ends. Unless tenant is "", every
+// New makes a Set that serves until ctx ends. Unless tenant is "", every
 // table is pinned to it. Of two sources of one name, the earlier provider's wins.
-func New(ctx context.Context, p project.Project, tenant string, providers ...Provider) *Catalog {
-	return &Catalog{project: p, tenant: tenant, entries: sync.OnceValues(func() (entries []entry, err error) {
+func New(ctx context.Context, p project.Project, tenant string, providers ...Provider) *Set {
+	return &Set{project: p, tenant: tenant, entries: sync.OnceValues(func() (entries []entry, err error) {
 		for _, provider := range providers {
 			names, err := provider.Names(ctx, p)
 			if err != nil {
@@ -72,11 +71,11 @@ func New(ctx context.Context, p project.Project, tenant string, providers ...Pro
 }
 
 // Project is whose sources these are.
-func (c *Catalog) Project() project.Project { return c.project }
+func (s *Set) Project() project.Project { return s.project }
 
 // Names lists the project's sources, whether or not the caller may read them.
-func (c *Catalog) Names() ([]string, error) {
-	entries, err := c.entries()
+func (s *Set) Names() ([]string, error) {
+	entries, err := s.entries()
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.name
@@ -85,34 +84,25 @@ func (c *Catalog) Names() ([]string, error) {
 }
 
 // Open gives a source, and the filter that every query of it must hold, if any.
-func (c *Catalog) Open(name string) (table *Table, pin query.Filter, err error) {
-	names, err := c.Names()
+func (s *Set) Open(name string) (table *Table, pin query.Filter, err error) {
+	names, err := s.Names()
 	if err != nil {
 		return nil, nil, err
 	}
 	at := slices.Index(names, name)
 	switch {
-	case at < 0 && c.tenant != "":
+	case at < 0 && s.tenant != "":
 		// An index may be named for another tenant, so this does not say whether there is one.
 		return nil, nil, fmt.Errorf("%s %w", name, ErrNoTenant)
 	case at < 0:
-		return nil, nil, query.Invalidf("source", "%q is not a source; there are %s", name, someOf(names))
+		return nil, nil, query.Invalidf("source", "%q is not a source; there are %s", name, query.SomeOf(names))
 	}
-	entries, _ := c.entries()
-	if table, err = entries[at].open(); err != nil || c.tenant == "" {
+	entries, _ := s.entries()
+	if table, err = entries[at].open(); err != nil || s.tenant == "" {
 		return table, nil, err
 	}
 	if table.Tenant == (query.Field{}) {
 		return nil, nil, fmt.Errorf("%s %w", name, ErrNoTenant)
 	}
-	return table, table.pin(c.tenant), nil
-}
-
-// someOf keeps an error short where there are thousands of names.
-func someOf(names []string) string {
-	const most = 60
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
+	return table, table.pin(s.tenant), nil
 }
