@@ -34,6 +34,7 @@ func (a *App) newLadder(db clickhouse.DB, config Config) *ladder.Ladder {
 		Queue:        precompute.NewQueue(config.Log, config.clock()),
 		Requests:     requestlog.New(db, config.clock()),
 		Logger:       config.Log,
+		Now:          config.clock(),
 		Limits:       config.Limits.Settings(),
 		Off:          config.DisabledTiers,
 		VerifySample: config.VerifySample,
@@ -48,7 +49,7 @@ func (a *App) newLadder(db clickhouse.DB, config Config) *ladder.Ladder {
 // startBuilding starts the ladder's background work. That reads every source,
 // so it starts after them, and stops before them.
 func (a *App) startBuilding(config Config) {
-	a.Warmer = &warmer.Warmer{Projects: a.Projects, Requests: a.Requests, Ladder: a.Ladder, Ask: a.Ask, Now: config.clock()}
+	a.Warmer = &warmer.Warmer{Projects: a.Projects, Visits: a.Visits, Ladder: a.Ladder}
 	a.every(logFlushPeriod, config.Log, "write the request log", a.Requests.Flush)
 	a.every(sweepPeriod, config.Log, "sweep buckets", a.Ladder.Buckets.Sweep)
 	a.inBackground(a.Ladder.Queue.Run)

@@ -128,13 +128,18 @@ func (t *table) bearingOn(window calendar.Window) calendar.Window {
 	}
 }
 
-// Follows implements source.Foreign.
-func (s *Source) Follows(earlier source.Source, window calendar.Window) bool {
-	before, ok := earlier.(*Source)
-	if !ok || s.ledger != before.ledger {
-		return false
-	}
-	return s.lease != nil || s.state.opaque == "" && s.state.descendsFrom(before.state, s.table.bearingOn(window))
+// Precomputes implements source.Source. Watch says where the table's changes cannot be followed.
+func (*Source) Precomputes(*query.Query) (bool, source.Reason) { return true, "" }
+
+// Since implements source.Source. Equal fingerprints are not enough: the rows must only have been
+// added to or merged, or else they may have gone and come back.
+func (s *Source) Since(ctx context.Context) (source.Changes, error) {
+	present, err := s.reopen(ctx)
+	return func(q *query.Query, window calendar.Window) bool {
+		follows := present.ledger == s.ledger &&
+			(present.lease != nil || present.state.opaque == "" && present.state.descendsFrom(s.state, present.table.bearingOn(window)))
+		return !follows || source.Differences(s, present)(q, window)
+	}, err
 }
 
 // Watch implements source.Foreign.
@@ -193,14 +198,16 @@ func (s *Source) Watch(ctx context.Context, watch source.Watch) (source.Watched,
 	}
 }
 
-// Intact implements source.Source. A scan of a foreign table is of whatever it holds by then.
-func (*Source) Intact(context.Context) error { return nil }
+// Opener implements source.Source.
+func (s *Source) Opener() source.Opener {
+	earlier := &Source{store: s.store, project: s.project, table: s.table, watch: s.watch}
+	return func(ctx context.Context) (source.Source, error) { return earlier.reopen(ctx) }
+}
 
-// Refresh implements source.Source.
-func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
-	owner, exists := s.store.projects.ByID(s.project.ID)
-	if !exists {
-		return nil, fmt.Errorf("project %s %w", s.project.Name, project.ErrNotFound)
+func (s *Source) reopen(ctx context.Context) (*Source, error) {
+	owner, err := s.store.projects.Live(s.project.ID)
+	if err != nil {
+		return nil, err
 	}
 	attachment, err := s.store.registry.find(ctx, owner.ID, s.table.attachment.Name)
 	if err != nil {
@@ -221,5 +228,8 @@ func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
 		}
 	}
 	watched, err := present.Watch(ctx, s.watch)
-	return watched.Source, err
+	if err != nil {
+		return nil, err
+	}
+	return watched.Source.(*Source), nil
 }

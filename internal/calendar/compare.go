@@ -73,6 +73,15 @@ func daysBetween(from, to time.Time, zone *time.Location) int {
 	return int((days.Label(to) - days.Label(from)) / dayMillis)
 }
 
+// Slide moves a window by as long as has passed, in whole local days if it starts at midnight.
+func Slide(w Window, then, now time.Time, zone *time.Location) Window {
+	if !isMidnight(w.From, zone) {
+		return Window{w.From.Add(now.Sub(then)), w.To.Add(now.Sub(then))}
+	}
+	days := daysBetween(then, now, zone)
+	return Window{earlier(w.From, 0, -days, zone), earlier(w.To, 0, -days, zone)}
+}
+
 // AlignedTo moves the grid's weeks or months so that they cut other as the grid
 // cuts w. A first week of two days is then compared with two days, not with six.
 func (g Grid) AlignedTo(w, other Window) Grid {

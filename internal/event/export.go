@@ -74,7 +74,7 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 			return each(in)
 		})
 		if err == nil {
-			err = s.Changes.IntactIn(ctx, snapshot, "", chunk.Extent())
+			err = s.Changes.Intact(ctx, snapshot, "", chunk.Extent())
 		}
 		if err != nil {
 			return fmt.Errorf("export events: %w", err)

@@ -123,10 +123,8 @@ func (t *tableSet) measures() []query.Measure {
 func planRollups(ctx context.Context, tables []*tableSet, request source.Request) (source.Plan, error) {
 	plan := source.Plan{Tier: source.Rollup}
 	var declined error
-	var rolled []*watch
 	for _, table := range tables {
-		newer := table.watch()
-		own, err := table.planRollup(ctx, newer.hours(), request)
+		own, err := table.planRollup(ctx, table.set.insertedHours(), request)
 		if _, isRefusal := errors.AsType[*source.Declined](err); isRefusal {
 			declined, plan.Scans = err, append(plan.Scans, table.scan(request, table.set.catalog.pin(table.indexes)))
 			continue
@@ -134,13 +132,10 @@ func planRollups(ctx context.Context, tables []*tableSet, request source.Request
 		if err != nil {
 			return source.Plan{}, err
 		}
-		plan.Scans, plan.Segments, rolled = append(plan.Scans, own.Scans...), own.Segments, append(rolled, newer)
+		plan.Scans, plan.Segments, plan.Unpinned = append(plan.Scans, own.Scans...), own.Segments, append(plan.Unpinned, own.Unpinned...)
 	}
-	if len(rolled) == 0 {
+	if plan.Segments == nil {
 		return source.Plan{}, cmp.Or[error](declined, &source.Declined{Tier: source.Rollup, Reason: source.NoData})
-	}
-	plan.Held = func(context.Context) (bool, error) {
-		return !slices.ContainsFunc(rolled, func(newer *watch) bool { return newer.spreadInto(request.Windows) }), nil
 	}
 	return plan, nil
 }
@@ -158,33 +153,4 @@ func (t *tableSet) planRollup(ctx context.Context, moving []calendar.Window, req
 	request.Windows = calendar.Coalesce(request.Windows)
 	rows := rollup.Rows{Table: t.forRollups(), Where: ofIndexes(t.indexes), Extent: extent, Pin: t.set.catalog.pin(t.indexes), Moving: moving}
 	return t.set.store.rollups.Plan(ctx, rows, request)
-}
-
-// watch follows the inserts into a table that began after a catalog.
-type watch struct {
-	table sqlast.Name
-	last  *insertMark
-	seen  []calendar.Window
-}
-
-func (t *tableSet) watch() *watch { return &watch{table: t.name, last: t.set.catalog.lastInsert} }
-
-func (w *watch) sawInserts() bool { return len(w.hours()) > 0 }
-
-// hours lists those that the inserts so far have rows in.
-func (w *watch) hours() []calendar.Window {
-	for mark := w.last.next.Load(); mark != nil; mark = mark.next.Load() {
-		if w.last = mark; mark.table == w.table {
-			w.seen = calendar.Coalesce(slices.Concat(w.seen, mark.hours))
-		}
-	}
-	return w.seen
-}
-
-// spreadInto reports whether inserts have reached new hours of the windows since hours was last called.
-func (w *watch) spreadInto(windows []calendar.Window) bool {
-	known := w.seen
-	return slices.ContainsFunc(w.hours(), func(hours calendar.Window) bool {
-		return slices.ContainsFunc(windows, func(window calendar.Window) bool { return len(hours.Intersect(window).Without(known)) > 0 })
-	})
 }

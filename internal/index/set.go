@@ -84,7 +84,11 @@ func (s *indexSet) Definition(field query.Field) string {
 	return definition
 }
 
-func (*indexSet) Tiers() []source.Tier { return []source.Tier{source.Cache, source.Rollup, source.Raw} }
+func (*indexSet) Tiers() []source.Tier {
+	return []source.Tier{source.Cache, source.Precompute, source.Rollup, source.Raw}
+}
+
+func (s *indexSet) Precomputes(q *query.Query) (bool, source.Reason) { return source.ManyRows(s, q) }
 
 // Extent leaves out the documents without a time, or the range "all" would begin in 1900.
 func (s *indexSet) Extent() calendar.Window { return extentOf(s.indexes, firstTime) }
@@ -112,22 +116,46 @@ func (s *indexSet) Fingerprint(*query.Query) func(calendar.Window) uint64 {
 	}
 }
 
-// Intact holds, as rows leave the disk only once their readers are done.
-func (*indexSet) Intact(context.Context) error { return nil }
+// Since never finds a read overtaken, as rows leave the disk only once their readers are done.
+func (s *indexSet) Since(ctx context.Context) (source.Changes, error) {
+	inserted := s.insertedHours()
+	// After a write that failed there is no catalog, and anything may have changed.
+	present, err := s.Opener()(ctx)
+	return func(q *query.Query, window calendar.Window) bool {
+		return err != nil || slices.ContainsFunc(inserted, func(hours calendar.Window) bool { return !hours.Intersect(window).Empty() }) ||
+			source.Differences(s, present)(q, window)
+	}, nil
+}
 
-func (s *indexSet) Refresh(context.Context) (source.Source, error) {
-	asOf := time.Now()
-	catalog := s.store.holder(s.Project()).present()
-	if catalog == nil {
-		return nil, project.ErrNotFound
-	}
-	var indexes []*Index
-	for _, earlier := range s.indexes {
-		if index := catalog.indexes[earlier.Name]; index != nil {
-			indexes = append(indexes, index)
+// insertedHours are those of the inserts into the set's tables that began after its catalog.
+func (s *indexSet) insertedHours() (hours []calendar.Window) {
+	for mark := s.catalog.lastInsert.next.Load(); mark != nil; mark = mark.next.Load() {
+		if slices.ContainsFunc(s.tables, func(table *tableSet) bool { return table.name == mark.table }) {
+			hours = append(hours, mark.hours...)
 		}
 	}
-	return s.store.newSet(catalog, asOf, indexes)
+	return calendar.Coalesce(hours)
+}
+
+func (s *indexSet) Opener() source.Opener {
+	store, projectID, names := s.store, s.Project(), make([]string, len(s.indexes))
+	for i, index := range s.indexes {
+		names[i] = index.Name
+	}
+	return func(context.Context) (source.Source, error) {
+		asOf := time.Now()
+		catalog := store.holder(projectID).present()
+		if catalog == nil {
+			return nil, project.ErrNotFound
+		}
+		var indexes []*Index
+		for _, name := range names {
+			if index := catalog.indexes[name]; index != nil {
+				indexes = append(indexes, index)
+			}
+		}
+		return store.newSet(catalog, asOf, indexes)
+	}
 }
 
 func (s *indexSet) Plan(ctx context.Context, request source.Request) (source.Plan, error) {
@@ -141,16 +169,12 @@ func (s *indexSet) Plan(ctx context.Context, request source.Request) (source.Pla
 		return planRollups(ctx, touched, request)
 	}
 	plan := source.Plan{Tier: source.Raw, Segments: source.Segments(source.Raw, request.Windows)}
-	var unpinned []*watch
 	for _, table := range touched {
 		pin := s.catalog.pin(table.indexes)
-		if newer := table.watch(); request.AsksHeld && table.atRest() && !newer.sawInserts() {
-			pin, unpinned = nil, append(unpinned, newer)
+		if !request.Pinned && !request.Edges && table.atRest() && len(s.insertedHours()) == 0 {
+			pin, plan.Unpinned = nil, []calendar.Window{calendar.Always}
 		}
 		plan.Scans = append(plan.Scans, table.scan(request, pin))
-	}
-	if unpinned != nil {
-		plan.Held = func(context.Context) (bool, error) { return !slices.ContainsFunc(unpinned, (*watch).sawInserts), nil }
 	}
 	if len(touched) == 0 {
 		plan.Scans = []pancake.Scan{noRows}

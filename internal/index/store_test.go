@@ -171,7 +171,7 @@ func TestAScanOfATableAtRestNoticesAnInsert(t *testing.T) {
 	restarted(t, db).write(put("i", "", `{"n":1}`))
 	f := restarted(t, db)
 	target := f.open("i")
-	request := source.Request{Tier: source.Raw, Query: &query.Query{}, Windows: []calendar.Window{calendar.Always}, AsksHeld: true}
+	request := source.Request{Tier: source.Raw, Query: &query.Query{}, Windows: []calendar.Window{calendar.Always}}
 	scan := func() (plan source.Plan, rows uint64) {
 		plan, err := target.Plan(t.Context(), request)
 		f.must(err)
@@ -180,14 +180,19 @@ func TestAScanOfATableAtRestNoticesAnInsert(t *testing.T) {
 		return plan, rows
 	}
 	first, _ := scan()
-	if held, _ := first.Held(t.Context()); !held {
+	held := func() bool {
+		changed, err := target.Since(t.Context())
+		f.must(err)
+		return !changed(request.Query, first.Unpinned[0])
+	}
+	if !held() {
 		t.Error("the plan did not hold, although nothing was written")
 	}
 	f.write(put("i", "", `{"n":2}`))
-	if held, _ := first.Held(t.Context()); held {
+	if held() {
 		t.Error("the plan held through an insert")
 	}
-	if again, rows := scan(); rows != 1 || again.Held != nil {
+	if again, rows := scan(); rows != 1 || again.Unpinned != nil {
 		t.Errorf("the second plan sees %d rows, or may be repeated again", rows)
 	}
 }

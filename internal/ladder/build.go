@@ -4,20 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/precompute"
-	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/source"
 )
-
-// demandRange is the window that a shape in demand is built over, beside its own.
-const demandRange = "30d"
 
 func (r *read) subject(stack *pancake.Stack) precompute.Subject {
 	return precompute.Subject{Source: r.source, Stack: stack, Zone: r.options.Zone, Tag: r.options.Tag, Off: r.options.Off}
@@ -51,92 +44,14 @@ func (r *read) buildLater(stack *pancake.Stack, servedStale bool) {
 	if servedStale {
 		trigger = precompute.TriggerRevalidate
 	}
-	ladder, subject := r.Ladder, r.subject(stack)
+	ladder, subject, question := r.Ladder, r.subject(stack), Question{r.source.Opener(), stack.Query, r.options}
 	r.Queue.Add(precompute.Job{
 		Project: subject.Source.Project(),
 		Key:     fmt.Sprintf("%s %s %s %s", subject.Tag, subject.Shape(), subject.Zone, stack.Query.Window.WholeHours()),
 		Run: func(ctx context.Context, pause precompute.Pause) error {
-			return ladder.buildAfresh(ctx, subject, trigger, pause)
+			return ladder.Build(ctx, question, trigger, pause)
 		},
 	})
-}
-
-// rehearsal gathers the subjects of reads that are not to be run.
-type rehearsal struct {
-	mutex    sync.Mutex
-	subjects []precompute.Subject
-}
-
-func (r *rehearsal) add(subjects []precompute.Subject) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	r.subjects = append(r.subjects, subjects...)
-}
-
-type rehearsalKey struct{}
-
-// Prepare builds the buckets that the reads of ask would use. It runs none of
-// them: under the context that ask is given, Answer finds no rows.
-func (l *Ladder) Prepare(ctx context.Context, trigger precompute.Trigger, pause precompute.Pause, ask func(context.Context) error) error {
-	var reads rehearsal
-	if err := ask(context.WithValue(ctx, rehearsalKey{}, &reads)); err != nil {
-		return err
-	}
-	subjects := reads.subjects
-	if trigger == precompute.TriggerDemand {
-		subjects = append(subjects, widened(subjects)...)
-	}
-	for _, subject := range subjects {
-		if err := l.buildAfresh(ctx, subject, trigger, pause); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// noRows is an answer to node that holds nothing.
-func noRows(node query.Node) query.Result {
-	result := query.Result{Groupings: map[string]*query.Groups{}}
-	for _, grouping := range node.Groupings {
-		result.Groupings[grouping.Name] = &query.Groups{}
-	}
-	return result
-}
-
-// widened is the subjects over demandRange, but for the charts that nobody draws over so long.
-func widened(subjects []precompute.Subject) []precompute.Subject {
-	var wide []precompute.Subject
-	for _, subject := range subjects {
-		q := *subject.Stack.Query
-		if !groupsFinerThanHours(q.Node) {
-			q.Window, _ = calendar.Range(demandRange, subject.Source.AsOf(), subject.Zone) // It is a valid range.
-			subject.Stack = pancake.Compile(&q, subject.Source.Definition)
-			wide = append(wide, subject)
-		}
-	}
-	return wide
-}
-
-func groupsFinerThanHours(node query.Node) bool {
-	return slices.ContainsFunc(node.Groupings, func(grouping query.Grouping) bool {
-		return groupsFinerThanHours(grouping.Node) || slices.ContainsFunc(grouping.Keys, func(key query.Key) bool {
-			byTime, ok := key.(query.ByTime)
-			return ok && byTime.Grid.Interval.Months == 0 && byTime.Grid.Interval.Millis < calendar.Hour.Millis
-		})
-	})
-}
-
-// buildAfresh builds from the present state of a source that was opened some time ago.
-func (l *Ladder) buildAfresh(ctx context.Context, subject precompute.Subject, trigger precompute.Trigger, pause precompute.Pause) error {
-	present, err := subject.Source.Refresh(ctx)
-	if err != nil {
-		return err
-	}
-	if present, err = readyToBuild(ctx, present, subject.Stack); present == nil {
-		return err
-	}
-	subject.Source, subject.Stack = present, pancake.Compile(subject.Stack.Query, present.Definition)
-	return l.build(ctx, subject, trigger, pause)
 }
 
 func (l *Ladder) build(ctx context.Context, subject precompute.Subject, trigger precompute.Trigger, pause precompute.Pause) error {

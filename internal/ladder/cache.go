@@ -30,9 +30,10 @@ type cache struct {
 
 type cached struct {
 	result      query.Result
+	tier        source.Tier
 	fingerprint uint64
-	// held reports whether the result is of the rows that have that fingerprint.
-	held func() bool
+	// valid reports whether the result is of the rows that have that fingerprint.
+	valid func() bool
 	// lastClean is when the fingerprint was last seen to match, in Unix milliseconds.
 	lastClean atomic.Int64
 }
@@ -69,13 +70,13 @@ func (r *read) throughCache(ctx context.Context) (answer, error) {
 	key, fingerprint := r.question()
 	reason = source.NotCached
 	if entry, found := r.cache.entries.GetIfPresent(key); found {
-		if entry.fingerprint == fingerprint && entry.held() {
+		if entry.fingerprint == fingerprint && entry.valid() {
 			entry.lastClean.Store(r.source.AsOf().UnixMilli())
-			return answer{result: entry.result, tier: source.Cache}, nil
+			return answer{result: entry.result, tier: source.Cache, computedBy: entry.tier}, nil
 		}
 		if lastClean := time.UnixMilli(entry.lastClean.Load()); r.options.MaxStaleness > 0 && r.source.AsOf().Sub(lastClean) <= r.options.MaxStaleness {
-			r.revalidate()
-			return answer{result: entry.result, tier: source.Cache, staleAsOf: lastClean}, nil
+			r.revalidate(entry.tier)
+			return answer{result: entry.result, tier: source.Cache, computedBy: entry.tier, staleAsOf: lastClean}, nil
 		}
 		reason = source.DataChanged
 	}
@@ -87,8 +88,8 @@ func (r *read) throughCache(ctx context.Context) (answer, error) {
 }
 
 // revalidate has the buckets ready for when a stale answer becomes too old to serve.
-func (r *read) revalidate() {
-	if r.unavailable(source.Precompute) == "" {
+func (r *read) revalidate(computedBy source.Tier) {
+	if r.unavailable(source.Precompute) == "" && r.wantsBuckets(computedBy) {
 		for _, stack := range r.stacks {
 			r.buildLater(stack, true)
 		}
@@ -110,7 +111,7 @@ func (r *read) computeOnce(ctx context.Context, key cacheKey, fingerprint uint64
 				return nil, errLeaderLeft
 			}
 			if err == nil && computed.staleAsOf.IsZero() {
-				entry := &cached{result: computed.result, fingerprint: fingerprint, held: r.checkHeld(ctx)}
+				entry := &cached{result: computed.result, tier: computed.tier, fingerprint: fingerprint, valid: r.validateLater(ctx)}
 				entry.lastClean.Store(r.source.AsOf().UnixMilli())
 				r.cache.entries.Set(key, entry)
 			}
@@ -131,7 +132,7 @@ func (r *read) computeOnce(ctx context.Context, key cacheKey, fingerprint uint64
 		}
 		computed := landed.Val.(answer)
 		if !led {
-			computed = answer{result: computed.result, tier: source.Cache, staleAsOf: computed.staleAsOf}
+			computed = answer{result: computed.result, tier: source.Cache, computedBy: computed.tier, staleAsOf: computed.staleAsOf}
 		}
 		return computed, nil
 	}

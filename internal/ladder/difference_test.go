@@ -30,5 +30,5 @@ func TestDifferenceAllowsForRoundingAndNothingElse(t *testing.T) {
 	f(row("a", float(0)), row("a", query.Value{}), `rows["a"].m is "0", not ""`)
 	f(row("a", integer(1<<60)), row("a", integer(1<<60+1)), `rows["a"].m is "1152921504606846976", not "1152921504606846977"`)
 	f(row("a", integer(1)), row("b", integer(1)), `group 1 of rows is ["a"], not ["b"]`)
-	f(noRows(node), row("a", integer(1)), "rows lists 0 of 0 groups, not 1 of 1")
+	f(query.Result{Groupings: map[string]*query.Groups{node.Groupings[0].Name: {}}}, row("a", integer(1)), "rows lists 0 of 0 groups, not 1 of 1")
 }

@@ -2,26 +2,10 @@ package ladder
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"sync"
-	"time"
 
-	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/precompute"
-	"github.com/griddlehq/griddle/internal/safely"
+	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
-)
-
-// What the ladder does differently for a source.Foreign, whose scans may see later writes:
-//
-//   - An answer is served from the cache, and a bucket published, only if the state held.
-//   - Candidates are not ranked in a statement of their own while rows are scanned.
-//   - Stacks that rank a shared level differently are run again.
-
-const (
-	maxStackAttempts = 5
-	maxCheckTime     = 30 * time.Second
 )
 
 func (r *read) isForeign() bool {
@@ -49,7 +33,7 @@ func (r *read) watch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.source, r.declines, r.blindSince = watched.Source, watched.Declines, watched.Since
+	r.source, r.declines, r.leasedSince = watched.Source, watched.Declines, watched.Since
 	if !watched.Since.IsZero() {
 		// The fingerprint has used the allowance up.
 		r.options.MaxStaleness = 0
@@ -76,51 +60,15 @@ func (r *read) surveyLater(thenBuild bool) {
 	}})
 }
 
-// readyToBuild gives a source that can fingerprint the stack's buckets, or nil if there is none.
-func readyToBuild(ctx context.Context, src source.Source, stack *pancake.Stack) (source.Source, error) {
+// readyToBuild gives a source that can fingerprint the query's buckets, or nil if there is none.
+func readyToBuild(ctx context.Context, src source.Source, q *query.Query) (source.Source, error) {
 	foreign, ok := src.(source.Foreign)
 	if !ok {
 		return src, nil
 	}
-	watch := source.Watch{Patient: true}
-	watch.Queries = append(watch.Queries, stack.Query)
-	watched, err := foreign.Watch(ctx, watch)
+	watched, err := foreign.Watch(ctx, source.Watch{Patient: true, Queries: []*query.Query{q}})
 	if err != nil || watched.Declines[source.Precompute] != "" {
 		return nil, err
 	}
 	return watched.Source, nil
-}
-
-// checkHeld starts to find out whether the read's scans saw its source's state.
-// Its user does not wait for that; the next to ask the question does.
-func (r *read) checkHeld(ctx context.Context) func() bool {
-	if !r.isForeign() {
-		return func() bool { return true }
-	}
-	ctx, before, stacks := context.WithoutCancel(ctx), r.source, r.stacks
-	check := sync.OnceValue(func() (held bool) {
-		ctx, cancel := context.WithTimeout(ctx, maxCheckTime)
-		defer cancel()
-		err := safely.Run(func() error {
-			after, err := before.Refresh(ctx)
-			held = err == nil && !slices.ContainsFunc(stacks, func(stack *pancake.Stack) bool {
-				return !source.Held(before, after, stack.Query, stack.Query.Window)
-			})
-			return err
-		})
-		before, stacks = nil, nil // The cache keeps this function, and does not weigh them.
-		return held && err == nil
-	})
-	go check()
-	return check
-}
-
-// computeAgreeing is computeStacks, tried again if a write came between two of them.
-func (r *read) computeAgreeing(ctx context.Context) (computed answer, err error) {
-	for range maxStackAttempts {
-		if computed, err = r.computeStacks(ctx); !errors.Is(err, pancake.ErrStacksDisagree) || !r.isForeign() && r.DB.Exclusive() {
-			break
-		}
-	}
-	return computed, err
 }

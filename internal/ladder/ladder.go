@@ -20,6 +20,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/precompute"
@@ -39,6 +40,7 @@ type Config struct {
 	Queue    *precompute.Queue
 	Requests *requestlog.Log
 	Logger   *slog.Logger
+	Now      func() time.Time
 	// Limits are the settings that bound each statement of a read.
 	Limits clickhouse.Settings
 	// Off lists the tiers that are switched off for the whole server.
@@ -52,11 +54,14 @@ type Config struct {
 // Ladder is the one read path.
 type Ladder struct {
 	Config
-	cache *cache
+	Demand *Demand
+	cache  *cache
 }
 
 // New makes a Ladder.
-func New(config Config) *Ladder { return &Ladder{Config: config, cache: newCache()} }
+func New(config Config) *Ladder {
+	return &Ladder{Config: config, Demand: &Demand{now: config.Now, projects: map[uint64]map[string]*asked{}}, cache: newCache()}
+}
 
 // Trace runs the statements of one answer, under the ladder's limits.
 func (l *Ladder) Trace(tag string) *source.Trace {
@@ -66,13 +71,9 @@ func (l *Ladder) Trace(tag string) *source.Trace {
 // Answer runs a query against a source.
 func (l *Ladder) Answer(ctx context.Context, src source.Source, q *query.Query, options Options) (query.Result, Meta, error) {
 	started, r := time.Now(), l.newRead(src, q, options)
-	if reads, rehearsing := ctx.Value(rehearsalKey{}).(*rehearsal); rehearsing {
-		reads.add(r.subjects())
-		return noRows(q.Node), r.meta(answer{}, 0), nil
-	}
 	if ctx.Value(callKey{}) == nil {
 		var done func()
-		ctx, done = l.Track(ctx, requestlog.Question{})
+		ctx, done = l.Track(ctx)
 		defer done()
 	}
 	answer, err := r.answer(ctx)
@@ -106,8 +107,8 @@ func (r *read) answer(ctx context.Context) (answer, error) {
 		}
 	}
 	found, err := r.throughCache(ctx)
-	if !r.blindSince.IsZero() && (found.tier == source.Cache || found.tier == source.Precompute) {
-		found.staleAsOf = r.blindSince
+	if !r.leasedSince.IsZero() && (found.tier == source.Cache || found.tier == source.Precompute) {
+		found.staleAsOf = r.leasedSince
 	}
 	return found, err
 }
@@ -120,9 +121,9 @@ type read struct {
 	options Options
 	stacks  []*pancake.Stack
 	trace   *source.Trace
-	// declines and blindSince are what a foreign source said when it was watched.
-	declines   map[source.Tier]source.Reason
-	blindSince time.Time
+	// declines and leasedSince are what a foreign source said when it was watched.
+	declines    map[source.Tier]source.Reason
+	leasedSince time.Time
 }
 
 // answer is a result and how it was come by.
@@ -131,6 +132,10 @@ type answer struct {
 	tier     source.Tier
 	skipped  []source.Declined
 	segments []source.Segment
+	// computedBy is the tier behind an answer from the cache.
+	computedBy source.Tier
+	// unpinned are the windows that a stack's scans would also have found later writes in.
+	unpinned []calendar.Window
 	// staleAsOf is zero unless the result may lack writes that came after it.
 	staleAsOf time.Time
 }
@@ -145,6 +150,9 @@ func (r *read) unavailable(tier source.Tier) source.Reason {
 		return source.Disabled
 	case slices.Contains(r.options.OptedOut, tier):
 		return source.OptedOut
+	case tier == source.Precompute:
+		_, declined := r.source.Precomputes(r.query)
+		return cmp.Or(declined, r.declines[tier])
 	default:
 		return r.declines[tier]
 	}
@@ -171,28 +179,27 @@ func (r *read) checkForced() error {
 // compute answers for a user, whom background work waits for.
 func (r *read) compute(ctx context.Context) (answer, error) {
 	defer r.Queue.Reading()()
-	computed, err := r.computeAgreeing(ctx)
-	if err == nil || errors.Is(err, pancake.ErrStacksDisagree) {
-		err = cmp.Or(r.source.Intact(ctx), err)
-	}
-	return computed, err
+	return r.computeValid(ctx)
 }
 
 // computeStacks answers every stack and joins the results. The answer takes the
 // name of the costliest tier among them.
-func (r *read) computeStacks(ctx context.Context) (answer, error) {
+func (r *read) computeStacks(ctx context.Context, pinned bool) (answer, error) {
 	answers := make([]answer, len(r.stacks))
-	group, ctx := errgroup.WithContext(ctx)
+	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(concurrentStacks)
 	for i, stack := range r.stacks {
 		group.Go(func() error {
 			return safely.Run(func() (err error) {
-				answers[i], err = r.computeStack(ctx, stack)
+				answers[i], err = r.computeStack(running, stack, pinned)
 				return err
 			})
 		})
 	}
 	if err := group.Wait(); err != nil {
+		return answer{}, err
+	}
+	if err := r.validate(ctx, answers); err != nil {
 		return answer{}, err
 	}
 
@@ -211,6 +218,7 @@ func (r *read) computeStacks(ctx context.Context) (answer, error) {
 
 // EraseProject removes all that was derived from a project's data, or from its requests.
 func (l *Ladder) EraseProject(ctx context.Context, project uint64) error {
+	l.Demand.drop(project)
 	l.Queue.Drop(project)
 	l.Shadows.Drop(project)
 	return errors.Join(l.Buckets.EraseProject(ctx, project), l.Requests.EraseProject(ctx, project))
@@ -219,6 +227,7 @@ func (l *Ladder) EraseProject(ctx context.Context, project uint64) error {
 // Purge removes from disk whatever could show a project's rows that were erased,
 // or a request that named them. The project's epoch has been raised before.
 func (l *Ladder) Purge(ctx context.Context, project uint64) error {
+	l.Demand.drop(project)
 	l.Queue.Drop(project)
 	l.Shadows.Drop(project)
 	return errors.Join(l.Buckets.Purge(ctx, project), l.Requests.Redact(ctx, project))

@@ -1,37 +1,41 @@
 package ladder
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/source"
 )
 
 // call is one request, which may make several reads, such as of its comparison period.
 type call struct {
-	question requestlog.Question
-
 	mutex sync.Mutex
 	// entry has its first read's tag and shape, and the sums of all.
 	entry *requestlog.Entry
+	// questions are the reads that buckets could speed up.
+	questions []Question
 }
 
 type callKey struct{}
 
+// maxQuestionsOfCall holds a tile with its comparison, and bounds what a report of many metrics keeps.
+const maxQuestionsOfCall = 8
+
 // Track makes the reads under the returned context one entry of the request
-// log, which done writes. question says how to ask them again; its zone and
-// mode of counting are filled in. A read that is not tracked is an entry of its own.
-func (l *Ladder) Track(ctx context.Context, question requestlog.Question) (tracked context.Context, done func()) {
-	c, started := &call{question: question}, time.Now()
+// log, which done writes. A read that is not tracked is an entry of its own.
+func (l *Ladder) Track(ctx context.Context) (tracked context.Context, done func()) {
+	c, started := &call{}, time.Now()
 	return context.WithValue(ctx, callKey{}, c), func() {
 		if c.entry != nil {
 			c.entry.Elapsed = time.Since(started)
 			l.Requests.Record(*c.entry)
+		}
+		if len(c.questions) > 0 {
+			l.Demand.add(c.entry, c.questions)
 		}
 	}
 }
@@ -47,10 +51,9 @@ func (r *read) record(ctx context.Context, answer answer, err error) {
 	if c.entry == nil {
 		c.entry = new(r.entry(requestlog.Read, requestlog.OK))
 		c.entry.Tier, c.entry.Declined = answer.tier, answer.skipped
-		if r.isDemand() {
-			c.entry.Question = c.question
-			c.entry.Question.Zone, c.entry.Question.Uniques = r.options.Zone.String(), uniques(r.query.Node)
-		}
+	}
+	if len(c.questions) < maxQuestionsOfCall && r.isDemand(cmp.Or(answer.computedBy, answer.tier)) {
+		c.questions = append(c.questions, Question{r.source.Opener(), r.query, r.options})
 	}
 	if err != nil {
 		c.entry.Outcome = requestlog.OutcomeOf(err)
@@ -68,29 +71,4 @@ func (r *read) entry(kind requestlog.Kind, outcome requestlog.Outcome) requestlo
 	return requestlog.Entry{
 		Project: r.source.Project(), Kind: kind, Tag: r.options.Tag, Shape: shape, Description: describe(r.query), Outcome: outcome,
 	}
-}
-
-// isDemand reports whether buckets could serve a read like this one.
-func (r *read) isDemand() bool {
-	return r.unavailable(source.Precompute) == "" && r.options.Force == "" && !r.query.Window.WholeHours().Empty()
-}
-
-// uniques is the mode in which node counts distinct values, or "" if it counts none.
-func uniques(node query.Node) string {
-	at := slices.IndexFunc(node.Metrics, func(metric query.Metric) bool {
-		_, distinct := metric.Measure.(query.Distinct)
-		return distinct
-	})
-	switch {
-	case at >= 0 && node.Metrics[at].Measure.(query.Distinct).Sketch:
-		return "sketch"
-	case at >= 0:
-		return "exact"
-	}
-	for _, grouping := range node.Groupings {
-		if mode := uniques(grouping.Node); mode != "" {
-			return mode
-		}
-	}
-	return ""
 }

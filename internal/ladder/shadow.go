@@ -3,11 +3,11 @@ package ladder
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	mathrand "math/rand/v2"
-	"slices"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/pancake"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/source"
@@ -38,14 +38,14 @@ func (r *read) shadow(ctx context.Context, served answer) error {
 	}
 	started, tiers := time.Now(), r.source.Tiers()
 	again := r.newRead(r.source, r.query, Options{Tag: r.options.Tag + "/shadow", Zone: r.options.Zone, Force: tiers[len(tiers)-1]})
-	reference, err := again.computeAgreeing(ctx)
+	reference, err := again.computeValid(ctx)
 
 	entry := r.entry(requestlog.Shadow, requestlog.Skipped)
 	if err == nil {
 		switch found := difference("", r.query.Node, served.result, reference.result); {
 		case found == "":
 			entry.Outcome = requestlog.Matched
-		case r.stateHeld(ctx):
+		case r.validateLater(ctx)():
 			entry.Outcome = requestlog.Differed
 			r.Logger.Error("a shadow read differs from the answer that was served", "project", entry.Project, "tag", entry.Tag,
 				"tier", served.tier, "shape", entry.Shape, "query", entry.Description, "window", r.query.Window, "difference", found)
@@ -54,18 +54,8 @@ func (r *read) shadow(ctx context.Context, served answer) error {
 	_, entry.Stats = again.trace.Ran()
 	entry.Tier, entry.Elapsed = served.tier, time.Since(started)
 	r.Requests.Record(entry)
+	if errors.Is(err, mvcc.ErrOvertaken) {
+		return nil
+	}
 	return err
-}
-
-// stateHeld reports whether a scan of the read's source still finds the rows that it first did.
-func (r *read) stateHeld(ctx context.Context) bool {
-	present, err := r.source.Refresh(ctx)
-	if err != nil || present.Identity() != r.source.Identity() {
-		return false
-	}
-	window := r.query.Window
-	if _, pinned := r.source.(source.Pinned); pinned {
-		return r.source.Intact(ctx) == nil
-	}
-	return !slices.ContainsFunc(r.stacks, func(stack *pancake.Stack) bool { return !source.Held(r.source, present, stack.Query, window) })
 }

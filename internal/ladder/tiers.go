@@ -14,12 +14,19 @@ import (
 )
 
 // computeStack tries the tiers below the cache.
-func (r *read) computeStack(ctx context.Context, stack *pancake.Stack) (answer, error) {
-	if force := r.options.Force; force != "" && force != source.Precompute {
-		return r.scan(ctx, stack, nil)
+func (r *read) computeStack(ctx context.Context, stack *pancake.Stack, pinned bool) (answer, error) {
+	request := source.Request{Query: stack.Query, Windows: calendar.Coalesce([]calendar.Window{stack.Query.Window}), Pinned: pinned, Trace: r.trace}
+	forced := r.options.Force == source.Precompute
+	if r.options.Force != "" && !forced {
+		return r.scan(ctx, stack, request, nil)
 	}
 	if reason := r.unavailable(source.Precompute); reason != "" {
-		return r.scan(ctx, stack, skip(source.Precompute, reason))
+		return r.scan(ctx, stack, request, skip(source.Precompute, reason))
+	}
+	subject := r.subject(stack)
+	worthwhile, _ := r.source.Precomputes(r.query)
+	if !worthwhile && !forced && !r.options.Warm && !r.Buckets.Knows(subject) {
+		return r.scan(ctx, stack, request, skip(source.Precompute, source.FewRows))
 	}
 
 	maxStaleness := r.options.MaxStaleness
@@ -27,27 +34,34 @@ func (r *read) computeStack(ctx context.Context, stack *pancake.Stack) (answer, 
 		// Stacks that lag by different amounts would not rank their shared levels alike.
 		maxStaleness = 0
 	}
-	subject := r.subject(stack)
 	cover, err := r.Buckets.Cover(ctx, subject, maxStaleness)
 	if err != nil {
 		return answer{}, err
 	}
-	if cover.Unbuilt {
+	var found answer
+	switch reason := whyNotBuckets(cover); {
+	case reason == "", reason == source.NoData && forced:
+		found, err = r.mergeBuckets(ctx, stack, request, cover)
+		if whole, checkErr := r.Buckets.Whole(ctx, subject, cover); checkErr != nil {
+			err = cmp.Or(err, checkErr)
+		} else if !whole {
+			err = errChanged
+		}
+	case forced:
+		err = &source.Declined{Tier: source.Precompute, Reason: reason}
+	default:
+		found, err = r.scan(ctx, stack, request, skip(source.Precompute, reason))
+	}
+	if cover.Unbuilt && r.wantsBuckets(found.tier) {
 		r.buildLater(stack, !cover.StaleAsOf.IsZero())
 	}
-	switch reason := whyNotBuckets(cover); {
-	case reason == "", reason == source.NoData && r.options.Force == source.Precompute:
-		merged, err := r.mergeBuckets(ctx, stack, cover)
-		whole, checkErr := r.Buckets.Whole(ctx, subject, cover)
-		if checkErr == nil && !whole {
-			return r.computeStack(ctx, stack)
-		}
-		return merged, cmp.Or(err, checkErr)
-	case r.options.Force == source.Precompute:
-		return answer{}, &source.Declined{Tier: source.Precompute, Reason: reason}
-	default:
-		return r.scan(ctx, stack, skip(source.Precompute, reason))
-	}
+	return found, err
+}
+
+// wantsBuckets reports whether any would speed up a read that a tier has served. Griddle's own rollups are as quick.
+func (r *read) wantsBuckets(served source.Tier) bool {
+	worthwhile, _ := r.source.Precomputes(r.query)
+	return worthwhile && (served != source.Rollup || r.isForeign())
 }
 
 func whyNotBuckets(cover precompute.Cover) source.Reason {
@@ -66,8 +80,7 @@ func whyNotBuckets(cover precompute.Cover) source.Reason {
 }
 
 // scan reads the whole window from the source.
-func (r *read) scan(ctx context.Context, stack *pancake.Stack, skipped []source.Declined) (answer, error) {
-	request := source.Request{Query: stack.Query, Windows: calendar.Coalesce([]calendar.Window{stack.Query.Window}), AsksHeld: true, Trace: r.trace}
+func (r *read) scan(ctx context.Context, stack *pancake.Stack, request source.Request, skipped []source.Declined) (answer, error) {
 	var plan source.Plan
 	var declined []source.Declined
 	var err error
@@ -81,26 +94,20 @@ func (r *read) scan(ctx context.Context, stack *pancake.Stack, skipped []source.
 		return answer{}, err
 	}
 	result, err := r.run(ctx, string(plan.Tier), stack, pancake.Input{Scans: plan.Scans})
-	if err == nil && plan.Held != nil {
-		var held bool
-		if held, err = plan.Held(ctx); err == nil && !held {
-			return r.scan(ctx, stack, skipped)
-		}
-	}
-	return answer{result: result, tier: plan.Tier, skipped: append(skipped, declined...), segments: plan.Segments}, err
+	return answer{result: result, tier: plan.Tier, skipped: append(skipped, declined...), segments: plan.Segments, unpinned: plan.Unpinned}, err
 }
 
 // mergeBuckets reads the cover's buckets, and scans what they leave.
-func (r *read) mergeBuckets(ctx context.Context, stack *pancake.Stack, cover precompute.Cover) (answer, error) {
+func (r *read) mergeBuckets(ctx context.Context, stack *pancake.Stack, request source.Request, cover precompute.Cover) (answer, error) {
 	merged := answer{tier: source.Precompute, segments: source.Segments(source.Precompute, cover.Buckets), staleAsOf: cover.StaleAsOf}
 	input := pancake.Input{Stored: cover.Stored}
 	if len(cover.Live) > 0 || cover.Stored == nil {
-		request := source.Request{Query: stack.Query, Windows: cover.Live, Edges: true, Trace: r.trace}
+		request.Windows, request.Edges = cover.Live, true
 		plan, _, err := source.Cheapest(ctx, r.source, request, r.options.Off)
 		if err != nil {
 			return answer{}, err
 		}
-		input.Scans, merged.segments = plan.Scans, append(merged.segments, plan.Segments...)
+		input.Scans, merged.segments, merged.unpinned = plan.Scans, append(merged.segments, plan.Segments...), plan.Unpinned
 		slices.SortFunc(merged.segments, func(a, b source.Segment) int { return a.From.Compare(b.From) })
 	}
 

@@ -8,7 +8,7 @@
 //  2. A removal takes effect at one instant. It is first recorded, which hides its
 //     rows from new snapshots, and only then deleted, part by part, from the disk.
 //  3. That deletion first waits a while for this process's older snapshots. One
-//     that it overtakes all the same is no longer Intact, and its read starts again.
+//     that it overtakes all the same fails Since, and its read starts again.
 //
 // The database's only writer keeps all this in memory, and a reader runs no
 // statement. Processes that share a database also keep a journal there, from which
@@ -156,29 +156,22 @@ func (t *Tracker) InLane(ctx context.Context, projectID uint64) (Snapshot, error
 	return snapshot, err
 }
 
-// Ahead has a cell for every row that a statement which has ended can have seen, even of a commit under way.
-func (t *Tracker) Ahead(ctx context.Context, projectID uint64) (*Contents, error) {
-	_, ahead, err := t.latest(ctx, t.project(projectID), false)
-	return ahead, err
-}
-
-// Intact fails with ErrOvertaken unless the statements that have ended found all of the snapshot's rows.
-func (t *Tracker) Intact(ctx context.Context, snapshot Snapshot) (err error) {
+// Since gives contents that have a cell for every row that a statement which has ended can have seen, even
+// of a commit under way. It fails with ErrOvertaken unless those statements found all of the snapshot's rows.
+func (t *Tracker) Since(ctx context.Context, snapshot Snapshot) (ahead *Contents, err error) {
 	p := t.project(snapshot.projectID)
-	if !t.db.Exclusive() {
-		_, _, err = t.latest(ctx, p, false)
-	}
+	_, ahead, err = t.latest(ctx, p, false)
 	t.locked(p, func(*Contents) {
 		if p.lastDeleted > snapshot.LastRemoval {
 			err = ErrOvertaken
 		}
 	})
-	return err
+	return ahead, err
 }
 
-// IntactIn is Intact for a part of a stream. A long export does not fail for a removal that took nothing from it.
-func (t *Tracker) IntactIn(ctx context.Context, snapshot Snapshot, stream string, window calendar.Window) error {
-	if err := t.Intact(ctx, snapshot); !errors.Is(err, ErrOvertaken) {
+// Intact fails with ErrOvertaken if a part of a stream has lost rows. A long export does not fail for a removal that took nothing from it.
+func (t *Tracker) Intact(ctx context.Context, snapshot Snapshot, stream string, window calendar.Window) error {
+	if _, err := t.Since(ctx, snapshot); !errors.Is(err, ErrOvertaken) {
 		return err
 	}
 	where := sqlast.And(snapshot.Visible(), inHours(snapshot.Streams[stream].Touching(window).Hours()))

@@ -147,6 +147,11 @@ func (p *process) holds(want int) mvcc.Snapshot {
 	return snapshot
 }
 
+func (p *process) check(snapshot mvcc.Snapshot) error {
+	_, err := p.Since(p.d.Context(), snapshot)
+	return err
+}
+
 func (p *process) hide(owner string) uint64 {
 	present, err := p.Settled(p.d.Context(), 1)
 	p.d.must(err)
@@ -172,7 +177,7 @@ func TestOthersSeeACommitWholeOrNotAtAll(t *testing.T) {
 	d.must(writer.commit(rowsOf("a", 1, 2, 3, 4), func() error {
 		for _, p := range []*process{writer, reader, d.start()} {
 			p.holds(2)
-			ahead, err := p.Ahead(t.Context(), 1)
+			ahead, err := p.Since(t.Context(), before)
 			if unsettled := ahead.Unsettled(before.LastArrival, []string{"s"}, calendar.Always); err != nil || len(unsettled) != 1 || unsettled[0].Millis() != 4*3600_000 {
 				t.Errorf("the commit under way is in %v, %v; want its four hours", unsettled, err)
 			}
@@ -221,7 +226,7 @@ func TestARemovalIsSeenWholeAndOutlivesACrash(t *testing.T) {
 				t.Errorf("hid %d rows, want 3", rows)
 			}
 			during := p.holds(2)
-			d.must(p.Intact(t.Context(), before))
+			d.must(p.check(before))
 
 			p.onDelete = func() error {
 				d.must(d.db.Exec(t.Context(), clickhouse.Statement{SQL: "ALTER TABLE rows DELETE WHERE owner = 'a' AND toMonth(hour) = 2"}))
@@ -230,9 +235,9 @@ func TestARemovalIsSeenWholeAndOutlivesACrash(t *testing.T) {
 			if err := p.Delete(t.Context(), 1); !errors.Is(err, errCrash) {
 				t.Fatal(err)
 			}
-			d.must(p.Intact(t.Context(), during))
-			d.must(p.IntactIn(t.Context(), before, "s", calendar.Window{From: epoch, To: epoch.AddDate(0, 1, 0)}))
-			for _, err := range []error{p.Intact(t.Context(), before), p.IntactIn(t.Context(), before, "s", calendar.Always)} {
+			d.must(p.check(during))
+			d.must(p.Intact(t.Context(), before, "s", calendar.Window{From: epoch, To: epoch.AddDate(0, 1, 0)}))
+			for _, err := range []error{p.check(before), p.Intact(t.Context(), before, "s", calendar.Always)} {
 				if !errors.Is(err, mvcc.ErrOvertaken) {
 					t.Errorf("a snapshot that has lost a row gives %v", err)
 				}
@@ -289,7 +294,7 @@ func TestProcessesAgreeOnARandomHistory(t *testing.T) {
 			removed := p.hide(owner)
 			model = slices.DeleteFunc(model, func(r row) bool { return r.owner == owner })
 			if removed > 0 && random.IntN(2) == 0 {
-				if d.must(p.Delete(t.Context(), 1)); !errors.Is(earlier.Intact(t.Context(), before), mvcc.ErrOvertaken) {
+				if d.must(p.Delete(t.Context(), 1)); !errors.Is(earlier.check(before), mvcc.ErrOvertaken) {
 					t.Fatal("a snapshot from before a deletion passes for intact")
 				}
 			}
@@ -298,7 +303,7 @@ func TestProcessesAgreeOnARandomHistory(t *testing.T) {
 			model = append(model, rows...)
 		}
 		reader := processes[random.IntN(len(processes))]
-		d.must(reader.Intact(t.Context(), reader.holds(len(model))))
+		d.must(reader.check(reader.holds(len(model))))
 	}
 }
 

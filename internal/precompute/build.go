@@ -2,6 +2,7 @@ package precompute
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/source"
 )
@@ -208,8 +210,12 @@ func (b *build) input(ctx context.Context, cover Cover) (pancake.Input, error) {
 // publish lists the buckets whose fingerprints are the same now as before the build.
 func (b *build) publish(ctx context.Context, slots []slot, ids []uint64) error {
 	before, q := b.subject.Source, b.subject.Stack.Query
-	after, err := before.Refresh(ctx)
-	if err != nil {
+	asOf := time.Now()
+	changed, err := before.Since(ctx)
+	if errors.Is(err, mvcc.ErrOvertaken) {
+		b.built.Discarded += len(slots)
+		return nil
+	} else if err != nil {
 		return err
 	}
 	counts, err := b.store.countRows(ctx, b.subject, ids)
@@ -220,11 +226,11 @@ func (b *build) publish(ctx context.Context, slots []slot, ids []uint64) error {
 	var facts []fact
 	for i, slot := range slots {
 		fingerprint := before.Fingerprint(q)(slot.Window)
-		if !source.Held(before, after, q, slot.Window) {
+		if changed(q, slot.Window) {
 			b.built.Discarded++
 			continue
 		}
-		built := bucket{Window: slot.Window, id: ids[i], fingerprint: fingerprint, rows: counts[ids[i]], asOf: after.AsOf()}
+		built := bucket{Window: slot.Window, id: ids[i], fingerprint: fingerprint, rows: counts[ids[i]], asOf: asOf}
 		facts = append(facts, fact{shapeKey: b.key, bucket: built, used: now, expires: now.Add(slot.lifetime)})
 	}
 	if b.isNew && len(facts) > 0 {

@@ -68,6 +68,12 @@ func (s *Store) Cover(ctx context.Context, subject Subject, maxStaleness time.Du
 	return cover, nil
 }
 
+// Knows reports whether this server has lately seen a bucket of the subject's shape. It runs no statement.
+func (s *Store) Knows(subject Subject) bool {
+	listed, _ := s.catalog.lists.GetIfPresent(s.catalog.listKey(subject.key()))
+	return len(listed) > 0
+}
+
 // sortOut divides the buckets inside window by whether they still match the source.
 func sortOut(subject Subject, buckets []bucket, window calendar.Window) (clean, dirty []bucket) {
 	fingerprint := subject.Source.Fingerprint(subject.Stack.Query)

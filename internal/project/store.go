@@ -102,11 +102,17 @@ func (s *Store) Get(name string) (Project, bool) {
 
 // ByID finds a project by its id.
 func (s *Store) ByID(id uint64) (Project, bool) {
+	p, err := s.Live(id)
+	return p, err == nil
+}
+
+// Live is ByID that fails with ErrNotFound.
+func (s *Store) Live(id uint64) (Project, error) {
 	r, err := s.live(id)
 	if err != nil {
-		return Project{}, false
+		return Project{}, err
 	}
-	return r.Project, true
+	return r.Project, nil
 }
 
 // List gives every project, by name.

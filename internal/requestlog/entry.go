@@ -68,8 +68,6 @@ type Entry struct {
 	// Tier served a read, and Declined are those above it.
 	Tier     source.Tier
 	Declined []source.Declined
-	// Question is zero unless buckets could serve the read.
-	Question Question
 
 	// Filtered are the fields that a read's filter names. If buckets could have
 	// served it and did not, WindowRows counts the rows of its windows.
@@ -96,16 +94,6 @@ func (e *Entry) AddUses(uses []source.Use) {
 func declinedOf(logged string) source.Declined {
 	tier, reason, _ := strings.Cut(logged, ":")
 	return source.Declined{Tier: source.Tier(tier), Reason: source.Reason(reason)}
-}
-
-// Question is what it takes to ask a read again.
-type Question struct {
-	// Route is the path under the project, and Request the JSON that it takes.
-	Route, Request string
-	// Tenant is the one that the caller was pinned to, if any.
-	Tenant string
-	// Zone and Uniques are those that the answer had, whatever the request left open.
-	Zone, Uniques string
 }
 
 func batchOf(entries []Entry) clickhouse.Batch {
@@ -151,10 +139,5 @@ func batchOf(entries []Entry) clickhouse.Batch {
 		text("trigger", func(e *Entry) string { return e.Trigger }),
 		number("buckets", func(e *Entry) uint64 { return uint64(e.Buckets) }),
 		number("discarded", func(e *Entry) uint64 { return uint64(e.Discarded) }),
-		text("route", func(e *Entry) string { return e.Question.Route }),
-		text("request", func(e *Entry) string { return e.Question.Request }),
-		text("tenant", func(e *Entry) string { return e.Question.Tenant }),
-		text("zone", func(e *Entry) string { return e.Question.Zone }),
-		text("uniques", func(e *Entry) string { return e.Question.Uniques }),
 	}}
 }

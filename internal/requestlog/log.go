@@ -17,8 +17,6 @@ import (
 
 const (
 	maxWaiting = 10_000
-	// maxRequestBytes is the size of the largest request that is kept to be asked again.
-	maxRequestBytes = 4 << 10
 	// maxFieldBytes is well past the longest name that a column or a rollup can be made for.
 	maxFieldBytes = 256
 )
@@ -52,13 +50,10 @@ func (l *Log) Record(entry Entry) {
 		l.Observe(entry)
 	}
 	entry.time = l.now()
-	if len(entry.Question.Request) > maxRequestBytes {
-		entry.Question = Question{}
-	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if time.Since(l.redacted[entry.Project]) < entry.Elapsed {
-		entry.redact()
+		entry.Description = ""
 	}
 	switch {
 	case l.erased[entry.Project]:

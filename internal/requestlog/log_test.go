@@ -1,8 +1,6 @@
 package requestlog
 
 import (
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -24,7 +22,6 @@ func read(project uint64, shape string, millis int, tier source.Tier, declined .
 	return Entry{
 		Project: project, Kind: Read, Tag: "web.breakdown", Shape: shape, Description: "by " + shape, Outcome: OK,
 		Elapsed: time.Duration(millis) * time.Millisecond, Stats: clickhouse.Stats{RowsRead: 10, BytesRead: 80}, Tier: tier, Declined: declined,
-		Question: Question{Route: "/web/breakdown", Request: shape},
 	}
 }
 
@@ -67,26 +64,6 @@ func TestPerformanceRanksShapesByTimeAndByCount(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, reportOn(t, log, 1, time.Hour, 1)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
-	}
-}
-
-func TestACostlyShapeNeedsMoreDemand(t *testing.T) {
-	log, _ := newLog(t)
-	record := func(times int, entry Entry) {
-		for range times {
-			log.Record(entry)
-		}
-	}
-	record(1, read(1, "once", 1, source.NoJoin))
-	record(2, read(1, "twice", 1, source.NoJoin))
-	record(4, read(1, "costly", 11_000, source.NoJoin))
-	record(5, read(1, "costly and frequent", 11_000, source.NoJoin))
-	record(2, read(1, strings.Repeat("too long", maxRequestBytes), 1, source.NoJoin))
-	record(1, read(2, "once", 1, source.NoJoin))
-	demand, err := log.Demand(t.Context())
-	want := []Question{{Route: "/web/breakdown", Request: "costly and frequent"}, {Route: "/web/breakdown", Request: "twice"}}
-	if err != nil || len(demand) != 1 || !slices.Equal(demand[1], want) {
-		t.Errorf("got %v and error %v, want %v", demand, err, want)
 	}
 }
 

@@ -16,15 +16,14 @@ func (l *Log) Redact(ctx context.Context, project uint64) error {
 	l.redacted[project] = time.Now()
 	for i := range l.waiting {
 		if l.waiting[i].Project == project {
-			l.waiting[i].redact()
+			l.waiting[i].Description = ""
 		}
 	}
 	l.mutex.Unlock()
 	l.writing.Unlock()
 
 	err := l.db.Exec(ctx, clickhouse.Statement{
-		SQL: `ALTER TABLE requests UPDATE description = '', route = '', request = ''
-WHERE project_id = {project:UInt64} AND (description != '' OR request != '')`,
+		SQL: `ALTER TABLE requests UPDATE description = '' WHERE project_id = {project:UInt64} AND description != ''`,
 		Params:   clickhouse.Params{"project": clickhouse.Uint(project)},
 		Settings: clickhouse.WholeMutation(),
 		Tag:      "requestlog/redact",
@@ -34,5 +33,3 @@ WHERE project_id = {project:UInt64} AND (description != '' OR request != '')`,
 	}
 	return nil
 }
-
-func (e *Entry) redact() { e.Description, e.Question = "", Question{} }

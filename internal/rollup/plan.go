@@ -21,7 +21,7 @@ type Rows struct {
 	Extent calendar.Window
 	// Pin, unless nil, leaves out rows that are newer than the source's state. No
 	// rollup can apply it, so Moving lists the hours that have such rows, and
-	// those are read raw. See source.Plan's Held for rows that come after planning.
+	// those are read raw. See source.Plan's Unpinned for rows that come after planning.
 	Pin    sqlast.Expr
 	Moving []calendar.Window
 }
@@ -30,6 +30,9 @@ type Rows struct {
 func (m *Manager) Plan(ctx context.Context, rows Rows, request source.Request) (source.Plan, error) {
 	if request.Tier != source.Rollup {
 		return rows.Raw(request), nil
+	}
+	if request.Pinned {
+		return source.Plan{}, &source.Declined{Tier: source.Rollup, Reason: source.DataChanged}
 	}
 	rollups, err := m.rollupsOf(ctx, rows.Table)
 	if err != nil {
@@ -56,6 +59,11 @@ func (m *Manager) Plan(ctx context.Context, rows Rows, request source.Request) (
 			"optimize_functions_to_subcolumns": "0",
 		},
 	}}}
+	for _, segment := range plan.Segments {
+		if segment.Tier == source.Rollup {
+			plan.Unpinned = append(plan.Unpinned, segment.Window)
+		}
+	}
 	if len(cut.edges)+len(cut.rawHours) > 0 {
 		edges := rows.scan(cut.rawCondition(rows.Table, request.Windows), request.Query.Filter)
 		// No projection can serve the edges, but only a whole statement can switch them

@@ -74,7 +74,7 @@ func queryRoute[Question question, Reply any](s *Server, r route, answer answere
 		if err := maySteer(from.caller, q.Steering()); err != nil {
 			return reply, err
 		}
-		ctx, done := s.track(ctx, r.Path, from.caller, q)
+		ctx, done := s.Ladder.Track(ctx)
 		defer done()
 		return answer(ctx, from, q)
 	}

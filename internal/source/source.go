@@ -37,17 +37,32 @@ type Source interface {
 	Fingerprint(*query.Query) func(calendar.Window) uint64
 	// Plan says how a tier reads the rows, or fails with *Declined.
 	Plan(context.Context, Request) (Plan, error)
-	// Intact fails with mvcc.ErrOvertaken if a scan that has ended may have missed rows that were removed meanwhile.
-	Intact(context.Context) error
-	// Refresh gives the same source in its present state.
-	Refresh(context.Context) (Source, error)
+	// Precomputes says whether buckets are worth building for a query that nobody asked to warm, or why none can serve it.
+	Precomputes(*query.Query) (worthwhile bool, declined Reason)
+	// Since gives what has changed after this state, writes under way included. It fails
+	// with mvcc.ErrOvertaken if even a scan that was pinned may have missed rows.
+	Since(context.Context) (Changes, error)
+	// Opener opens the same source again, and does not keep this state in memory.
+	Opener() Opener
 }
 
-// Pinned is a source whose scans leave out every write that came after it was
-// made, however much later they run. Only removing rows can change what they find.
-type Pinned interface {
-	Source
-	Pinned()
+// Changes reports whether the rows that a query reads in a window are no longer those of a state.
+type Changes func(*query.Query, calendar.Window) bool
+
+// Opener gives a source in its present state.
+type Opener func(context.Context) (Source, error)
+
+// Differences are the Changes between two states that their fingerprints show.
+func Differences(before, after Source) Changes {
+	return func(q *query.Query, window calendar.Window) bool {
+		return after.Identity() != before.Identity() || after.Fingerprint(q)(window) != before.Fingerprint(q)(window)
+	}
+}
+
+// ManyRows is Precomputes for a source whose scans are quick, so that buckets pay only over a large window.
+func ManyRows(src Source, q *query.Query) (worthwhile bool, declined Reason) {
+	const minRows = 1_000_000
+	return src.Rows(q.Window) >= minRows, ""
 }
 
 // Request asks a source for a query's rows in part of its window.
@@ -60,8 +75,8 @@ type Request struct {
 	Forced bool
 	// Edges means that buckets serve the rest, so the windows may be too small to be worth a probe.
 	Edges bool
-	// AsksHeld says that the caller will ask the plan's Held, so the source may stake more on it.
-	AsksHeld bool
+	// Pinned asks for a plan with nothing Unpinned, as writes have spoiled the earlier ones.
+	Pinned bool
 	// Trace runs any statement that planning needs.
 	Trace *Trace
 }
@@ -71,9 +86,9 @@ type Plan struct {
 	Tier     Tier
 	Scans    []pancake.Scan
 	Segments []Segment
-	// Held, unless nil, is asked once the scans have run whether they saw the
-	// source's state and no more. If they may not have, the source plans again.
-	Held func(context.Context) (bool, error)
+	// Unpinned are the windows in which the scans would also find later writes, as those of
+	// a projection do. Their result stands only if Since shows no change there.
+	Unpinned []calendar.Window
 }
 
 // Segment is a piece of a window, and the tier that reads it.

@@ -37,6 +37,7 @@ const (
 	NotBuilt      Reason = "not_built"
 	NoWholeBucket Reason = "no_whole_bucket"
 	NoData        Reason = "no_data"
+	FewRows       Reason = "few_rows"
 )
 
 // The reasons for which a foreign table has no fingerprint to cache or precompute by.

@@ -38,13 +38,13 @@ const (
 	bucket   = sqlast.Name("_bucket")
 )
 
-func (s *Source) planLevels(q *query.Query) (source.Plan, error) {
+func (s *Source) planLevels(q *query.Query, pinned bool) (source.Plan, error) {
 	bounds, err := bucketBounds(q)
 	if err != nil {
 		return source.Plan{}, err
 	}
 	from, to := sqlast.Bind(clickhouse.Int(bounds[0])), sqlast.Bind(clickhouse.Int(bounds[len(bounds)-1]))
-	samples, projected := s.samples(q)
+	samples, projected := s.samples(q, pinned)
 	sampled := sqlast.Call("toUnixTimestamp64Milli", ofSample(table.Time))
 	next := sqlast.Next{Value: sampled, Last: to, PartitionBy: seriesKey, OrderBy: []sqlast.Expr{sampled, ofSample(arrivalColumn)}}
 	spans := sqlast.Select{
@@ -70,7 +70,7 @@ func (s *Source) planLevels(q *query.Query) (source.Plan, error) {
 		Tier:     source.Raw,
 		Scans:    []pancake.Scan{{Grain: levelsGrain, From: pieces, Where: query.Condition(q.Filter, row), Row: row}},
 		Segments: source.Segments(source.Raw, []calendar.Window{q.Window}),
-		Held:     s.held(q, []calendar.Window{projected}),
+		Unpinned: calendar.Coalesce([]calendar.Window{projected}),
 	}, nil
 }
 

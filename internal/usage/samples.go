@@ -29,12 +29,12 @@ var (
 // is each series' latest. History comes from projections, a row a series for each
 // month and then for each day, so that less than a day of it is read raw.
 // projected is the part that they serve.
-func (s *Source) samples(q *query.Query) (rows sqlast.UnionAll, projected calendar.Window) {
+func (s *Source) samples(q *query.Query, pinned bool) (rows sqlast.UnionAll, projected calendar.Window) {
 	history := calendar.Window{From: time.Unix(0, 0), To: q.Window.From}
-	if moving := s.moving(q, history); len(moving) > 0 {
+	if moving := s.moving(s.newest.Load(), q, history); len(moving) > 0 {
 		history = history.Intersect(calendar.Window{From: history.From, To: moving[0].From})
 	}
-	if history.Empty() || !s.received.After.IsZero() {
+	if pinned || history.Empty() || !s.received.After.IsZero() {
 		history.To = history.From
 	}
 	// No record lies past the extent, and a Date cannot reach every window.

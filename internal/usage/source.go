@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -25,10 +26,11 @@ type Source struct {
 	tenant   string
 	snapshot mvcc.Snapshot
 	received arrivals
-	newest   *newest
+	// newest is the latest contents that Since has seen, which the next plan goes by.
+	newest *atomic.Pointer[mvcc.Contents]
 }
 
-var _ source.Pinned = (*Source)(nil)
+var _ source.Source = (*Source)(nil)
 
 // arrivals keeps the records that arrived in [After, Before). A zero bound is none.
 type arrivals struct{ After, Before time.Time }
@@ -43,7 +45,8 @@ func (s *Store) Open(ctx context.Context, p project.Project, tenant string) (*So
 // in gives the same source in another snapshot.
 func (s *Source) in(snapshot mvcc.Snapshot) *Source {
 	moved := *s
-	moved.snapshot, moved.newest = snapshot, &newest{contents: snapshot.Contents}
+	moved.snapshot, moved.newest = snapshot, new(atomic.Pointer[mvcc.Contents])
+	moved.newest.Store(snapshot.Contents)
 	return &moved
 }
 
@@ -64,26 +67,37 @@ func (s *Source) settled(ctx context.Context) (*Source, error) {
 	return s.in(snapshot), err
 }
 
-// Intact implements source.Source.
-func (s *Source) Intact(ctx context.Context) error { return s.store.Changes.Intact(ctx, s.snapshot) }
-
-// Refresh implements source.Source.
-func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
-	present, exists := s.store.projects.ByID(s.project.ID)
-	if !exists {
-		return nil, fmt.Errorf("project %s %w", s.project.Name, project.ErrNotFound)
+// Opener implements source.Source.
+func (s *Source) Opener() source.Opener {
+	reopened := Source{store: s.store, project: s.project, tenant: s.tenant, received: s.received}
+	return func(ctx context.Context) (source.Source, error) {
+		snapshot, err := reopened.store.Changes.Latest(ctx, reopened.project.ID)
+		present := reopened.in(snapshot)
+		if err == nil {
+			present.project, err = present.store.projects.Live(present.project.ID)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return present.narrowed(ctx, present.received)
 	}
-	snapshot, err := s.store.Changes.Latest(ctx, s.project.ID)
-	if err != nil {
-		return nil, err
-	}
-	refreshed := s.in(snapshot)
-	refreshed.project = present
-	return refreshed.narrowed(ctx, s.received)
 }
 
-// Pinned implements source.Pinned.
-func (*Source) Pinned() {}
+// Precomputes implements source.Source.
+func (s *Source) Precomputes(q *query.Query) (bool, source.Reason) {
+	switch {
+	case readsLevels(q):
+		return false, source.Gauge
+	case s.received != arrivals{}:
+		// Each cut-off would need buckets of its own.
+		return false, source.NotApplicable
+	case s.tenant != "":
+		// Rows counts every tenant's, and each would take a shape of its own.
+		return false, ""
+	default:
+		return source.ManyRows(s, q)
+	}
+}
 
 // Project implements source.Source.
 func (s *Source) Project() uint64 { return s.project.ID }
@@ -106,8 +120,10 @@ func (s *Source) Identity() string {
 // Definition implements source.Source. No setting bears on a field.
 func (*Source) Definition(field query.Field) string { return field.Name }
 
-// Tiers implements source.Source. Precomputed buckets would only repeat the rollups.
-func (*Source) Tiers() []source.Tier { return []source.Tier{source.Cache, source.Rollup, source.Raw} }
+// Tiers implements source.Source.
+func (*Source) Tiers() []source.Tier {
+	return []source.Tier{source.Cache, source.Precompute, source.Rollup, source.Raw}
+}
 
 // Extent implements source.Source.
 func (s *Source) Extent() calendar.Window { return s.snapshot.Extent() }

@@ -5,6 +5,7 @@ package visit
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/maypok86/otter/v2"
@@ -45,21 +46,21 @@ func NewSources(events *event.Store, projects *project.Store, columns *materiali
 
 // Open gives a project's events as they are now, without bots.
 func (s *Sources) Open(ctx context.Context, p project.Project) (*Source, error) {
-	return s.open(ctx, p, s.events.Changes.Open)
-}
-
-func (s *Sources) open(ctx context.Context, p project.Project, take func(context.Context, uint64) (mvcc.Snapshot, error)) (*Source, error) {
 	asOf := s.Now()
-	snapshot, err := take(ctx, p.ID)
+	snapshot, err := s.events.Changes.Open(ctx, p.ID)
 	if err != nil {
 		return nil, err
 	}
+	return s.at(p, snapshot, asOf), nil
+}
+
+func (s *Sources) at(p project.Project, snapshot mvcc.Snapshot, asOf time.Time) *Source {
 	summed, found := s.summed.GetIfPresent(p.ID)
 	if !found || summed.of != snapshot.Contents {
 		summed = sumUp(snapshot)
 		s.summed.Set(p.ID, summed)
 	}
-	return &Source{sources: s, project: p, snapshot: snapshot, lastArrival: snapshot.LastArrival, hours: summed, asOf: asOf}, nil
+	return &Source{sources: s, project: p, snapshot: snapshot, lastArrival: snapshot.LastArrival, hours: summed, asOf: asOf}
 }
 
 // Source is one state of a project's events.
@@ -92,26 +93,33 @@ func (s *Source) In(scope Scope) *Source {
 	return &scoped
 }
 
-// Refresh implements source.Source.
-func (s *Source) Refresh(ctx context.Context) (source.Source, error) {
-	present, exists := s.sources.projects.Get(s.project.Name)
-	if !exists || present.ID != s.project.ID {
-		return nil, fmt.Errorf("project %s %w", s.project.Name, project.ErrNotFound)
+// Opener implements source.Source.
+func (s *Source) Opener() source.Opener {
+	sources, projectID, scope := s.sources, s.project.ID, s.scope
+	return func(ctx context.Context) (source.Source, error) {
+		present, err := sources.projects.Live(projectID)
+		if err != nil {
+			return nil, err
+		}
+		asOf := sources.Now()
+		snapshot, err := sources.events.Changes.Latest(ctx, projectID)
+		if err != nil {
+			return nil, err
+		}
+		return sources.at(present, snapshot, asOf).In(scope), nil
 	}
-	refreshed, err := s.sources.open(ctx, present, s.sources.events.Changes.Latest)
-	if err != nil {
-		return nil, err
-	}
-	return refreshed.In(s.scope), nil
 }
 
-// Pinned implements source.Pinned: every scan stops at the last arrival of the state.
-func (*Source) Pinned() {}
-
-// Intact implements source.Source.
-func (s *Source) Intact(ctx context.Context) error {
-	return s.sources.events.Changes.Intact(ctx, s.snapshot)
+// Since implements source.Source.
+func (s *Source) Since(ctx context.Context) (source.Changes, error) {
+	ahead, err := s.sources.events.Changes.Since(ctx, s.snapshot)
+	// Only a build asks what has changed, as every scan is pinned.
+	present := sync.OnceValue(func() *Source { return s.sources.at(s.project, mvcc.Snapshot{Contents: ahead}, s.asOf).In(s.scope) })
+	return func(q *query.Query, window calendar.Window) bool { return source.Differences(s, present())(q, window) }, err
 }
+
+// Precomputes implements source.Source. Grouping sessions costs enough for that at any size.
+func (*Source) Precomputes(*query.Query) (bool, source.Reason) { return true, "" }
 
 // Kept is the condition that an event is not among those that are being removed.
 func (s *Source) Kept() sqlast.Expr { return s.snapshot.Kept() }

@@ -5,7 +5,6 @@ package warmer
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -13,9 +12,8 @@ import (
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/project"
-	"github.com/griddlehq/griddle/internal/query"
-	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/safely"
+	"github.com/griddlehq/griddle/internal/visit"
 	"github.com/griddlehq/griddle/internal/web"
 )
 
@@ -26,11 +24,8 @@ const budget = 2 * time.Minute
 // Warmer is not safe for concurrent use.
 type Warmer struct {
 	Projects *project.Store
-	Requests *requestlog.Log
+	Visits   *visit.Sources
 	Ladder   *ladder.Ladder
-	// Ask puts a question to its route, as a request would.
-	Ask func(context.Context, project.Project, requestlog.Question) error
-	Now func() time.Time
 
 	// hour is the one that the round is for, and queued the projects that have had their turn in it.
 	hour   time.Time
@@ -39,8 +34,8 @@ type Warmer struct {
 
 // Tick queues the jobs of the projects that have had none this hour. A round
 // follows the clock, as that is when an hour becomes whole enough for a bucket.
-func (w *Warmer) Tick(ctx context.Context) error {
-	if hour := w.Now().Truncate(time.Hour); !hour.Equal(w.hour) {
+func (w *Warmer) Tick(context.Context) error {
+	if hour := w.Ladder.Now().Truncate(time.Hour); !hour.Equal(w.hour) {
 		w.hour, w.queued = hour, map[uint64]bool{}
 	}
 	var due []uint64
@@ -49,57 +44,50 @@ func (w *Warmer) Tick(ctx context.Context) error {
 			due = append(due, p.ID)
 		}
 	}
-	if len(due) == 0 {
-		return nil
-	}
-	dashboard, err := defaultDashboard()
-	if err != nil {
-		return err
-	}
 	// Every project's dashboard comes before any project's demand.
 	for _, id := range due {
-		w.queued[id] = w.Ladder.Queue.Add(w.job(id, precompute.TriggerDashboard, dashboard))
+		w.queued[id] = w.Ladder.Queue.Add(w.job(id, precompute.TriggerDashboard, w.defaultDashboard))
 	}
-	demand, err := w.Requests.Demand(ctx)
 	for _, id := range due {
-		if w.queued[id] && len(demand[id]) > 0 {
-			w.queued[id] = w.Ladder.Queue.Add(w.job(id, precompute.TriggerDemand, demand[id]))
+		if demand := w.Ladder.Demand.Of(id); w.queued[id] && len(demand) > 0 {
+			list := func(context.Context, project.Project) ([]ladder.Question, error) { return demand, nil }
+			w.queued[id] = w.Ladder.Queue.Add(w.job(id, precompute.TriggerDemand, list))
 		}
 	}
-	return err
+	return nil
 }
 
-func defaultDashboard() ([]requestlog.Question, error) {
-	var questions []requestlog.Question
-	for _, tile := range web.DefaultDashboard() {
-		request, err := json.Marshal(tile.Request)
-		if err != nil {
-			return nil, err
-		}
-		questions = append(questions, requestlog.Question{Route: tile.Route, Request: string(request)})
+func (w *Warmer) defaultDashboard(ctx context.Context, p project.Project) ([]ladder.Question, error) {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	events, err := w.Visits.Open(ctx, p)
+	if err != nil {
+		return nil, err
 	}
-	return questions, nil
+	return (&web.Site{Ladder: w.Ladder, Source: events, Project: p}).DefaultDashboard()
 }
 
-// job builds what the questions would read. One that fails does not stop the rest.
-func (w *Warmer) job(id uint64, trigger precompute.Trigger, questions []requestlog.Question) precompute.Job {
+// job builds what the listed questions would read. One that fails does not stop the rest.
+func (w *Warmer) job(id uint64, trigger precompute.Trigger, list func(context.Context, project.Project) ([]ladder.Question, error)) precompute.Job {
+	var questions []ladder.Question
 	var failures []error
-	return precompute.Job{Project: id, Key: string(trigger), Budget: budget, Run: func(ctx context.Context, pause precompute.Pause) error {
+	return precompute.Job{Project: id, Key: string(trigger), Budget: budget, Run: func(ctx context.Context, pause precompute.Pause) (err error) {
+		p, exists := w.Projects.ByID(id)
+		if !exists {
+			return nil
+		}
 		// After an interruption, the job goes on with the question that it was at.
-		for ; len(questions) > 0; questions = questions[1:] {
-			p, exists := w.Projects.ByID(id)
-			if !exists {
-				return nil
+		if questions == nil {
+			if questions, err = list(ctx, p); err != nil {
+				return err
 			}
-			err := safely.Run(func() error {
-				return w.Ladder.Prepare(ctx, trigger, pause, func(ctx context.Context) error { return w.Ask(ctx, p, questions[0]) })
-			})
-			// A question stops being valid when, say, its goal is deleted.
-			switch _, invalid := errors.AsType[*query.Invalid](err); {
+		}
+		for ; len(questions) > 0; questions = questions[1:] {
+			switch err := safely.Run(func() error { return w.Ladder.Build(ctx, questions[0], trigger, pause) }); {
 			case errors.Is(err, precompute.ErrInterrupted), ctx.Err() != nil:
 				return err
-			case err != nil && !invalid:
-				failures = append(failures, fmt.Errorf("%s: %w", questions[0].Route, err))
+			case err != nil:
+				failures = append(failures, fmt.Errorf("%s: %w", questions[0].Options.Tag, err))
 			}
 		}
 		return errors.Join(failures...)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
-	"github.com/griddlehq/griddle/internal/requestlog"
 	"github.com/griddlehq/griddle/internal/visit"
 )
 
@@ -87,7 +86,7 @@ func (t *tile) isOfConversions(ctx context.Context, field query.Field, goals ...
 	// This is a question of its own: a forced tier may not serve it, and its cost must not pass for the tile's shape.
 	options := t.options
 	options.Tag, options.Force = "web.property", ""
-	ctx, done := t.site.Ladder.Track(ctx, requestlog.Question{})
+	ctx, done := t.site.Ladder.Track(ctx)
 	defer done()
 	having := query.Metric{Name: "views", Grain: visit.Views, Measure: query.Count{}, Filter: query.IsSet(field)}
 	result, _, err := t.site.Ladder.Answer(ctx, t.source, &query.Query{Window: t.window, Node: query.Node{Metrics: []query.Metric{having}}}, options)

@@ -29,23 +29,14 @@ func (s *Site) Goals(ctx context.Context, request Request) (Reply[[]GoalRow], er
 	if err != nil {
 		return Reply[[]GoalRow]{}, err
 	}
-	// With no goal the ladder is still asked something, so that the reply has a true meta.
-	scans, tests := [][]query.Metric{{{Name: "events", Grain: visit.Events, Measure: query.Count{}}}}, 0
-	for _, defined := range s.Project.Goals {
-		goal, err := t.newGoal(defined, narrowing)
-		if err != nil {
-			return Reply[[]GoalRow]{}, err
-		}
-		own := query.CountLeaves(goal.conversions)
-		if tests += own; tests > maxTestsPerScan {
-			scans, tests = append(scans, nil), own
-		}
-		scans[len(scans)-1] = append(scans[len(scans)-1], t.eventConversionMetrics(defined.ID, goal)...)
+	scans, err := t.goalScans(narrowing)
+	if err != nil {
+		return Reply[[]GoalRow]{}, err
 	}
 	return answer(t, func(window calendar.Window) ([]GoalRow, error) {
 		all := query.Result{Metrics: map[string]query.Value{}}
-		for _, metrics := range scans {
-			result, err := t.read(ctx, window, query.Node{Metrics: metrics})
+		for _, scan := range scans {
+			result, err := t.read(ctx, window, scan)
 			if err != nil {
 				return nil, err
 			}
@@ -57,4 +48,22 @@ func (s *Site) Goals(ctx context.Context, request Request) (Reply[[]GoalRow], er
 		}
 		return rows, nil
 	})
+}
+
+func (t *tile) goalScans(narrowing query.All) ([]query.Node, error) {
+	// With no goal the ladder is still asked something, so that the reply has a true meta.
+	scans, tests := []query.Node{{Metrics: []query.Metric{{Name: "events", Grain: visit.Events, Measure: query.Count{}}}}}, 0
+	for _, defined := range t.site.Project.Goals {
+		goal, err := t.newGoal(defined, narrowing)
+		if err != nil {
+			return nil, err
+		}
+		own := query.CountLeaves(goal.conversions)
+		if tests += own; tests > maxTestsPerScan {
+			scans, tests = append(scans, query.Node{}), own
+		}
+		last := &scans[len(scans)-1]
+		last.Metrics = append(last.Metrics, t.eventConversionMetrics(defined.ID, goal)...)
+	}
+	return scans, nil
 }

@@ -71,6 +71,11 @@ func intervalFor(window calendar.Window) calendar.Interval {
 	}
 }
 
+func chartOf(grid calendar.Grid, metrics []query.Metric) query.Node {
+	byTime := query.ByTime{Field: query.Time, Grid: grid}
+	return query.Node{Groupings: []query.Grouping{{Name: "time", Keys: []query.Key{byTime}, Node: query.Node{Metrics: metrics}}}}
+}
+
 func (t *tile) chart(ctx context.Context, window calendar.Window, grid calendar.Grid, metrics []query.Metric) ([]Point, error) {
 	buckets, err := grid.Buckets(window, maxChartBuckets)
 	if err != nil {
@@ -80,11 +85,7 @@ func (t *tile) chart(ctx context.Context, window calendar.Window, grid calendar.
 		// A year before 29 February, or before an hour that the clock then skipped.
 		return []Point{}, nil
 	}
-	result, err := t.read(ctx, window, query.Node{Groupings: []query.Grouping{{
-		Name: "time",
-		Keys: []query.Key{query.ByTime{Field: query.Time, Grid: grid}},
-		Node: query.Node{Metrics: metrics},
-	}}})
+	result, err := t.read(ctx, window, chartOf(grid, metrics))
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,9 @@ func (s shown) inner(field query.Field) query.Field {
 
 func (s shown) Identity() string { return "index " + s.name + " of " + s.Source.Identity() }
 
-func (shown) Tiers() []source.Tier { return []source.Tier{source.Cache, source.Raw} }
+func (shown) Tiers() []source.Tier { return []source.Tier{source.Cache, source.Precompute, source.Raw} }
+
+func (s shown) Precomputes(q *query.Query) (bool, source.Reason) { return source.ManyRows(s, q) }
 
 func (s shown) Definition(field query.Field) string {
 	if s.own(field) != nil {
@@ -49,9 +51,19 @@ func (s shown) Definition(field query.Field) string {
 	return s.Source.Definition(s.inner(field))
 }
 
-func (s shown) Refresh(ctx context.Context) (_ source.Source, err error) {
-	s.Source, err = s.Source.Refresh(ctx)
-	return s, err
+func (s shown) Opener() source.Opener {
+	open := s.Source.Opener()
+	s.Source = nil
+	return func(ctx context.Context) (_ source.Source, err error) {
+		present := s
+		present.Source, err = open(ctx)
+		return present, err
+	}
+}
+
+func (s shown) Since(ctx context.Context) (source.Changes, error) {
+	changed, err := s.Source.Since(ctx)
+	return func(q *query.Query, window calendar.Window) bool { return changed(s.needs(q), window) }, err
 }
 
 func (s shown) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
@@ -92,7 +104,7 @@ func (s shown) Plan(ctx context.Context, request source.Request) (source.Plan, e
 	filter := request.Query.Filter
 	request.Query, request.Tier = s.needs(request.Query), s.tier
 	inner, err := s.Source.Plan(ctx, request)
-	plan := source.Plan{Tier: source.Raw, Segments: source.Segments(source.Raw, request.Windows), Held: inner.Held}
+	plan := source.Plan{Tier: source.Raw, Segments: source.Segments(source.Raw, request.Windows), Unpinned: inner.Unpinned}
 	for _, scan := range inner.Scans {
 		row := func(field query.Field) sqlast.Expr {
 			if own := s.own(field); own != nil {
