@@ -13,9 +13,9 @@ import (
 
 	"github.com/griddlehq/griddle/internal/client"
 	"github.com/griddlehq/griddle/internal/ladder"
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/source"
-	"github.com/griddlehq/griddle/internal/usage"
 )
 
 const (
@@ -126,7 +126,7 @@ func (b *usageBench) compare(ctx context.Context, questions []usageQuestion) err
 }
 
 func (b *usageBench) time(ctx context.Context, question usageQuestion, tier source.Tier) (usageTiming, error) {
-	request := usage.QueryRequest{Interval: question.interval, Request: usage.Request{Metric: bigMetric, Tenant: bigTenant}}
+	request := metering.QueryRequest{Interval: question.interval, Request: metering.Request{Metric: bigMetric, Tenant: bigTenant}}
 	request.From, request.To = usageWindow.From.Format(time.RFC3339), usageWindow.To.Format(time.RFC3339)
 	request.Timezone, request.Tier = question.zone, tier
 	if question.field != "" {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/griddlehq/griddle/internal/client"
-	"github.com/griddlehq/griddle/internal/usage"
+	"github.com/griddlehq/griddle/internal/metering"
 )
 
 func newUsageCommand() *cobra.Command {
@@ -29,7 +29,7 @@ its cut-off; give that as --received-before to get the same figures at any later
   griddle usage report --project shop --month 2026-03 --received-before 2026-04-02 --json`,
 		Args: cobra.NoArgs,
 	}
-	var request usage.ReportRequest
+	var request metering.ReportRequest
 	var format, path string
 	server, out, flags := addProjectFlags(cmd), addJSONFlag(cmd), cmd.Flags()
 	flags.StringVar(&request.Month, "month", "", "the `MONTH`, such as 2026-03")
@@ -90,7 +90,7 @@ func newUsagePurgeCommand() *cobra.Command {
 		Example: "  griddle usage purge --project shop --tenant acme --to 2026-01-01",
 		Args:    cobra.NoArgs,
 	}
-	var request usage.PurgeRequest
+	var request metering.PurgeRequest
 	server, out, flags := addProjectFlags(cmd), addJSONFlag(cmd), cmd.Flags()
 	flags.StringVar(&request.Tenant, "tenant", "", "whose records to remove: a `TENANT`")
 	flags.BoolVar(&request.AllTenants, "all-tenants", false, "remove every tenant's")

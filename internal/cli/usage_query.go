@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/griddlehq/griddle/internal/client"
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/usage"
 )
 
@@ -42,7 +43,7 @@ func newUsageQueryCommand() *cobra.Command {
 		} else {
 			request["metrics"], columns = metrics, append([]string{usage.Metric.Name}, columns...)
 		}
-		var answer usage.Answer
+		var answer metering.Answer
 		if err := c.Call(cmd.Context(), http.MethodPost, client.ProjectPath(server.project, "/usage/query"), request, &answer); err != nil {
 			return err
 		}
@@ -57,7 +58,7 @@ func newUsageQueryCommand() *cobra.Command {
 	return cmd
 }
 
-func usageRows(columns []string, isChart bool, answer usage.Answer) [][]string {
+func usageRows(columns []string, isChart bool, answer metering.Answer) [][]string {
 	var header []string
 	for _, column := range columns {
 		header = append(header, strings.ToUpper(column))

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/usage"
 )
 
@@ -16,13 +17,13 @@ func (c *Client) UsageMetrics(ctx context.Context, project string) ([]usage.Metr
 }
 
 // PurgeUsage removes records for good.
-func (c *Client) PurgeUsage(ctx context.Context, project string, request usage.PurgeRequest) (purged usage.Purged, err error) {
+func (c *Client) PurgeUsage(ctx context.Context, project string, request metering.PurgeRequest) (purged metering.Purged, err error) {
 	err = c.Call(ctx, http.MethodPost, ProjectPath(project, "/usage/purge"), request, &purged)
 	return purged, err
 }
 
 // CopyUsageReport writes a report, as csv or json, to w. It returns the cut-off that gives the same one again.
-func (c *Client) CopyUsageReport(ctx context.Context, w io.Writer, project, format string, request usage.ReportRequest) (receivedBefore string, err error) {
+func (c *Client) CopyUsageReport(ctx context.Context, w io.Writer, project, format string, request metering.ReportRequest) (receivedBefore string, err error) {
 	query := url.Values{
 		"format": {format}, "month": {request.Month}, "timezone": {request.Timezone},
 		"tenant": {request.Tenant}, "received_before": {request.ReceivedBefore},
@@ -35,5 +36,5 @@ func (c *Client) CopyUsageReport(ctx context.Context, w io.Writer, project, form
 	if _, err := io.Copy(w, response.Body); err != nil {
 		return "", fmt.Errorf("the report is not whole; the server's log may say why: %w", err)
 	}
-	return response.Header.Get(usage.ReceivedBeforeHeader), nil
+	return response.Header.Get(metering.ReceivedBeforeHeader), nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/lookup"
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/profile"
@@ -23,7 +24,6 @@ import (
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/tables"
-	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/web"
 )
 
@@ -60,7 +60,7 @@ func (s *Server) problem(ctx context.Context, err error) error {
 		return s.problem(ctx, query.Invalidf("filters", "a regular expression is too large to compile"))
 	case errors.Is(err, source.ErrStatementTooLong):
 		return huma.Error422UnprocessableEntity(source.ErrStatementTooLong.Error() + "; use fewer filters, goals or path rules")
-	case errors.Is(err, usage.ErrOtherTenant):
+	case errors.Is(err, metering.ErrOtherTenant):
 		return huma.Error403Forbidden("tenant: " + err.Error())
 	case errors.Is(err, web.ErrNotShared):
 		return huma.Error403Forbidden(err.Error())

@@ -7,8 +7,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/query"
-	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/web"
 )
 
@@ -22,20 +22,21 @@ func apiConfig(version string) huma.Config {
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[query.Scalar](), reflect.TypeFor[anyScalar]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[web.Compare](), reflect.TypeFor[comparison]())
-	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[usage.Amount](), reflect.TypeFor[float64]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[metering.Amount](), reflect.TypeFor[float64]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}}
 	return config
 }
 
 // schemaName puts a type's package in its name, since web.Request and
-// usage.Request must differ.
+// metering.Request must differ.
 func schemaName(t reflect.Type, hint string) string {
 	name := huma.DefaultSchemaNamer(t, hint)
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	pkg := path.Base(t.PkgPath())
+	// To a caller, metering's types are those of /usage.
+	pkg := strings.Replace(path.Base(t.PkgPath()), "metering", "usage", 1)
 	if pkg == "." || pkg == "server" || pkg == "v2" {
 		return name
 	}

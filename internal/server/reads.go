@@ -12,10 +12,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/griddlehq/griddle/internal/ladder"
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/tables"
-	"github.com/griddlehq/griddle/internal/usage"
 	"github.com/griddlehq/griddle/internal/web"
 )
 
@@ -24,7 +24,7 @@ import (
 type reading struct {
 	caller project.Caller
 	site   func() (*web.Site, error)
-	meter  func() (*usage.Meter, error)
+	meter  func() (*metering.Meter, error)
 	// sources hold on to their state until the context of newReading ends.
 	sources *tables.Set
 }
@@ -32,7 +32,7 @@ type reading struct {
 func (s *Server) newReading(ctx context.Context, caller project.Caller) *reading {
 	from := &reading{
 		caller: caller,
-		meter:  sync.OnceValues(func() (*usage.Meter, error) { return s.openMeter(ctx, caller) }),
+		meter:  sync.OnceValues(func() (*metering.Meter, error) { return s.openMeter(ctx, caller) }),
 		site: sync.OnceValues(func() (*web.Site, error) {
 			source, err := s.Visits.Open(ctx, caller.Project)
 			return &web.Site{Ladder: s.Ladder, Source: source, Project: caller.Project, Caller: caller}, err

@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/usage"
 )
@@ -18,8 +19,8 @@ func (s *Server) usageRoutes() {
 		ID: "write-usage", Method: http.MethodPost, Path: "/usage", Needs: project.Write, MaxBody: maxDataBytes,
 		Summary: "Store usage records, sent as NDJSON or a JSON array",
 	}, s.writeUsage)
-	meterRoute(s, "query", "A total, a breakdown or a chart of usage", (*usage.Meter).Query)
-	meterRoute(s, "records", "A page of usage records, as they are held", (*usage.Meter).Records)
+	meterRoute(s, "query", "A total, a breakdown or a chart of usage", (*metering.Meter).Query)
+	meterRoute(s, "records", "A page of usage records, as they are held", (*metering.Meter).Records)
 	projectRoute(s, route{
 		ID: "list-usage-metrics", Method: http.MethodGet, Path: "/usage/metrics", Needs: project.Read, Pinned: true,
 		Summary: "List the metrics, with their types and dimensions",
@@ -35,18 +36,18 @@ func (s *Server) usageRoutes() {
 	projectRoute(s, route{
 		ID: "purge-usage", Method: http.MethodPost, Path: "/usage/purge", Needs: project.Manage,
 		Summary: "Remove usage records for good",
-	}, func(ctx context.Context, caller project.Caller, in *body[usage.PurgeRequest]) (usage.Purged, error) {
-		return s.Usage.Purge(ctx, caller.Project, in.Body)
+	}, func(ctx context.Context, caller project.Caller, in *body[metering.PurgeRequest]) (metering.Purged, error) {
+		return metering.Purge(ctx, s.Usage, caller.Project, in.Body)
 	})
 }
 
 // openMeter is where every read of usage starts, and so where a token's tenant is pinned.
-func (s *Server) openMeter(ctx context.Context, caller project.Caller) (*usage.Meter, error) {
+func (s *Server) openMeter(ctx context.Context, caller project.Caller) (*metering.Meter, error) {
 	source, err := s.Usage.Open(ctx, caller.Project, caller.Tenant)
-	return &usage.Meter{Ladder: s.Ladder, Source: source}, err
+	return &metering.Meter{Ladder: s.Ladder, Source: source, Project: caller.Project}, err
 }
 
-func meterRoute[Question question, Reply any](s *Server, name, summary string, ask func(*usage.Meter, context.Context, Question) (Reply, error)) {
+func meterRoute[Question question, Reply any](s *Server, name, summary string, ask func(*metering.Meter, context.Context, Question) (Reply, error)) {
 	r := route{ID: "usage-" + name, Path: "/usage/" + name, Summary: summary, Pinned: true}
 	queryRoute(s, r, func(ctx context.Context, from *reading, q Question) (reply Reply, err error) {
 		meter, err := from.meter()
@@ -83,7 +84,7 @@ func (s *Server) usageTenants(ctx context.Context, caller project.Caller, in *us
 }
 
 type reportRequest struct {
-	usage.ReportRequest
+	metering.ReportRequest
 	Format string `query:"format" enum:"json,csv" default:"json"`
 }
 
@@ -101,7 +102,7 @@ func (s *Server) usageReport(ctx context.Context, caller project.Caller, in *rep
 		write, contentType = report.WriteCSV, "text/csv; charset=utf-8"
 	}
 	return func(reply huma.Context) {
-		reply.SetHeader(usage.ReceivedBeforeHeader, report.ReceivedBefore.Format(time.RFC3339Nano))
+		reply.SetHeader(metering.ReceivedBeforeHeader, report.ReceivedBefore.Format(time.RFC3339Nano))
 		s.stream(ctx, contentType, func(w io.Writer) error { return write(ctx, w) })(reply)
 	}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/app/apptest"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/usage"
 )
 
@@ -193,7 +194,7 @@ func TestUsageAuditReportAndRemoval(t *testing.T) {
 		t.Errorf("the pages held %s", ids)
 	}
 	p.Call(http.MethodPost, "/usage/records", `{"cursor":"abc"}`).Want(http.StatusUnprocessableEntity, "cursor:")
-	if again := p.Call(http.MethodGet, route+"&received_before="+url.QueryEscape(report.Header.Get(usage.ReceivedBeforeHeader)), nil); again.Body != report.Body {
+	if again := p.Call(http.MethodGet, route+"&received_before="+url.QueryEscape(report.Header.Get(metering.ReceivedBeforeHeader)), nil); again.Body != report.Body {
 		t.Errorf("the same cut-off gave\n%s", again.Body)
 	}
 	var later struct{ Data []json.RawMessage }

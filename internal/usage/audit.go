@@ -1,25 +1,15 @@
 package usage
 
 import (
-	"cmp"
 	"context"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/paging"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
-
-// maxPage is how many records one page may have.
-const maxPage = 10_000
-
-// RecordsRequest asks for a page of records, in order of time and then of arrival.
-type RecordsRequest struct {
-	Request
-	Limit  int    `json:"limit,omitempty" doc:"The default is 100."`
-	Cursor string `json:"cursor,omitempty" doc:"The last page's next_cursor. Send the rest of the request as it was."`
-}
 
 // Stored is a record as it is held.
 type Stored struct {
@@ -27,7 +17,7 @@ type Stored struct {
 	ReceivedAt time.Time `json:"received_at"`
 }
 
-// Page is the reply to a RecordsRequest.
+// Page is some of the records of a listing.
 type Page struct {
 	Data       []Stored `json:"data" nullable:"false"`
 	NextCursor *string  `json:"next_cursor" doc:"Null on the last page."`
@@ -45,42 +35,27 @@ type cursor struct {
 	Arrival, Pin uint64
 }
 
-// Records answers a RecordsRequest.
-func (m *Meter) Records(ctx context.Context, request RecordsRequest) (Page, error) {
-	picked, err := m.selection(ctx, "records", request.Request)
+// Records gives a page of the window's records that pass the filter, in order of time and then of arrival.
+func (s *Source) Records(ctx context.Context, window calendar.Window, filter query.Filter, limit int, after string) (Page, error) {
+	pager, err := paging.New[cursor](limit, after)
 	if err != nil {
 		return Page{}, err
 	}
-	limit := cmp.Or(request.Limit, defaultLimit)
-	if limit < 1 || limit > maxPage {
-		return Page{}, query.Invalidf("limit", "takes 1 to %d, not %d", maxPage, limit)
-	}
-	filter, src := picked.filter, picked.source
-	if len(picked.metrics) > 0 {
-		filter = picked.of(picked.metrics)
-	}
-	pin, where := src.pin(), sqlast.And(src.owned(), src.arrived(), filter.Condition(recordRow))
-	pager, err := paging.New[cursor](limit, request.Cursor)
-	if err != nil {
-		return Page{}, err
-	}
+	pin, where := s.pin(), sqlast.And(s.owned(), s.arrived(), filter.Condition(recordRow))
 	if last := pager.After; pager.Resumed {
-		at := time.UnixMilli(min(max(last.Millis, picked.window.From.UnixMilli()-1), picked.window.To.UnixMilli()))
+		at := time.UnixMilli(min(max(last.Millis, window.From.UnixMilli()-1), window.To.UnixMilli()))
 		later := sqlast.Or(sqlast.Op(table.Time, sqlast.Greater, sqlast.Bind(clickhouse.Time(at))), sqlast.Not(arrivedBefore(last.Arrival+1)))
 		pin, where = min(pin, last.Pin), sqlast.And(where, arrivedBefore(last.Pin), later)
-		if at.After(picked.window.From) {
-			picked.window.From = at
+		if at.After(window.From) {
+			window.From = at
 		}
 	}
-
+	records, err := s.store.readRecords(ctx, sqlast.And(where, table.Within(window)), pager.Fetch())
 	page := Page{Meta: PageMeta{AsOf: time.UnixMicro(int64(pin)).UTC()}}
-	if page.Data, err = src.store.readRecords(ctx, sqlast.And(where, table.Within(picked.window)), pager.Fetch()); err != nil {
-		return Page{}, err
-	}
-	page.Data, page.NextCursor = paging.Cut(pager, page.Data, func(last Stored) cursor {
+	page.Data, page.NextCursor = paging.Cut(pager, records, func(last Stored) cursor {
 		return cursor{last.Time.UnixMilli(), uint64(last.ReceivedAt.UnixMicro()), pin}
 	})
-	return page, nil
+	return page, err
 }
 
 func (s *Store) readRecords(ctx context.Context, where sqlast.Expr, limit int) ([]Stored, error) {
@@ -96,7 +71,7 @@ func (s *Store) readRecords(ctx context.Context, where sqlast.Expr, limit int) (
 		From: table.Name, Where: where, Limit: sqlast.Bind(clickhouse.Int(int64(limit))),
 		OrderBy: []sqlast.Ordering{{By: table.Hour}, {By: table.Time}, {By: arrivalColumn}},
 	}
-	records := []Stored{}
+	var records []Stored
 	err := s.query(ctx, "records", statement, func(result clickhouse.Row) error {
 		var (
 			r       Stored

@@ -11,24 +11,27 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// levelsGrain is the grain of gauges, for a query whose filter keeps only those. A row
-// is a stretch of time, from query.Time to until, in which one sample holds. It
+// Levels is the grain of gauges, for a query whose filter keeps only those. A row
+// is a stretch of time, from query.Time to Until, in which one sample holds. It
 // has that sample's value and dimensions, and is cut to lie in the window and in
 // one bucket of the query's chart. So a gauge's aggregates are plain measures.
-const levelsGrain query.Grain = "levels"
+const Levels query.Grain = "levels"
 
-// The fields of levelsGrain that records lack. All but the last two are Unix milliseconds.
+// The fields of Levels that records lack. All but the last two are Unix milliseconds.
 var (
-	until = number("$until")
-	// accruedUntil is until, but no later than the source's own time: nobody has used the future yet.
-	accruedUntil = number("$accrued_until")
-	bucketFrom   = number("$bucket_from")
-	bucketTo     = number("$bucket_to")
-	windowFrom   = number("$window_from")
-	windowTo     = number("$window_to")
-	closesBucket = number("$closes_bucket")
-	closesWindow = number("$closes_window")
+	Until = number("$until")
+	// AccruedUntil is Until, but no later than the source's own time: nobody has used the future yet.
+	AccruedUntil = number("$accrued_until")
+	BucketFrom   = number("$bucket_from")
+	BucketTo     = number("$bucket_to")
+	WindowFrom   = number("$window_from")
+	WindowTo     = number("$window_to")
+	ClosesBucket = number("$closes_bucket")
+	ClosesWindow = number("$closes_window")
 )
+
+// MaxBuckets is how many one chart may have.
+const MaxBuckets = 20_000
 
 func number(name string) query.Field { return query.Field{Name: name, Kind: query.Int} }
 
@@ -68,7 +71,7 @@ func (s *Source) planLevels(q *query.Query, pinned bool) (source.Plan, error) {
 	row := levelRow(from, to, allBounds, sqlast.Bind(clickhouse.Int(s.accruesUntil(q.Window))))
 	return source.Plan{
 		Tier:     source.Raw,
-		Scans:    []pancake.Scan{{Grain: levelsGrain, From: pieces, Where: query.Condition(q.Filter, row), Row: row}},
+		Scans:    []pancake.Scan{{Grain: Levels, From: pieces, Where: query.Condition(q.Filter, row), Row: row}},
 		Segments: source.Segments(source.Raw, []calendar.Window{q.Window}),
 		Unpinned: calendar.Coalesce([]calendar.Window{projected}),
 	}, nil
@@ -84,9 +87,9 @@ func levelRow(from, to, bounds, now sqlast.Expr) query.Row {
 	starts, ends := sqlast.Call("greatest", spanFrom, opens), sqlast.Call("least", spanTo, closes)
 	spelled := map[query.Field]sqlast.Expr{
 		Metric: metricColumn, Tenant: tenantColumn, Resource: seriesColumn, Value: ofSample(valueColumn),
-		query.Time: starts, until: ends, accruedUntil: sqlast.Call("greatest", starts, sqlast.Call("least", ends, now)),
-		bucketFrom: opens, bucketTo: closes, windowFrom: from, windowTo: to,
-		closesBucket: sqlast.Op(ends, sqlast.Equal, closes), closesWindow: sqlast.Op(ends, sqlast.Equal, to),
+		query.Time: starts, Until: ends, AccruedUntil: sqlast.Call("greatest", starts, sqlast.Call("least", ends, now)),
+		BucketFrom: opens, BucketTo: closes, WindowFrom: from, WindowTo: to,
+		ClosesBucket: sqlast.Op(ends, sqlast.Equal, closes), ClosesWindow: sqlast.Op(ends, sqlast.Equal, to),
 	}
 	return func(field query.Field) sqlast.Expr {
 		if value, known := spelled[field]; known {

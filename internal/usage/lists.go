@@ -64,9 +64,18 @@ func (s *Source) Metrics(ctx context.Context) (metrics []MetricInfo, err error) 
 	return metrics, err
 }
 
-// types gives the type of each of the metrics that has records. To a tenant, a
+// AllMetrics gives each of the project's metrics with its type, by name, whichever tenants have it.
+func (s *Source) AllMetrics(yield func(string, Type) bool) {
+	for _, name := range s.snapshot.Names() {
+		if !yield(name, typeIn(s.snapshot, name)) {
+			return
+		}
+	}
+}
+
+// Types gives the type of each of the metrics that has records. To a tenant, a
 // metric that only others have is like one that nobody has.
-func (s *Source) types(ctx context.Context, metrics []string) (map[string]Type, error) {
+func (s *Source) Types(ctx context.Context, metrics []string) (map[string]Type, error) {
 	if s.tenant != "" {
 		statement := sqlast.Select{
 			Columns: []sqlast.Expr{metricColumn}, From: table.Name, GroupBy: []sqlast.Expr{metricColumn},

@@ -1,5 +1,5 @@
-// Package usage meters what a project's tenants consume: it stores records once
-// each, and answers sums, gauges and monthly reports exactly.
+// Package usage stores what a project's tenants consume, each record once, and is the
+// source that reads it. Package metering is its front door.
 package usage
 
 import (

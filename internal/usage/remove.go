@@ -1,68 +1,36 @@
 package usage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
-	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// PurgeRequest names the records to remove.
-type PurgeRequest struct {
-	Tenant     string `json:"tenant,omitempty"`
-	AllTenants bool   `json:"all_tenants,omitempty" doc:"In place of tenant."`
-	Metric     string `json:"metric,omitempty" minLength:"1" doc:"Leave it out for all."`
-	From       string `json:"from,omitempty" doc:"An RFC 3339 instant, or a date. Leave it out for no bound."`
-	To         string `json:"to,omitempty" doc:"Like from, and not included."`
-	Timezone   string `json:"timezone,omitempty" doc:"The zone of dates. The default is the project's."`
-}
-
-// Purged is the reply to a PurgeRequest.
-type Purged struct {
-	Records uint64 `json:"purged"`
-}
-
 // Purge removes records from disk: all that were acknowledged before the call.
 // Writes and reads go on meanwhile, and a read sees all of those records or none.
-func (s *Store) Purge(ctx context.Context, p project.Project, request PurgeRequest) (Purged, error) {
-	if (request.Tenant == "") != request.AllTenants {
-		return Purged{}, query.Invalidf("tenant", "give either a tenant, or all_tenants")
-	}
-	window, err := request.window(p.Timezone)
-	if err != nil {
-		return Purged{}, err
-	}
+// A tenant or a metric of "" stands for all.
+func (s *Store) Purge(ctx context.Context, projectID uint64, tenant, metric string, window calendar.Window) (records uint64, err error) {
 	ctx = context.WithoutCancel(ctx)
-	present, err := s.Changes.Settled(ctx, p.ID)
+	present, err := s.Changes.Settled(ctx, projectID)
 	if err != nil {
-		return Purged{}, err
+		return 0, err
 	}
-	removal := mvcc.Removal{Window: window, Stream: request.Metric, LastArrival: present.LastArrival}
-	if request.Tenant != "" {
-		removal.Owners = []string{request.Tenant}
+	removal := mvcc.Removal{Window: window, Stream: metric, LastArrival: present.LastArrival}
+	if tenant != "" {
+		removal.Owners = []string{tenant}
 	}
-	removed, err := s.Changes.Hide(ctx, p.ID, removal)
+	removed, err := s.Changes.Hide(ctx, projectID, removal)
 	if removed > 0 {
-		_, raiseErr := s.projects.RaiseEpoch(ctx, p.ID)
+		_, raiseErr := s.projects.RaiseEpoch(ctx, projectID)
 		err = errors.Join(err, raiseErr)
 	}
-	return Purged{removed}, errors.Join(err, s.Changes.Delete(ctx, p.ID))
-}
-
-func (r PurgeRequest) window(projectZone string) (calendar.Window, error) {
-	zone, err := calendar.LoadZone(cmp.Or(r.Timezone, projectZone))
-	if err != nil {
-		return calendar.Window{}, query.Invalidf("timezone", "%v", err)
-	}
-	return ladder.ParseWindow("", cmp.Or(r.From, calendar.Always.From.Format(time.RFC3339)), cmp.Or(r.To, calendar.Always.To.Format(time.RFC3339)), zone)
+	return removed, errors.Join(err, s.Changes.Delete(ctx, projectID))
 }
 
 // Expire applies each project's retention.

@@ -18,22 +18,22 @@ import (
 )
 
 // Source is one state of a project's records. Its zero grain is the records
-// themselves, of both types; levelsGrain is what the gauges' samples mean.
+// themselves, of both types; Levels is what the gauges' samples mean.
 type Source struct {
 	store   *Store
 	project project.Project
 	// tenant, unless it is "", is the only one whose records there are.
 	tenant   string
 	snapshot mvcc.Snapshot
-	received arrivals
+	received Arrivals
 	// newest is the latest contents that Since has seen, which the next plan goes by.
 	newest *atomic.Pointer[mvcc.Contents]
 }
 
 var _ source.Source = (*Source)(nil)
 
-// arrivals keeps the records that arrived in [After, Before). A zero bound is none.
-type arrivals struct{ After, Before time.Time }
+// Arrivals keeps the records that arrived in [After, Before). A zero bound is none.
+type Arrivals struct{ After, Before time.Time }
 
 // Open gives a project's records as they are now. Unless tenant is "", it pins
 // the source: no query, listing or report on it can see another's.
@@ -50,19 +50,19 @@ func (s *Source) in(snapshot mvcc.Snapshot) *Source {
 	return &moved
 }
 
-// narrowed gives the source as if only those records had come.
-func (s *Source) narrowed(ctx context.Context, received arrivals) (*Source, error) {
+// Received gives the source as if only those records had come.
+func (s *Source) Received(ctx context.Context, received Arrivals) (*Source, error) {
 	view := *s
 	view.received = received
 	// A commit that was under way may hold records from before the cut-off.
 	if !received.Before.After(time.Now()) && !s.store.Changes.IsSettled(s.snapshot, received.Before) {
-		return view.settled(ctx)
+		return view.Settled(ctx)
 	}
 	return &view, nil
 }
 
-// settled gives the source in a state that no commit is under way in, on any server.
-func (s *Source) settled(ctx context.Context) (*Source, error) {
+// Settled gives the source in a state that no commit is under way in, on any server.
+func (s *Source) Settled(ctx context.Context) (*Source, error) {
 	snapshot, err := s.store.Changes.Settled(ctx, s.project.ID)
 	return s.in(snapshot), err
 }
@@ -79,7 +79,7 @@ func (s *Source) Opener() source.Opener {
 		if err != nil {
 			return nil, err
 		}
-		return present.narrowed(ctx, present.received)
+		return present.Received(ctx, present.received)
 	}
 }
 
@@ -88,7 +88,7 @@ func (s *Source) Precomputes(q *query.Query) (bool, source.Reason) {
 	switch {
 	case readsLevels(q):
 		return false, source.Gauge
-	case s.received != arrivals{}:
+	case s.received != Arrivals{}:
 		// Each cut-off would need buckets of its own.
 		return false, source.NotApplicable
 	case s.tenant != "":
@@ -138,7 +138,7 @@ func (s *Source) Rows(window calendar.Window) (rows uint64) {
 
 // Fingerprint implements source.Source.
 func (s *Source) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
-	metrics, carriesForward, accrues := metricsOf(q, s.snapshot.Contents), readsLevels(q), slices.Contains(q.Fields(levelsGrain), accruedUntil)
+	metrics, carriesForward, accrues := metricsOf(q, s.snapshot.Contents), readsLevels(q), slices.Contains(q.Fields(Levels), AccruedUntil)
 	return func(window calendar.Window) (fingerprint uint64) {
 		if carriesForward {
 			window.From = calendar.Always.From
@@ -167,7 +167,7 @@ func metricsOf(q *query.Query, known *mvcc.Contents) []string {
 	return known.Names()
 }
 
-func readsLevels(q *query.Query) bool { return slices.Contains(q.Grains(), levelsGrain) }
+func readsLevels(q *query.Query) bool { return slices.Contains(q.Grains(), Levels) }
 
 // arrivalAt is the first arrival that is not before t.
 func arrivalAt(t time.Time) uint64 { return uint64(max(t.Add(time.Microsecond-1).UnixMicro(), 0)) }
@@ -179,6 +179,12 @@ func (s *Source) pin() uint64 {
 	}
 	return min(arrivalAt(s.AsOf()), arrivalAt(s.received.Before))
 }
+
+// ReceivedBefore is the cut-off that gives these records again at any later time.
+func (s *Source) ReceivedBefore() time.Time { return time.UnixMicro(int64(s.pin())).UTC() }
+
+// Tenant is the one that the source is pinned to, or "".
+func (s *Source) Tenant() string { return s.tenant }
 
 // lastArrival is the latest that one of the source's records can have.
 func (s *Source) lastArrival() uint64 { return min(s.snapshot.LastArrival, max(s.pin(), 1)-1) }

@@ -1,4 +1,4 @@
-package usage
+package metering
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/usage"
 )
 
 // ReceivedBeforeHeader carries a report's ReceivedBefore, for which CSV has no place.
@@ -38,9 +39,9 @@ type Report struct {
 
 // Line is one tenant's use of one metric.
 type Line struct {
-	Tenant string `json:"tenant"`
-	Metric string `json:"metric"`
-	Type   Type   `json:"type"`
+	Tenant string     `json:"tenant"`
+	Metric string     `json:"metric"`
+	Type   usage.Type `json:"type"`
 	// Value is an event's sum, or a gauge's level at the month's end.
 	Value Amount `json:"value"`
 	// Count is for events, and the others for gauges.
@@ -64,7 +65,7 @@ func (m *Meter) Report(ctx context.Context, request ReportRequest) (*Report, err
 	}
 	if request.ReceivedBefore == "" {
 		// The cut-off that it gives must hold, though another server's commit may be under way.
-		if picked.source, err = picked.source.settled(ctx); err != nil {
+		if picked.source, err = picked.source.Settled(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -73,16 +74,14 @@ func (m *Meter) Report(ctx context.Context, request ReportRequest) (*Report, err
 	zone := picked.options.Zone
 	return &Report{
 		Month: request.Month, Timezone: zone.String(), From: picked.window.From.In(zone), To: picked.window.To.In(zone),
-		ReceivedBefore: time.UnixMicro(int64(picked.source.pin())).UTC(), meter: m, picked: picked,
+		ReceivedBefore: picked.source.ReceivedBefore(), meter: m, picked: picked,
 	}, nil
 }
 
 // Lines passes on every line, by metric and then by tenant. It holds one metric's at a time.
 func (r *Report) Lines(ctx context.Context, each func(Line) error) error {
-	snapshot := r.picked.source.snapshot
-	for _, metric := range snapshot.Names() {
-		kind := typeIn(snapshot, metric)
-		tenants := query.Grouping{Name: groupsName, Keys: []query.Key{query.ByField{Field: Tenant}}}
+	for metric, kind := range r.picked.source.AllMetrics {
+		tenants := query.Grouping{Name: groupsName, Keys: []query.Key{query.ByField{Field: usage.Tenant}}}
 		for _, name := range reported[kind] {
 			for _, part := range aggregates[kind][name].whole {
 				part.Name = name + "." + part.Name
@@ -103,9 +102,9 @@ func (r *Report) Lines(ctx context.Context, each func(Line) error) error {
 	return nil
 }
 
-var reported = map[Type][]string{Event: {"sum", "count"}, Gauge: {"last", "max", "integral"}}
+var reported = map[usage.Type][]string{usage.Event: {"sum", "count"}, usage.Gauge: {"last", "max", "integral"}}
 
-func lineOf(metric string, kind Type, tenant query.Group) Line {
+func lineOf(metric string, kind usage.Type, tenant query.Group) Line {
 	figure := func(name string) *Amount {
 		if !slices.Contains(reported[kind], name) {
 			return nil

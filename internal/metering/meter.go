@@ -1,4 +1,6 @@
-package usage
+// Package metering is the front door of usage: its requests and answers, and the
+// monthly report. Every figure is exact.
+package metering
 
 import (
 	"context"
@@ -9,7 +11,9 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/ladder"
+	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/usage"
 )
 
 // maxQueryMetrics is how many metrics one request may name.
@@ -20,8 +24,9 @@ var ErrOtherTenant = errors.New("this token is for another tenant")
 
 // Meter answers one project's questions about usage, all from one state of its records.
 type Meter struct {
-	Ladder *ladder.Ladder
-	Source *Source
+	Ladder  *ladder.Ladder
+	Source  *usage.Source
+	Project project.Project
 }
 
 // Request holds the fields that pick records.
@@ -36,7 +41,7 @@ type Request struct {
 
 // selection is a request that has been checked.
 type selection struct {
-	source  *Source
+	source  *usage.Source
 	options ladder.Options
 	window  calendar.Window
 	// metrics is empty if the request names none.
@@ -48,13 +53,13 @@ type selection struct {
 func (m *Meter) selection(ctx context.Context, name string, request Request) (*selection, error) {
 	var picked selection
 	var err error
-	defaults := ladder.Defaults{Timezone: m.Source.project.Timezone, DisabledTiers: m.Source.project.Settings.DisabledTiers}
+	defaults := ladder.Defaults{Timezone: m.Project.Timezone, DisabledTiers: m.Project.Settings.DisabledTiers}
 	if picked.options, err = request.Options("usage."+name, defaults); err != nil {
 		return nil, err
 	}
 	var pin query.Filter
-	if m.Source.tenant != "" {
-		pin = query.Is(Tenant, m.Source.tenant)
+	if m.Source.Tenant() != "" {
+		pin = query.Is(usage.Tenant, m.Source.Tenant())
 	}
 	if picked.window, err = m.Ladder.PinnedWindow(ctx, request.Request, m.Source, "", pin, picked.options); err != nil {
 		return nil, err
@@ -62,20 +67,20 @@ func (m *Meter) selection(ctx context.Context, name string, request Request) (*s
 	if picked.metrics, err = request.metricNames(); err != nil {
 		return nil, err
 	}
-	if picked.filter, err = query.ParseFilters("filters", request.Filters, Field); err != nil {
+	if picked.filter, err = query.ParseFilters("filters", request.Filters, usage.Field); err != nil {
 		return nil, err
 	}
 	if request.Tenant != "" {
-		if m.Source.tenant != "" && m.Source.tenant != request.Tenant {
+		if m.Source.Tenant() != "" && m.Source.Tenant() != request.Tenant {
 			return nil, ErrOtherTenant
 		}
-		picked.filter = append(picked.filter, query.Is(Tenant, request.Tenant))
+		picked.filter = append(picked.filter, query.Is(usage.Tenant, request.Tenant))
 	}
 	received, err := request.received(picked.options.Zone)
 	if err != nil {
 		return nil, err
 	}
-	picked.source, err = m.Source.narrowed(ctx, received)
+	picked.source, err = m.Source.Received(ctx, received)
 	return &picked, err
 }
 
@@ -93,9 +98,9 @@ func (r Request) metricNames() ([]string, error) {
 	return slices.Compact(slices.Sorted(slices.Values(r.Metrics))), nil
 }
 
-func (r Request) received(zone *time.Location) (received arrivals, err error) {
+func (r Request) received(zone *time.Location) (received usage.Arrivals, err error) {
 	if received.After, err = parseArrival("received_after", r.ReceivedAfter, zone); err != nil {
-		return arrivals{}, err
+		return usage.Arrivals{}, err
 	}
 	received.Before, err = parseArrival("received_before", r.ReceivedBefore, zone)
 	return received, err
@@ -118,5 +123,5 @@ func parseArrival(field, text string, zone *time.Location) (time.Time, error) {
 
 // of is the selection's filter for some metrics.
 func (s *selection) of(metrics []string) query.All {
-	return append(query.All{query.Is(Metric, metrics...)}, s.filter...)
+	return append(query.All{query.Is(usage.Metric, metrics...)}, s.filter...)
 }

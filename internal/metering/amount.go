@@ -1,4 +1,4 @@
-package usage
+package metering
 
 import (
 	"math/big"

@@ -1,7 +1,8 @@
-package usage
+package metering
 
 import (
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/usage"
 )
 
 // aggregate is how records become a number.
@@ -23,32 +24,32 @@ const (
 
 // The first aggregate of each type is its default.
 var (
-	aggregateNames = map[Type][]string{Event: {"sum", "count", "min", "max"}, Gauge: {"last", "max", "integral"}}
-	aggregates     = map[Type]map[string]aggregate{
-		Event: {
-			"sum":   ofEvents(query.Sum{Field: Value}, Amount.plus),
+	aggregateNames = map[usage.Type][]string{usage.Event: {"sum", "count", "min", "max"}, usage.Gauge: {"last", "max", "integral"}}
+	aggregates     = map[usage.Type]map[string]aggregate{
+		usage.Event: {
+			"sum":   ofEvents(query.Sum{Field: usage.Value}, Amount.plus),
 			"count": ofEvents(query.Count{}, nil),
-			"min":   ofEvents(query.Min{Field: Value}, nil),
-			"max":   ofEvents(query.Max{Field: Value}, Amount.greater),
+			"min":   ofEvents(query.Min{Field: usage.Value}, nil),
+			"max":   ofEvents(query.Max{Field: usage.Value}, Amount.greater),
 		},
-		Gauge: {
+		usage.Gauge: {
 			"last": {
-				whole:  ofLevels(valueName, query.Sum{Field: Value}, holds(closesWindow)),
-				bucket: ofLevels(valueName, query.Sum{Field: Value}, holds(closesBucket)),
-				exists: &ofLevels(existsName, query.Count{}, holds(closesWindow))[0],
+				whole:  ofLevels(valueName, query.Sum{Field: usage.Value}, holds(usage.ClosesWindow)),
+				bucket: ofLevels(valueName, query.Sum{Field: usage.Value}, holds(usage.ClosesBucket)),
+				exists: &ofLevels(existsName, query.Count{}, holds(usage.ClosesWindow))[0],
 				amount: integer, combine: Amount.plus,
 			},
 			"max": {
-				whole:  ofLevels(valueName, query.Peak{Level: level, First: windowFrom, Last: windowTo}, nil),
-				bucket: ofLevels(valueName, query.Peak{Level: level, First: bucketFrom, Last: bucketTo}, nil),
+				whole:  ofLevels(valueName, query.Peak{Level: level, First: usage.WindowFrom, Last: usage.WindowTo}, nil),
+				bucket: ofLevels(valueName, query.Peak{Level: level, First: usage.BucketFrom, Last: usage.BucketTo}, nil),
 				amount: integer, combine: Amount.greater,
 			},
 			"integral": {whole: integral, bucket: integral, amount: integralOf},
 		},
 	}
 
-	level    = query.Level{Value: Value, From: query.Time, Until: until}
-	accrued  = query.Level{Value: Value, From: query.Time, Until: accruedUntil}
+	level    = query.Level{Value: usage.Value, From: query.Time, Until: usage.Until}
+	accrued  = query.Level{Value: usage.Value, From: query.Time, Until: usage.AccruedUntil}
 	integral = append(ofLevels(highName, query.Integral{Level: accrued, High: true}, nil), ofLevels(valueName, query.Integral{Level: accrued}, nil)...)
 )
 
@@ -58,7 +59,7 @@ func ofEvents(measure query.Measure, combine func(a, b Amount) Amount) aggregate
 }
 
 func ofLevels(name string, measure query.Measure, filter query.Filter) []query.Metric {
-	return []query.Metric{{Name: name, Measure: measure, Grain: levelsGrain, Filter: filter}}
+	return []query.Metric{{Name: name, Measure: measure, Grain: usage.Levels, Filter: filter}}
 }
 
 func holds(flag query.Field) query.Filter {

@@ -1,4 +1,4 @@
-package usage_test
+package metering_test
 
 import (
 	"cmp"
@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/usage"
@@ -54,8 +55,8 @@ func (d dice) record(n int) usage.Record {
 	return r
 }
 
-func (d dice) request() usage.QueryRequest {
-	var r usage.QueryRequest
+func (d dice) request() metering.QueryRequest {
+	var r metering.QueryRequest
 	from, to := d.instant(), d.instant()
 	if !from.Before(to) {
 		to = from.Add(pick(d, time.Millisecond, 40*time.Minute, 26*time.Hour, 7*24*time.Hour))
@@ -90,7 +91,7 @@ func fieldOf(r usage.Record, name string) string {
 
 // model answers a request by the definitions alone, from records in order of time and then of arrival.
 type model struct {
-	usage.QueryRequest
+	metering.QueryRequest
 	records []usage.Record
 }
 
@@ -196,7 +197,7 @@ func (m model) answer(s *shop) (lines []string) {
 	return lines
 }
 
-func linesOf(answer usage.Answer) []string {
+func linesOf(answer metering.Answer) []string {
 	lines := []string{fmt.Sprint(answer.Total.String(), " ", answer.Truncated)}
 	for _, row := range answer.Data {
 		lines = append(lines, fmt.Sprint(row.Group, row.Value.String()))
@@ -229,7 +230,7 @@ func checkAgainstModel(s *shop, d dice) {
 		case 0:
 			cutoff, early = s.meter().Source.AsOf().Format(time.RFC3339Nano), len(records)
 		case 2:
-			_, err := s.app.Usage.Purge(s.Context(), s.project(), usage.PurgeRequest{Tenant: "acme", From: "2025-03-30T10:20:00Z", To: "2025-04-02"})
+			_, err := metering.Purge(s.Context(), s.app.Usage, s.project(), metering.PurgeRequest{Tenant: "acme", From: "2025-03-30T10:20:00Z", To: "2025-04-02"})
 			s.must(err)
 			records = slices.DeleteFunc(records, func(r usage.Record) bool {
 				return r.Tenant == "acme" && !r.Time.Before(march(30, 10).Add(20*time.Minute)) && r.Time.Before(march(33, 0))

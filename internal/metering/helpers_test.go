@@ -1,4 +1,4 @@
-package usage_test
+package metering_test
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/usage"
 )
@@ -95,24 +96,24 @@ func (s *shop) write(records ...usage.Record) ingest.Receipt {
 	return receipt
 }
 
-func (s *shop) meter() *usage.Meter {
+func (s *shop) meter() *metering.Meter {
 	s.Helper()
 	source, err := s.app.Usage.Open(s.Context(), s.project(), "")
 	s.must(err)
-	return &usage.Meter{Ladder: s.app.Ladder, Source: source}
+	return &metering.Meter{Ladder: s.app.Ladder, Source: source, Project: s.project()}
 }
 
 // askOf answers a request that is written as JSON, without its braces.
-func (s *shop) askOf(meter *usage.Meter, request string) usage.Answer {
+func (s *shop) askOf(meter *metering.Meter, request string) metering.Answer {
 	s.Helper()
-	var decoded usage.QueryRequest
+	var decoded metering.QueryRequest
 	s.must(json.Unmarshal([]byte("{"+request+"}"), &decoded))
 	answer, err := meter.Query(s.Context(), decoded)
 	s.must(err)
 	return answer
 }
 
-func (s *shop) wantTotal(want, request string) usage.Answer {
+func (s *shop) wantTotal(want, request string) metering.Answer {
 	s.Helper()
 	answer := s.askOf(s.meter(), request)
 	if got := answer.Total.String(); got != want {

@@ -1,4 +1,4 @@
-package usage_test
+package metering_test
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package usage
+package metering
 
 import (
 	"cmp"
@@ -11,13 +11,13 @@ import (
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/usage"
 )
 
 // The limits on one query.
 const (
 	maxGroupBy = 8
 	maxLimit   = 100_000
-	MaxBuckets = 20_000
 	// maxPoints bounds the rows that a chart may list, times its buckets.
 	maxPoints    = 2_000_000
 	defaultLimit = 100
@@ -51,7 +51,7 @@ func (m *Meter) Query(ctx context.Context, request QueryRequest) (Answer, error)
 	if err != nil {
 		return Answer{}, err
 	}
-	types, err := q.source.types(ctx, q.metrics)
+	types, err := q.source.Types(ctx, q.metrics)
 	if err != nil {
 		return Answer{}, err
 	}
@@ -95,10 +95,10 @@ func (m *Meter) question(ctx context.Context, request QueryRequest) (*question, 
 		return nil, query.Invalidf("group_by", "takes at most %d fields, not %d", maxGroupBy, len(request.GroupBy))
 	}
 	if request.Metrics != nil {
-		q.keys = append(q.keys, Metric)
+		q.keys = append(q.keys, usage.Metric)
 	}
 	for i, name := range request.GroupBy {
-		field, err := Field(name)
+		field, err := usage.Field(name)
 		if err != nil {
 			return nil, query.Invalidf(fmt.Sprintf("group_by[%d]", i), "%v", err)
 		}
@@ -121,7 +121,7 @@ func (q *question) chart(name string) error {
 		return query.Invalidf("interval", "%v", err)
 	}
 	q.grid = calendar.Grid{Interval: interval, Zone: q.options.Zone}
-	if q.buckets, err = q.grid.Buckets(q.window, MaxBuckets); err != nil {
+	if q.buckets, err = q.grid.Buckets(q.window, usage.MaxBuckets); err != nil {
 		return query.Invalidf("interval", "%v; choose a longer one", err)
 	}
 	if len(q.keys) > 0 && q.limit*len(q.buckets) > maxPoints {
@@ -133,29 +133,32 @@ func (q *question) chart(name string) error {
 
 // typed is the metrics of one type.
 type typed struct {
-	Type
+	usage.Type
 	metrics []string
 }
 
 // byType sorts the metrics, as each type has a query of its own. One without
 // records has no type yet, and is 0 by whichever type takes the aggregate.
-func (q *question) byType(types map[string]Type, aggregate string) []typed {
-	events, gauges := typed{Type: Event}, typed{Type: Gauge}
+func (q *question) byType(types map[string]usage.Type, aggregate string) []typed {
+	events, gauges := typed{Type: usage.Event}, typed{Type: usage.Gauge}
 	var unknown []string
 	for _, name := range q.metrics {
 		switch types[name] {
-		case Event:
+		case usage.Event:
 			events.metrics = append(events.metrics, name)
-		case Gauge:
+		case usage.Gauge:
 			gauges.metrics = append(gauges.metrics, name)
 		default:
 			unknown = append(unknown, name)
 		}
 	}
 	if len(unknown) == len(q.metrics) {
-		_, ofEvents := aggregates[Event][aggregate]
-		_, ofGauges := aggregates[Gauge][aggregate]
-		return []typed{{typeOf(ofGauges && !ofEvents), unknown}}
+		_, ofEvents := aggregates[usage.Event][aggregate]
+		_, ofGauges := aggregates[usage.Gauge][aggregate]
+		if ofGauges && !ofEvents {
+			return []typed{{usage.Gauge, unknown}}
+		}
+		return []typed{{usage.Event, unknown}}
 	}
 	return slices.DeleteFunc([]typed{events, gauges}, func(part typed) bool { return len(part.metrics) == 0 })
 }
@@ -176,7 +179,7 @@ func (q *question) answer(ctx context.Context, reads *ladder.Ladder, metrics []s
 		return Answer{}, err
 	}
 	meta.From = q.window.From.In(q.options.Zone)
-	if cutOff := time.UnixMicro(int64(q.source.pin())).UTC(); cutOff.Before(meta.AsOf) {
+	if cutOff := q.source.ReceivedBefore(); cutOff.Before(meta.AsOf) {
 		meta.AsOf = cutOff
 	}
 	answer := Answer{Total: how.amount(result), Meta: meta}
@@ -216,4 +219,4 @@ func (q *question) tree(how aggregate) query.Node {
 }
 
 // listsMetrics reports whether the rows are the metrics themselves, each of which has one.
-func (q *question) listsMetrics() bool { return slices.Equal(q.keys, []query.Field{Metric}) }
+func (q *question) listsMetrics() bool { return slices.Equal(q.keys, []query.Field{usage.Metric}) }

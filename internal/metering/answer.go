@@ -1,4 +1,4 @@
-package usage
+package metering
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/usage"
 )
 
 // Answer is the reply to a QueryRequest.
@@ -59,7 +60,7 @@ func (a *Answer) absorb(other Answer, how aggregate) {
 func (q *question) finish(a *Answer) {
 	if q.listsMetrics() {
 		for _, name := range q.metrics {
-			if !slices.ContainsFunc(a.Data, func(row Row) bool { return row.Group[Metric.Name] == name }) {
+			if !slices.ContainsFunc(a.Data, func(row Row) bool { return row.Group[usage.Metric.Name] == name }) {
 				a.Data = append(a.Data, q.row([]query.Value{query.StringValue(name)}, query.Result{}, integer))
 			}
 		}
