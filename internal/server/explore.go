@@ -27,9 +27,6 @@ func (s *Server) exploreRoutes() {
 
 // newTables gives the built-in sources in the state that the reading's other routes see.
 func (s *Server) newTables(ctx context.Context, from *reading) *tables.Set {
-	builtin := func(name string, open func() (*tables.Table, error)) tables.Provider {
-		return tables.Single{Name: name, Table: open}
-	}
 	visits := func(table func(*visit.Source) *tables.Table) func() (*tables.Table, error) {
 		return func() (*tables.Table, error) {
 			site, err := from.site()
@@ -39,18 +36,18 @@ func (s *Server) newTables(ctx context.Context, from *reading) *tables.Set {
 			return table(site.Source), nil
 		}
 	}
-	providers := []tables.Provider{
-		builtin("events", visits((*visit.Source).EventTable)),
-		builtin("sessions", visits((*visit.Source).SessionTable)),
-		builtin(usage.SourceName, func() (*tables.Table, error) {
+	builtin := []tables.Entry{
+		{Name: "events", Open: visits((*visit.Source).EventTable)},
+		{Name: "sessions", Open: visits((*visit.Source).SessionTable)},
+		{Name: usage.SourceName, Open: func() (*tables.Table, error) {
 			meter, err := from.meter()
 			if err != nil {
 				return nil, err
 			}
 			return meter.Source.Table(), nil
-		}),
+		}},
 	}
-	return tables.New(ctx, from.caller.Project, from.caller.Tenant, append(providers, s.Tables...)...)
+	return tables.New(ctx, from.caller.Project, from.caller.Tenant, builtin, s.Tables)
 }
 
 // listSources lists a source that cannot be read with the reason, except to a tenant.

@@ -24,45 +24,33 @@ type Provider interface {
 	Open(ctx context.Context, p project.Project, name string) (*Table, error)
 }
 
-// Single provides one source, which every project has.
-type Single struct {
-	Name  string
-	Table func() (*Table, error)
-}
-
-// Names implements Provider.
-func (s Single) Names(context.Context, project.Project) ([]string, error) {
-	return []string{s.Name}, nil
-}
-
-// Open implements Provider.
-func (s Single) Open(context.Context, project.Project, string) (*Table, error) { return s.Table() }
-
-// Set is the sources that one caller can read. It opens each at most once,
+// Set is the sources that one caller can read. It opens a provider's at most once,
 // so that a batch sees one state of it.
 type Set struct {
 	project project.Project
 	tenant  string
-	entries func() ([]entry, error)
+	entries func() ([]Entry, error)
 }
 
-type entry struct {
-	name string
-	open func() (*Table, error)
+// Entry is a source that has yet to be opened.
+type Entry struct {
+	Name string
+	Open func() (*Table, error)
 }
 
-// New makes a Set that serves until ctx ends. Unless tenant is "", every
-// table is pinned to it. Of two sources of one name, the earlier provider's wins.
-func New(ctx context.Context, p project.Project, tenant string, providers ...Provider) *Set {
-	return &Set{project: p, tenant: tenant, entries: sync.OnceValues(func() (entries []entry, err error) {
+// New makes a Set of the built-in sources and the providers', which serves until ctx ends.
+// Unless tenant is "", every table is pinned to it. Of two sources of one name, the earlier wins.
+func New(ctx context.Context, p project.Project, tenant string, builtin []Entry, providers []Provider) *Set {
+	return &Set{project: p, tenant: tenant, entries: sync.OnceValues(func() ([]Entry, error) {
+		entries := slices.Clone(builtin)
 		for _, provider := range providers {
 			names, err := provider.Names(ctx, p)
 			if err != nil {
 				return nil, err
 			}
 			for _, name := range names {
-				if !slices.ContainsFunc(entries, func(known entry) bool { return known.name == name }) {
-					entries = append(entries, entry{name, sync.OnceValues(func() (*Table, error) { return provider.Open(ctx, p, name) })})
+				if !slices.ContainsFunc(entries, func(known Entry) bool { return known.Name == name }) {
+					entries = append(entries, Entry{name, sync.OnceValues(func() (*Table, error) { return provider.Open(ctx, p, name) })})
 				}
 			}
 		}
@@ -78,7 +66,7 @@ func (s *Set) Names() ([]string, error) {
 	entries, err := s.entries()
 	names := make([]string, len(entries))
 	for i, entry := range entries {
-		names[i] = entry.name
+		names[i] = entry.Name
 	}
 	return names, err
 }
@@ -98,7 +86,7 @@ func (s *Set) Open(name string) (table *Table, pin query.Filter, err error) {
 		return nil, nil, query.Invalidf("source", "%q is not a source; there are %s", name, query.SomeOf(names))
 	}
 	entries, _ := s.entries()
-	if table, err = entries[at].open(); err != nil || s.tenant == "" {
+	if table, err = entries[at].Open(); err != nil || s.tenant == "" {
 		return table, nil, err
 	}
 	if table.Tenant == (query.Field{}) {
