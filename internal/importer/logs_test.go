@@ -133,6 +133,8 @@ func TestLayoutsThatNeedNoFlag(t *testing.T) {
 			`"referer":"https://r.example/","userAgent":"` + browser + `"}}`,
 		`{"@timestamp":"2026-03-01T10:00:00Z","source":{"ip":"192.0.2.1"},"url":{"original":"/a?b=1","domain":"a.example"},"user_agent":{"original":"` + browser +
 			`"},"http":{"request":{"method":"GET","referrer":"https://r.example/"},"response":{"status_code":200}}}`,
+		`{"name":"shop","level":30,"msg":"done","time":1772359200000,"hostname":"web-7d","user_ip":"192.0.2.1","res":{"statusCode":200},"req":{"method":"GET",` +
+			`"url":"/a?b=1","remoteAddress":"10.0.0.2","headers":{"host":"a.example","referer":"https://r.example/","user-agent":"` + browser + `"}}}`,
 		"EdgeStartTimestamp,ClientIP,ClientRequestHost,ClientRequestMethod,ClientRequestURI,EdgeResponseStatus,ClientRequestReferer,ClientRequestUserAgent\n" +
 			"1772359200000000000,192.0.2.1,a.example,GET,/a?b=1,200,https://r.example/," + browser,
 	} {

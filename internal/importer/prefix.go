@@ -11,7 +11,7 @@ const isoStamp = `\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)`
 
 var (
 	collectorPrefix = regexp.MustCompile(`^(?:` + strings.Join([]string{
-		`[A-Za-z][\w.-]* +\| +(?:` + isoStamp + ` )?`,                          // docker compose logs
+		`[A-Za-z][\w.@-]* +\| +(?:` + isoStamp + ` )?`,                         // docker compose logs
 		`\[[\w.-]+/[\w./-]+\] (?:` + isoStamp + ` )?`,                          // kubectl logs --prefix
 		isoStamp + ` std(?:out|err) F `,                                        // containerd and CRI-O
 		`(?:<\d+>)?[A-Z][a-z]{2} +\d\d? \d\d:\d\d:[\d.]+ \S+ (?:[^\s:]+: +)?`,  // syslog, RFC 3164

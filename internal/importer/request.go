@@ -34,7 +34,7 @@ const (
 var partNames = [partCount]string{
 	peerPart: "ip ipaddress clientip remoteaddr remoteip remoteaddress cip clienthost clientaddr clientaddress ipaddr sourceip srcip " +
 		"sourceaddress userip useripaddress visitorip remotehost downstreamremoteaddress peeraddr peeraddress remote client",
-	forwardedPart:   "xforwardedfor proxyaddxforwardedfor forwardedfor xff xforwardfor fwd forwarded originalip",
+	forwardedPart:   "xforwardedfor xoriginalforwardedfor proxyaddxforwardedfor forwardedfor xff xforwardfor fwd forwarded originalip",
 	realIPPart:      "xrealip realip xclientip proxyprotocoladdr xenvoyexternaladdress",
 	cdnPart:         "cfconnectingip trueclientip fastlyclientip flyclientip xazureclientip",
 	timePart:        "timeiso8601 msec timelocal startutc edgestarttimestamp starttime timestampms originaltimestamp",

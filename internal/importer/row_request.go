@@ -29,7 +29,9 @@ var httpMethods = []string{
 func (r *row) readRequest() error {
 	unnamed := r.text(eventField) == ""
 	req := r.gather(unnamed)
-	r.isRequest = unnamed && req.isComplete()
+	// In a program's log, the name is the logger's.
+	byLogger := !unnamed && r.fields[r.winner(eventField)].folded == "name" && r.named("level") != "" && r.named("msg") != ""
+	r.isRequest = (unnamed || byLogger) && req.isComplete()
 	if host := r.named("host"); r.isRequest && isIP(host) && req.parts[peerPart] == "" {
 		req.parts[peerPart] = host // Apache's "host" is the client.
 	}
@@ -63,7 +65,7 @@ func (r *row) gather(withProperties bool) *request {
 			}
 		case f.target == propertiesField && withProperties, strings.HasPrefix(text, "{") && slices.Contains(requestObjects, f.folded):
 			r.gatherObject(req, f.folded, gjson.Parse(text), 0)
-		case f.target == addressProperty && scalar:
+		case f.target == addressProperty && scalar && !isAddress(text):
 			req.set(f.role, text) // It may be a name, or a hash.
 		case f.role.part == hostPart && isIP(text):
 			req.set(role{hostPart, len(roles)}, text) // Any name is better.
@@ -111,6 +113,9 @@ func setChecked(req *request, as role, text string) {
 	switch {
 	case strings.HasPrefix(text, "{"):
 	case as.part.isAddress() && !slices.ContainsFunc(hopsOf(text), isIP):
+	case as.part == peerPart && proxies{}.rightmostPublic(hopsOf(text)) != "":
+		req.set(as, text)
+		req.set(role{realIPPart, len(roles) + as.rank}, text) // A stronger name may hold the proxy's.
 	case as.part == statusPart:
 		req.set(as, statusCode.FindStringSubmatch(text)[1])
 	default:

@@ -122,7 +122,7 @@ func TestTheSummaryNotesWhatLooksMisread(t *testing.T) {
 	f := func(content, fragment string) {
 		t.Helper()
 		r := importText(Options{}, content)
-		if notes := strings.Join(r.Notes, ""); r.Stored == 0 || !strings.Contains(r.Summary.String(), fragment) || (notes == "") != (fragment == "") {
+		if notes := strings.Join(r.Notes, ""); r.Stored == 0 || !strings.Contains(r.String(), fragment) || (notes == "") != (fragment == "") {
 			t.Errorf("want a note with %q:\n%s", fragment, r.Summary)
 		}
 	}

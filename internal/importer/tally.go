@@ -177,9 +177,9 @@ func mergeRuns(older, newer *tallyRun) (*tallyRun, error) {
 			x, errA := a.Peek(tallyEntryBytes)
 			y, errB := b.Peek(tallyEntryBytes)
 			switch {
-			case errA != nil && errA != io.EOF: //nolint:errorlint // a Reader returns it unwrapped
+			case errA != nil && errA != io.EOF:
 				return errA
-			case errB != nil && errB != io.EOF: //nolint:errorlint // as above
+			case errB != nil && errB != io.EOF:
 				return errB
 			case errA != nil && errB != nil:
 				return nil
