@@ -17,6 +17,8 @@ const (
 	pollInterval = time.Second
 	// lingerPolls is how long a rotated file is watched after its last line. A server's old workers go on writing to it.
 	lingerPolls = 120
+	// liveGrace is how late a live log's lines come as a matter of course: a server writes one when its request ends.
+	liveGrace = 5 * time.Minute
 	// headBytes is how much of a file's start shows that it is still the same log.
 	headBytes = 1024
 )

@@ -88,8 +88,11 @@ func TestFollowAcrossRotations(t *testing.T) {
 	must(t, os.WriteFile(path, []byte(strings.Repeat(view(6, "/g"), 4)), 0o600))
 	want("/f", "/g", "/g", "/g", "/g")
 
+	appendTo(t, path, view(0, "/slow"))
+	want("/slow")
+
 	summary := stop()
-	same(t, []int{summary.Stored, summary.Rejected, len(summary.Files)}, []int{12, 0, 2})
+	same(t, []int{summary.Stored, summary.Rejected, summary.Unsorted, len(summary.Files)}, []int{13, 0, 0, 2})
 }
 
 func TestFollowAPipeThatStartsWithOtherLines(t *testing.T) {

@@ -91,6 +91,9 @@ func (r *run) transfer(ctx context.Context, paths []string) error {
 
 func (r *run) read(ctx context.Context, batches chan<- []*entry) error {
 	buffer := reorderBuffer{limit: cmp.Or(r.opts.reorderEvents, reorderEvents), firsts: map[identity]*entry{}}
+	if r.opts.Follow {
+		buffer.grace = liveGrace
+	}
 	var (
 		batch []*entry
 		bytes int

@@ -45,6 +45,7 @@ func (e *entry) identity() identity { return identity{e.ID, e.Event, e.DistinctI
 // full buffer away from its place.
 type reorderBuffer struct {
 	limit    int
+	grace    time.Duration // how late an event may be without counting as unsorted
 	entries  entryHeap
 	firsts   map[identity]*entry // of the events that bring their own id
 	bytes    int
@@ -76,7 +77,7 @@ func (b *reorderBuffer) pop() *entry {
 		delete(b.firsts, e.identity())
 	}
 	if at := time.UnixMilli(e.sortTime); at.Before(b.latest) {
-		e.unsorted = e.SessionID == "" && e.Properties.Get("$session_id") == ""
+		e.unsorted = b.latest.Sub(at) > b.grace && e.SessionID == "" && e.Properties.Get("$session_id") == ""
 	} else {
 		b.latest = at
 	}
