@@ -39,7 +39,7 @@ FROM (
 
 	// The profiles' past events are not loaded, but a look-up must read what they would have left.
 	loadSightingsSQL = `
-INSERT INTO sightings
+INSERT INTO sightings (project_id, id, first_ms, last_ms)
 SELECT {project:UInt64}, ` + idSQL + `, 1735689600000 + number, 1735689600000 + 2 * number FROM numbers({profiles:UInt64})`
 )
 

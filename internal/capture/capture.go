@@ -51,11 +51,6 @@ func (in *Intake) Write(ctx context.Context, projectID uint64, events []event.In
 		return ingest.Receipt{}, Refuse(http.StatusUnauthorized, "%v", err)
 	}
 	defer done()
-	for i := range events {
-		if events[i].Public {
-			events[i].MarkPublic()
-		}
-	}
 	return in.Events.Write(context.WithoutCancel(ctx), projectID, events)
 }
 

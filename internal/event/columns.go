@@ -110,6 +110,7 @@ func batchOf(projectID uint64, rows []*row) clickhouse.Batch {
 		clickhouse.ColumnOfPointers("event", "String", rows, func(r *row) string { return r.event }),
 		clickhouse.ColumnOfPointers("is_view", "Bool", rows, (*row).isView),
 		clickhouse.ColumnOfPointers("is_bot", "Bool", rows, func(r *row) bool { return r.isBot }),
+		clickhouse.ColumnOfPointers("from_anyone", "Bool", rows, func(r *row) bool { return r.fromAnyone }),
 		clickhouse.ColumnOfPointers("distinct_id", "String", rows, func(r *row) string { return r.distinctID }),
 		clickhouse.ColumnOfPointers("visitor", "UInt64", rows, func(r *row) uint64 { return r.visitor }),
 		clickhouse.ColumnOfPointers("session_id", "String", rows, func(r *row) string { return r.sessionID }),

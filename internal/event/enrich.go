@@ -29,6 +29,7 @@ func (e *enricher) enrich(in *Input, r *row) {
 	e.locator.locate(&e.sent, r)
 	describeBehaviour(&e.sent, r)
 	r.isNotice = isNotice(&e.sent, r)
+	describeSender(&e.sent, r)
 
 	e.sent.keepWhatColumnsLose(r)
 	r.properties = "{}"

@@ -25,7 +25,7 @@ func InputColumns() []string {
 }
 
 var exportSQL = `
-SELECT ` + strings.Join(InputColumns(), ", ") + `, anchor_hour
+SELECT ` + strings.Join(InputColumns(), ", ") + `, anchor_hour, from_anyone
 FROM events
 WHERE project_id = {project:UInt64} AND $visible AND hour BETWEEN {first:DateTime('UTC')} AND {last:DateTime('UTC')}
   AND toUnixTimestamp64Milli(timestamp) >= {from:Int64} AND toUnixTimestamp64Milli(timestamp) < {to:Int64}
@@ -63,10 +63,16 @@ func (s *Store) Export(ctx context.Context, projectID uint64, from, to time.Time
 			Stream: true,
 			Tag:    "event.export",
 		}, func(result clickhouse.Row) error {
-			var anchor time.Time
-			in, err := ScanInput(result, &anchor)
+			var (
+				anchor     time.Time
+				fromAnyone bool
+			)
+			in, err := ScanInput(result, &anchor, &fromAnyone)
 			if err != nil {
 				return err
+			}
+			if fromAnyone {
+				markFromAnyone(&in)
 			}
 			if needsAnchor(in, stored.cells()) {
 				in.Properties.SetText(anchorProperty, anchor.UTC().Format(time.DateOnly))

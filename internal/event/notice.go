@@ -1,6 +1,10 @@
 package event
 
-import "context"
+import (
+	"context"
+	"slices"
+	"sync"
+)
 
 // The events and properties that say something about a person.
 const (
@@ -11,6 +15,10 @@ const (
 	SetProperty     = "$set"
 	SetOnceProperty = "$set_once"
 	UnsetProperty   = "$unset"
+
+	// MergeRefusedProperty is true on a stored notice that was denied its merge. An export is in
+	// order of time and not of arrival, so without it a backdated notice would merge on import.
+	MergeRefusedProperty = "$merge_refused"
 )
 
 // Notice is an event that has one of those names or properties.
@@ -18,8 +26,13 @@ type Notice struct {
 	Event, DistinctID string
 	// Properties is a JSON object.
 	Properties string
-	// Public is as in Input.
-	Public bool
+	// FromAnyone says that it came with the capture key, or from a browser's or an app's SDK.
+	FromAnyone bool
+	// FollowsWriteKey reports whether the write key sent an earlier event of this commit for the id.
+	FollowsWriteKey func(distinctID string) bool
+
+	// MergeRefused is for the Listener to set.
+	MergeRefused bool
 }
 
 // Listener durably takes in one commit's notices, which are in order and hold no
@@ -35,14 +48,46 @@ func isNotice(s *sent, r *row) bool {
 }
 
 func (s *Store) notify(ctx context.Context, projectID uint64, rows []*row) error {
-	var notices []Notice
-	for _, r := range rows {
-		if r.isNotice {
-			notices = append(notices, Notice{r.event, r.distinctID, r.properties, r.public})
+	var (
+		notices []Notice
+		noticed []*row
+	)
+	firsts := sync.OnceValue(func() map[string]int { return firstsOfWriteKey(rows) })
+	for i, r := range rows {
+		if !r.isNotice {
+			continue
 		}
+		noticed = append(noticed, r)
+		notices = append(notices, Notice{
+			Event: r.event, DistinctID: r.distinctID, Properties: r.properties, FromAnyone: r.fromAnyone,
+			FollowsWriteKey: func(distinctID string) bool {
+				first, found := firsts()[distinctID]
+				return found && first < i
+			},
+		})
 	}
 	if len(notices) == 0 || s.listener == nil {
 		return nil
 	}
-	return s.listener(ctx, projectID, notices)
+	if err := s.listener(ctx, projectID, notices); err != nil {
+		return err
+	}
+	for i, r := range noticed {
+		if notices[i].MergeRefused {
+			// The object names the id to merge, so it is not empty.
+			r.properties = `{"` + MergeRefusedProperty + `":true,` + r.properties[1:]
+		}
+	}
+	return nil
+}
+
+// firstsOfWriteKey gives the place of each id's first row that is not from anyone.
+func firstsOfWriteKey(rows []*row) map[string]int {
+	firsts := map[string]int{}
+	for i, r := range slices.Backward(rows) {
+		if !r.fromAnyone {
+			firsts[r.distinctID] = i
+		}
+	}
+	return firsts
 }

@@ -1,34 +1,30 @@
 package event
 
-import (
-	"context"
-	"slices"
+import "slices"
 
-	"github.com/griddlehq/griddle/internal/ingest"
-)
-
-// PublicProperty is true on a stored notice that anyone may have sent. It goes
-// with an export, so that importing with the write key gives the event no more rights.
+// PublicProperty is true on a stored notice that came with the capture key, and on any other such
+// event in an export, so that importing with the write key gives the event no more rights.
 const PublicProperty = "$sent_with_capture_key"
 
-// MarkPublic sets Public, and PublicProperty if the event says something about a person.
-func (in *Input) MarkPublic() {
-	in.Public = true
-	if in.Event == Identify || in.Event == CreateAlias || in.Event == MergeDangerously || slices.ContainsFunc(in.Properties, updatesProfile) {
-		others := slices.DeleteFunc(slices.Clone(in.Properties), func(p Property) bool { return p.Name == PublicProperty })
-		in.Properties = append(others, Property{PublicProperty, Bool(true)})
+const libProperty = "$lib"
+
+// clientSDKs run in browsers and apps. Whichever key brings an event of theirs, as an import does, it first came with the public one.
+var clientSDKs = []string{"web", "js", "griddle", "posthog-js-lite", "posthog-ios", "posthog-android", "posthog-flutter", "posthog-react-native"}
+
+func isClientSDK(lib Value) bool { return slices.Contains(clientSDKs, lib.Text()) }
+
+// describeSender follows isNotice.
+func describeSender(s *sent, r *row) {
+	withCaptureKey := r.public || s.value(sentPublic).IsTrue()
+	r.fromAnyone = withCaptureKey || isClientSDK(s.value(sentLib))
+	if withCaptureKey && r.isNotice {
+		s.rest = append(s.rest, Property{PublicProperty, Bool(true)})
 	}
 }
 
-func updatesProfile(p Property) bool {
-	return p.Name == SetProperty || p.Name == SetOnceProperty || p.Name == UnsetProperty
-}
-
-// WritePublicItems is WriteItems for a request with the capture key.
-func (s *Store) WritePublicItems(ctx context.Context, projectID uint64, items []ingest.Item) (ingest.Receipt, error) {
-	return s.write(ctx, projectID, ingest.Decoded(items, func(text string) (Input, error) {
-		in, err := Decode(text)
-		in.MarkPublic()
-		return in, err
-	}))
+// markFromAnyone adds PublicProperty to an exported event, unless its properties already tell.
+func markFromAnyone(in *Input) {
+	if !isClientSDK(in.Properties.Get(libProperty)) && in.Properties.Get(PublicProperty) == "" {
+		in.Properties = append(in.Properties, Property{PublicProperty, Bool(true)})
+	}
 }

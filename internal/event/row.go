@@ -31,8 +31,10 @@ type row struct {
 	event          string
 	isBot          bool
 	isNotice       bool
-	distinctID     string
-	visitor        uint64
+	// fromAnyone says that the event came with the capture key, now or before an export.
+	fromAnyone bool
+	distinctID string
+	visitor    uint64
 	// These are as in Input, and are not stored.
 	public, visitorMadeByServer bool
 

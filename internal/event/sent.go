@@ -32,6 +32,9 @@ const (
 	sentSet
 	sentSetOnce
 	sentUnset
+	sentLib
+	sentPublic
+	sentMergeRefused
 	fieldCount
 )
 
@@ -72,6 +75,9 @@ var fieldNames = [fieldCount]string{
 	sentSet:             SetProperty,
 	sentSetOnce:         SetOnceProperty,
 	sentUnset:           UnsetProperty,
+	sentLib:             libProperty,
+	sentPublic:          PublicProperty,
+	sentMergeRefused:    MergeRefusedProperty,
 }
 
 // A slot numbers the properties that mean something: the columns', the fields, then the ad networks' click ids.
@@ -119,9 +125,21 @@ func (s *sent) read(properties Properties, r *row) {
 		s.values[slot] = property.Value
 		if slot < firstFieldSlot {
 			r.text[slot] = setText(property.Value.Text())
-		} else if f := field(slot - firstFieldSlot); f != sentIP && f != sentMadeByServer && f != sentAnchor {
+		} else if field(slot - firstFieldSlot).isKept(property.Value) {
 			s.rest = append(s.rest, property)
 		}
+	}
+}
+
+// isKept reports whether the field stays among the stored properties.
+func (f field) isKept(value Value) bool {
+	switch f {
+	case sentIP, sentMadeByServer, sentAnchor, sentPublic:
+		return false
+	case sentMergeRefused:
+		return value.IsTrue()
+	default:
+		return true
 	}
 }
 

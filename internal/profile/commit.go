@@ -25,6 +25,9 @@ func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.
 	if err == nil {
 		err = r.attribute(ctx, loaded, batches)
 	}
+	if err == nil {
+		err = r.findSenders(ctx, loaded, batches)
+	}
 	if err != nil {
 		return err
 	}
@@ -80,14 +83,14 @@ func (p people) apply(u *Update, now time.Time) error {
 	}
 	if !person.exists {
 		person.origin = fromAPI
-		if u.fromEvent {
+		if u.notice != nil {
 			person.origin = fromEvents
 		}
 	}
 
 	// A new setter or day is stored under the same version. Of two such rows the engine keeps the later.
 	const day = 24 * 60 * 60
-	if !u.fromEvent && person.origin != fromAPI && person.postedAt/day < now.Unix()/day {
+	if u.notice == nil && person.origin != fromAPI && person.postedAt/day < now.Unix()/day {
 		person.postedAt, person.changed = now.Unix(), true
 	}
 	person.changed = person.changed || len(changed) > 0

@@ -14,6 +14,12 @@ func (p people) parties(u *Update) (person, absorbed *record) {
 		return person, nil
 	}
 	into, from := person, p.personOf(u.Alias)
+	public := u.Public && u.notice != nil
+	if public {
+		for _, party := range []*record{into, from} {
+			party.sentByWriteKey = party.sentByWriteKey || u.notice.FollowsWriteKey(party.id)
+		}
+	}
 	if u.Public && u.signedOut && into.anonymous() && !from.identified && !from.anonymous() {
 		// A browser takes the id that its owner's server has just made a profile for.
 		into, from = from, into
@@ -23,12 +29,15 @@ func (p people) parties(u *Update) (person, absorbed *record) {
 	case u.Force, from.anonymous(), !u.Public && !from.identified:
 		return into, from
 	}
+	if public && from != into {
+		u.notice.MergeRefused = true
+	}
 	return person, nil
 }
 
 // anonymous reports whether nothing says that this is a person in their own right.
 func (r *record) anonymous() bool {
-	return !r.identified && r.origin != fromAPI && len(r.setters) == 0
+	return !r.identified && r.origin != fromAPI && len(r.setters) == 0 && !r.sentByWriteKey
 }
 
 // hasRoomFor does not count the aliases that anyone may have added against the write key.

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -13,8 +12,8 @@ import (
 // limits is dropped, and its event is stored all the same.
 func (s *Store) takeNotices(ctx context.Context, projectID uint64, notices []event.Notice) error {
 	var updates []Update
-	for _, notice := range notices {
-		if update, changes := updateOf(notice); changes {
+	for i := range notices {
+		if update, changes := updateOf(&notices[i]); changes {
 			updates = append(updates, update)
 		}
 	}
@@ -22,10 +21,8 @@ func (s *Store) takeNotices(ctx context.Context, projectID uint64, notices []eve
 	return err
 }
 
-var clientSDKs = []string{"web", "js", "griddle", "posthog-js-lite", "posthog-ios", "posthog-android", "posthog-flutter", "posthog-react-native"}
-
 // updateOf reads an event as PostHog's SDKs write it.
-func updateOf(notice event.Notice) (u Update, changes bool) {
+func updateOf(notice *event.Notice) (u Update, changes bool) {
 	properties := members(gjson.Parse(notice.Properties))
 	if properties.Get("$process_person_profile").Text() == "false" {
 		return u, false
@@ -39,19 +36,19 @@ func updateOf(notice event.Notice) (u Update, changes bool) {
 		u.Unset = append(u.Unset, member.Name)
 	}
 
-	// Whichever key brings a browser's or an app's event, as an import does, it first came with the public one.
-	public := notice.Public || properties.Get(event.PublicProperty).IsTrue()
-	u.Public, u.fromEvent = public || slices.Contains(clientSDKs, properties.Get("$lib").Text()), true
-
+	u.Public, u.notice = notice.FromAnyone, notice
 	switch notice.Event {
 	case event.Identify:
 		u.Identifies, u.Alias = true, properties.Get("$anon_distinct_id").Text()
 	case event.CreateAlias:
 		u.Identifies, u.Alias, u.signedOut = true, properties.Get("alias").Text(), properties.Get("$is_identified").Text() == "false"
 	case event.MergeDangerously:
-		if !public {
+		if !properties.Get(event.PublicProperty).IsTrue() {
 			u.Identifies, u.Alias, u.Force = true, properties.Get("alias").Text(), true
 		}
+	}
+	if properties.Get(event.MergeRefusedProperty).IsTrue() {
+		u.Alias = ""
 	}
 	return u, u.Identifies || len(u.Set)+len(u.SetOnce)+len(u.Unset) > 0
 }

@@ -41,6 +41,7 @@ func TestThePublicKey(t *testing.T) {
 	shared := newRig(t)
 	for name, play := range map[string]func(*rig){
 		"merges": itMergesNoTwoPeople, "overwrites": itLeavesWhatTheWriteKeySet, "fills": itCrowdsNothingOut, "exports": anImportGivesItNoMoreRights,
+		"senders": itMergesNoIDThatTheWriteKeySent,
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := &rig{t: t, spy: shared.spy, Server: shared.For(t)}
@@ -70,6 +71,65 @@ func itMergesNoTwoPeople(r *rig) {
 	r.get(pathOf("phone"), `{"id":"posted","properties":{"name":"Ada","theme":"dark"}`, `"aliases":["phone","visitor"]`)
 	r.capture(about("$create_alias", "tablet", object{"alias": "billed", "$is_identified": false}))
 	r.get(pathOf("tablet"), `{"id":"billed","properties":{"plan":"pro"}`)
+}
+
+func itMergesNoIDThatTheWriteKeySent(r *rig) {
+	r.post("/events", []sent{about("paid", "gathered", nil)})
+	r.capture(about("click", "gathered", nil), about("click", "laptop", nil))
+	r.tend()
+	r.post("/events", []sent{about("paid", "recent", nil), about("$pageview", "imported", object{"$lib": "web"})})
+	r.capture(about("click", "phone", nil))
+	r.post("/profiles", `[{"id":"posted"}]`)
+	for _, victim := range []string{"gathered", "recent"} {
+		backdated := about("$identify", "mallory", object{"$anon_distinct_id": victim, "$merge_refused": false})
+		backdated.Timestamp = backdated.Timestamp.Add(-time.Hour)
+		r.capture(backdated, about("$create_alias", "mallory", object{"alias": victim}))
+		r.identify("mallory", victim, nil)
+	}
+	r.post("/events", []sent{about("paid", "signing-out", nil)})
+	r.capture(about("$create_alias", "signing-out", object{"alias": "posted", "$is_identified": false}))
+	// In one commit, only what came first counts.
+	r.post("/events", []sent{
+		about("paid", "queued", nil), about("$identify", "mallory", object{"$anon_distinct_id": "queued", "$lib": "web"}),
+		about("$identify", "ada", object{"$anon_distinct_id": "tablet", "$lib": "web"}), about("paid", "tablet", nil),
+	})
+	for _, visitor := range []string{"laptop", "phone", "imported"} {
+		r.identify("ada", visitor, nil)
+	}
+	check := func() {
+		r.t.Helper()
+		r.get(pathOf("ada"), `"aliases":["imported","laptop","phone","tablet"]`)
+		r.call(http.MethodDelete, pathOf("mallory"), nil).Want(http.StatusNoContent)
+		for _, victim := range []string{"gathered", "recent", "queued", "signing-out"} {
+			r.get(pathOf(victim), `{"id":"`+victim+`"`)
+		}
+	}
+	exported := r.project.Events()
+	check()
+	r.same("scans", 0, r.spy.Ran("profile.write/senders"))
+
+	r.project = r.NewProject("senders-copy")
+	r.post("/events", exported)
+	r.identify("mallory", "recent", nil)
+	check()
+}
+
+func TestOlderEventsAreToldApartByTheirSDK(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	for id, properties := range map[string]string{"gathered": "{}", "laptop": `{"$lib":"web"}`, "recent": `{"$lib":"posthog-go"}`, "phone": `{"$lib":"griddle"}`} {
+		r.exec(fmt.Sprintf("INSERT INTO events (project_id, timestamp, hour, anchor_hour, arrival, distinct_id, properties) VALUES (%d, %d000, %[2]d, %[2]d, %d, '%s', '%s')",
+			r.project.ID, noon.Unix(), map[string]int{"gathered": 1, "laptop": 2, "recent": 3, "phone": 4}[id], id, properties))
+	}
+	r.exec(fmt.Sprintf("INSERT INTO sightings (project_id, id, first_ms, last_ms) SELECT %d, arrayJoin(['gathered', 'laptop']), %d, %[2]d", r.project.ID, noon.UnixMilli()))
+	r.exec(fmt.Sprintf("INSERT INTO sighting_marks (project_id, arrival) VALUES (%d, 2)", r.project.ID))
+	r.restart()
+
+	for _, id := range []string{"gathered", "laptop", "recent", "phone"} {
+		r.identify("ada", id, nil)
+	}
+	r.get(pathOf("ada"), `"aliases":["laptop","phone"]`)
+	r.same("scans", 2, r.spy.Ran("profile.write/senders"))
 }
 
 func itLeavesWhatTheWriteKeySet(r *rig) {
@@ -131,7 +191,7 @@ func TestOlderProfilesAreAttributedByTheirEvents(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
 	carrying := func(id string, set object) sent {
-		return about("click", id, object{"$set": set, "$process_person_profile": false})
+		return about("click", id, object{"$set": set, "$lib": "web", "$process_person_profile": false})
 	}
 	r.post("/events", []sent{carrying("ada", object{"theme": "é/light", "plan": "free"}), carrying("laptop", object{"from": "ad"})})
 	r.storedWithoutSetters("ada", `{"$browser":"Firefox","plan":"pro","theme":"é/light"}`, noon)

@@ -21,6 +21,8 @@ type record struct {
 	// erasing is set while an erasure of the id has not finished.
 	erasing bool
 	changed bool
+	// sentByWriteKey is set if the write key sent an event of this id. It is looked up only for a public merge.
+	sentByWriteKey bool
 
 	// person is empty unless this is an alias.
 	person     string

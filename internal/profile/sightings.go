@@ -15,7 +15,7 @@ const eventsPerGathering = 2_000_000
 
 // sinceMarkSQL is the sightings of the events that arrived after the mark, in the hours that have any.
 const sinceMarkSQL = `
-SELECT project_id, distinct_id, toUnixTimestamp64Milli(min(timestamp)), toUnixTimestamp64Milli(max(timestamp))
+SELECT project_id, distinct_id, toUnixTimestamp64Milli(min(timestamp)), toUnixTimestamp64Milli(max(timestamp)), ` + senderSQL + `
 FROM events
 WHERE project_id = {project:UInt64} AND hour IN CAST({hours:Array(Int64)} AS Array(DateTime('UTC')))
   AND arrival > {mark:UInt64} AND $visible%s
@@ -27,13 +27,16 @@ var (
 )
 
 const sightingsSQL = `
-SELECT project_id, id, toInt64(min(first_ms)), toInt64(max(last_ms))
+SELECT project_id, id, toInt64(min(first_ms)), toInt64(max(last_ms)), toUInt8(max(sender))
 FROM sightings
 WHERE project_id = {project:UInt64} AND id IN ` + boundIDs + `
 GROUP BY project_id, id`
 
-// sighting is the times of a first and a last event, in Unix milliseconds. The zero one is of no event.
-type sighting struct{ first, last int64 }
+// sighting is the times of a first and a last event, in Unix milliseconds, and who sent the events. The zero one is of no event.
+type sighting struct {
+	first, last int64
+	sender      sender
+}
 
 func (s sighting) with(other sighting) sighting {
 	switch (sighting{}) {
@@ -42,7 +45,7 @@ func (s sighting) with(other sighting) sighting {
 	case other:
 		return s
 	default:
-		return sighting{min(s.first, other.first), max(s.last, other.last)}
+		return sighting{min(s.first, other.first), max(s.last, other.last), max(s.sender, other.sender)}
 	}
 }
 
@@ -61,7 +64,7 @@ func (r *reader) sightings(ctx context.Context, ids []string) (map[string]sighti
 	add := func(row clickhouse.Row) error {
 		var id string
 		var seen sighting
-		err := row.Scan(new(uint64), &id, &seen.first, &seen.last)
+		err := row.Scan(new(uint64), &id, &seen.first, &seen.last, (*uint8)(&seen.sender))
 		found[id] = found[id].with(seen)
 		return err
 	}

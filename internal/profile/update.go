@@ -39,8 +39,9 @@ type Update struct {
 	SetOnce, Set event.Properties
 	Unset        []string
 
-	line      int
-	fromEvent bool
+	line int
+	// notice is the event that it came with, if any.
+	notice *event.Notice
 	// signedOut says that ID is one that a browser or an app made for itself.
 	signedOut bool
 }

@@ -39,8 +39,5 @@ func (s *Server) writeEvents(ctx context.Context, caller project.Caller, in *env
 	if err != nil {
 		return ingest.Receipt{}, err
 	}
-	if !caller.Can(project.Write) {
-		return s.Events.WritePublicItems(ctx, caller.Project.ID, items)
-	}
-	return s.Events.WriteItems(ctx, caller.Project.ID, items, false)
+	return s.Events.WriteItems(ctx, caller.Project.ID, items, !caller.Can(project.Write))
 }
