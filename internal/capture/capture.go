@@ -37,9 +37,6 @@ func (in *Intake) Authorize(r *http.Request, token string) (project.Caller, erro
 	if !caller.Can(project.Capture) {
 		return project.Caller{}, Refuse(http.StatusUnauthorized, "a key of kind %s is no token; use the project's capture key", caller.Kind)
 	}
-	if recipient, routed := r.Context().Value(recipientKey{}).(*uint64); routed {
-		*recipient = caller.Project.ID
-	}
 	return caller, nil
 }
 

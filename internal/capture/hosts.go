@@ -35,7 +35,7 @@ func (r refusedHostname) Unwrap() error { return r.error }
 
 // NoteRefusal shows the project's owner the hostname, if err is from CheckPage.
 func (in *Intake) NoteRefusal(projectID uint64, err error) {
-	if refused, ok := errors.AsType[refusedHostname](err); ok && projectID != 0 {
+	if refused, ok := errors.AsType[refusedHostname](err); ok {
 		in.Admission.NoteRefusedHostname(projectID, refused.hostname)
 	}
 }

@@ -2,7 +2,6 @@ package capture
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -49,15 +48,10 @@ type Mux interface {
 // Handler answers a request, unless it returns an error.
 type Handler func(http.ResponseWriter, *http.Request) error
 
-// recipientKey finds where Authorize leaves the id of a request's project.
-type recipientKey struct{}
-
 // Route serves a path to pages of any origin.
 func (in *Intake) Route(mux Mux, method, path string, handle Handler) {
 	mux.Mount(method+" "+path, anyOrigin.Handler(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var recipient uint64
-		if err := handle(w, r.WithContext(context.WithValue(r.Context(), recipientKey{}, &recipient))); err != nil {
-			in.NoteRefusal(recipient, err)
+		if err := handle(w, r); err != nil {
 			in.fail(w, r, err)
 		}
 	})))

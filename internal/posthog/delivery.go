@@ -121,6 +121,7 @@ func (s service) reader(r *http.Request, d delivery, caller project.Caller) func
 		}
 		if checksPage {
 			err = capture.CheckPage(caller.Project.Settings, origin, in.Properties.Get("$current_url").Text())
+			s.NoteRefusal(caller.Project.ID, err)
 		}
 		return in, err
 	}

@@ -48,6 +48,17 @@ func TestRoutes(t *testing.T) {
 	t.Parallel()
 	server := apptest.New(t)
 
+	t.Run("refused-hostnames", func(t *testing.T) {
+		s := newSender(t, server, "shop.example")
+		batch := func(refused string) string {
+			return `{"api_key":"KEY","batch":[` + one("kept", `"$current_url":"https://shop.example/"`) + "," + one("refused", `"$current_url":"https://`+refused+`/"`) + "]}"
+		}
+		s.post("/e/", batch("partly.example"), "Origin", "https://shop.example").Want(http.StatusOK)
+		s.post(v1Path, batch("v1.example"), "Origin", "https://shop.example", "Authorization", "Bearer "+s.Keys.Capture).Want(http.StatusOK)
+		s.wantNames(t, "kept", "kept")
+		s.Call(http.MethodGet, "/refused_hostnames", nil).Want(http.StatusOK, `"hostname":"partly.example","count":1`, `"hostname":"v1.example","count":1`)
+	})
+
 	t.Run("paths", func(t *testing.T) {
 		s := newSender(t, server)
 		var paths []string
