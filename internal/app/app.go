@@ -101,13 +101,13 @@ func New(ctx context.Context, db clickhouse.DB, config Config) (*App, error) {
 	if err := rebuilds.Resume(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("resume rebuilds: %w", err), a.Close())
 	}
-	if err := event.BackfillSources(ctx, gate, config.Log); err != nil {
-		return nil, errors.Join(fmt.Errorf("work out the sources of stored events: %w", err), a.Close())
-	}
 	db = admission.Limited{DB: gate}
 	projects, err := project.Open(ctx, db)
 	if err != nil {
 		return nil, errors.Join(err, a.Close())
+	}
+	if err := event.BackfillSources(ctx, gate, projects.ListsHost, config.Log); err != nil {
+		return nil, errors.Join(fmt.Errorf("work out the sources of stored events: %w", err), a.Close())
 	}
 	if err := a.wire(db, projects, config); err != nil {
 		return nil, errors.Join(err, a.Close())

@@ -28,7 +28,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		return err
 	}
 	a.onClose(locator.Close)
-	events := event.NewStore(db, event.Options{Locator: locator})
+	events := event.NewStore(db, event.Options{Locator: locator, OwnHosts: projects.ListsHost})
 	a.onClose(events.Close)
 
 	reads, columns := a.newLadder(db, config), materialized.NewManager(db)

@@ -29,7 +29,7 @@ WHERE database = currentDatabase() AND table = 'events' AND name = 'source' AND 
 	// Of a referrer and a query, only what the rules read is kept, so that few are different.
 	// A referrer on the same host was stored only as the previous page.
 	landingSQL = `
-host, if(referring_domain = '' AND previous_page != '', host, referring_domain),
+project_id, host, if(referring_domain = '' AND previous_page != '', host, referring_domain),
 extract(referring_url, {referrer:String}), utm_source, utm_medium, utm_campaign, channel,
 extractURLParameter(cutFragment(url), 'ref'),
 arrayStringConcat(arrayConcat(extractAll(queryString(url), {parameters:String}), extractAll(queryString(url), {seconds:String})), '&')`
@@ -61,7 +61,7 @@ WHERE hour BETWEEN toDateTime({first:Int64}, 'UTC') AND toDateTime({last:Int64},
 
 // BackfillSources gives a source to the rows that were stored without one, and the channel
 // and referrer that go with it. It changes no fingerprint, so it must end before any read.
-func BackfillSources(ctx context.Context, db clickhouse.DB, log *slog.Logger) error {
+func BackfillSources(ctx context.Context, db clickhouse.DB, ownHosts OwnHosts, log *slog.Logger) error {
 	return db.Locked(ctx, "migrations", func(ctx context.Context) error {
 		needed, err := clickhouse.Values[string](ctx, db, clickhouse.Statement{SQL: needsBackfillSQL, Tag: backfillTag})
 		if err != nil || len(needed) == 0 {
@@ -70,7 +70,7 @@ func BackfillSources(ctx context.Context, db clickhouse.DB, log *slog.Logger) er
 		old, err := clickhouse.Values[uint64](ctx, db, clickhouse.Statement{SQL: hasOldRowsSQL, Tag: backfillTag})
 		if err == nil && len(old) > 0 {
 			log.InfoContext(ctx, "working out the sources of stored events, once")
-			err = backfill(ctx, db)
+			err = backfill(ctx, db, ownHosts)
 		}
 		if err != nil {
 			return err
@@ -88,10 +88,10 @@ type landing struct {
 	isReferred           bool
 }
 
-func backfill(ctx context.Context, db clickhouse.DB) error {
+func backfill(ctx context.Context, db clickhouse.DB, ownHosts OwnHosts) error {
 	var landings []landing
 	_, err := db.Query(ctx, clickhouse.Statement{SQL: landingsSQL, Params: landingPatterns(), Stream: true, Tag: backfillTag}, func(result clickhouse.Row) error {
-		found, err := scanLanding(result)
+		found, err := scanLanding(result, ownHosts)
 		landings = append(landings, found)
 		return err
 	})
@@ -123,12 +123,13 @@ func landingPatterns() clickhouse.Params {
 	}
 }
 
-func scanLanding(result clickhouse.Row) (l landing, err error) {
+func scanLanding(result clickhouse.Row, ownHosts OwnHosts) (l landing, err error) {
 	var (
 		r                                        row
+		own                                      = ownSite{lists: ownHosts}
 		domain, referrer, channel, named, marked string
 	)
-	err = result.Scan(&l.key, &l.firstHour, &l.lastHour, &r.text[colHost], &domain, &referrer,
+	err = result.Scan(&l.key, &l.firstHour, &l.lastHour, &own.projectID, &r.text[colHost], &domain, &referrer,
 		&r.text[colUTMSource], &r.text[colUTMMedium], &r.text[colUTMCampaign], &channel, &named, &marked)
 	if err != nil {
 		return l, err
@@ -136,7 +137,7 @@ func scanLanding(result clickhouse.Row) (l landing, err error) {
 	var s sent
 	s.read(Properties{{fieldNames[sentReferrer], Text(referrer)}, {fieldNames[sentReferringDomain], Text(domain)}}, &r)
 	tag := r.text[colUTMSource]
-	a := describeSource(&s, strings.ReplaceAll(marked+"&", "&", "=set&")+ref+"="+named, &r)
+	a := describeSource(&s, own, strings.ReplaceAll(marked+"&", "&", "=set&")+ref+"="+named, &r)
 	l.source, l.channel, l.tag, l.isReferred = r.text[colSource], r.text[colChannel], r.text[colUTMSource], r.text[colReferringDomain] != ""
 
 	// The stored channel may rest on a click id among the properties, which are too large to read.

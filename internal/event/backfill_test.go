@@ -39,6 +39,9 @@ func TestBackfillGivesOldRowsWhatNewOnesGet(t *testing.T) {
 	want = append(want, "google.com|Paid Search|www.google.com", "google.com|Paid Search|", "|Organic Social|", "|Organic Social|t.co")
 	store(Pageview, `{"$current_url":"https://shop.example/?ref=menu"}`, "Direct")
 	rows[len(rows)-1].text[colPreviousPage], want = "/from", append(want, "|Direct|")
+	ownHosts := func(projectID uint64, hostname string) bool { return projectID == 1 && hostname == "help.example" }
+	store(Pageview, `{"$current_url":"https://shop.example/","$referrer":"https://help.example/"}`, "Referral")
+	want = append(want, "|Direct|")
 	for i := range landingsPerMutation {
 		store(Pageview, fmt.Sprintf(`{"$current_url":"/?ref=friend%d"}`, i), "Direct")
 		want = append(want, fmt.Sprintf("friend%d|Referral|", i))
@@ -50,7 +53,7 @@ func TestBackfillGivesOldRowsWhatNewOnesGet(t *testing.T) {
 	}
 
 	for _, reads := range []int{3, 1} {
-		if err := BackfillSources(t.Context(), db, slog.New(slog.DiscardHandler)); err != nil {
+		if err := BackfillSources(t.Context(), db, ownHosts, slog.New(slog.DiscardHandler)); err != nil {
 			t.Fatal(err)
 		}
 		if got := len(db.take(backfillTag)); got != reads {

@@ -15,6 +15,7 @@ type enricher struct {
 	agents  *agents
 	zones   *zones
 	locator *Locator
+	own     ownSite
 
 	sent   sent
 	buffer []byte
@@ -24,10 +25,10 @@ type enricher struct {
 func (e *enricher) enrich(in *Input, r *row) {
 	e.sent.read(in.Properties, r)
 	e.identify(in, r)
-	describePage(&e.sent, r)
+	describePage(&e.sent, e.own, r)
 	e.describeDevice(r)
 	e.locator.locate(&e.sent, r)
-	describeBehaviour(&e.sent, r)
+	describeBehaviour(&e.sent, e.own, r)
 	r.isNotice = isNotice(&e.sent, r)
 	describeSender(&e.sent, r)
 
@@ -60,7 +61,7 @@ func (e *enricher) identify(in *Input, r *row) {
 }
 
 // describeBehaviour reads what only some kinds of event report.
-func describeBehaviour(s *sent, r *row) {
+func describeBehaviour(s *sent, own ownSite, r *row) {
 	switch r.event {
 	case Pageview, Screen, Pageleave:
 		const longestStay, wholePage = 86_400_000, 10_000
@@ -72,7 +73,7 @@ func describeBehaviour(s *sent, r *row) {
 		}
 	case Autocapture:
 		target := s.text(sentExternalURL)
-		if cmp.Or(s.text(sentEventType), "click") == "click" && leavesSite(target, r.text[colHost]) {
+		if cmp.Or(s.text(sentEventType), "click") == "click" && leavesSite(own, target, r.text[colHost]) {
 			r.text[colExternalURL] = target
 		}
 	case WebVitals:

@@ -58,6 +58,20 @@ func sameSite(a, b string) bool {
 	return a != "" && b != "" && (a == b || registrable(a) == registrable(b))
 }
 
+// OwnHosts reports whether a project lists a hostname as one of its own.
+type OwnHosts func(projectID uint64, hostname string) bool
+
+// ownSite knows the hosts of one project. The zero one lists none.
+type ownSite struct {
+	projectID uint64
+	lists     OwnHosts
+}
+
+// has reports whether a host belongs with that of the page.
+func (o ownSite) has(host, pageHost string) bool {
+	return sameSite(host, pageHost) || host != "" && o.lists != nil && o.lists(o.projectID, hostname(host))
+}
+
 func sameHost(a, b string) bool {
 	return a != "" && strings.EqualFold(strings.TrimPrefix(a, "www."), strings.TrimPrefix(b, "www."))
 }

@@ -40,7 +40,7 @@ func parseLink(text string) link {
 func (l link) isApp() bool { return strings.HasPrefix(l.bare, "android-app://") }
 
 // describePage derives from the URL whatever was not sent beside it.
-func describePage(s *sent, r *row) {
+func describePage(s *sent, own ownSite, r *row) {
 	current := parseLink(r.text[colURL])
 	r.text[colHost] = cmp.Or(r.text[colHost], current.host)
 	r.text[colPage] = pageOf(cmp.Or(r.text[colPage], current.path))
@@ -50,7 +50,7 @@ func describePage(s *sent, r *row) {
 			r.text[c] = queryValue(parameter(current.query, columns[c].property))
 		}
 	}
-	describeSource(s, current.query, r)
+	describeSource(s, own, current.query, r)
 }
 
 // parameter is the first value, still escaped, that a query gives a name.
@@ -92,7 +92,7 @@ func previousPage(s *sent, host string) string {
 	return address
 }
 
-func leavesSite(target, host string) bool {
+func leavesSite(own ownSite, target, host string) bool {
 	targetHost := parseLink(target).host
-	return targetHost != "" && !sameSite(targetHost, host)
+	return targetHost != "" && !own.has(targetHost, host)
 }

@@ -39,12 +39,12 @@ const (
 
 // describeSource says where the visitor came from, given the query of the page's address. The site's
 // own hosts are no source, or it would be its own best referrer, and neither is a detour.
-func describeSource(s *sent, query string, r *row) acquisition {
+func describeSource(s *sent, own ownSite, query string, r *row) acquisition {
 	referrer, host := parseLink(referrerText(s.text(sentReferrer))), r.text[colHost]
 	domain := cmp.Or(strings.ToLower(referrerText(s.text(sentReferringDomain))), referrer.host)
 
 	var a acquisition
-	isOwn := sameSite(domain, host) || referrer.isApp() && sameSite(backwards(domain), host)
+	isOwn := own.has(domain, host) || referrer.isApp() && sameSite(backwards(domain), host)
 	isReturn := isOwn || domain != "" && isDetour(domain, referrer.path) || endsDetour(query)
 	if !isReturn {
 		r.text[colReferringDomain], r.text[colReferringURL] = domain, referrer.bare
@@ -55,7 +55,7 @@ func describeSource(s *sent, query string, r *row) acquisition {
 			a.namedByRef = named == r.text[colUTMSource]
 		}
 	}
-	if tag := strings.ToLower(r.text[colUTMSource]); !strings.Contains(tag, ".") || !sameSite(cmp.Or(parseLink(tag).host, tag), host) {
+	if tag := strings.ToLower(r.text[colUTMSource]); !strings.Contains(tag, ".") || !own.has(cmp.Or(parseLink(tag).host, tag), host) {
 		a.tagged = siteOfTag(tag)
 	}
 	a.medium, a.campaign = strings.ToLower(r.text[colUTMMedium]), strings.ToLower(r.text[colUTMCampaign])

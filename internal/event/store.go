@@ -14,6 +14,8 @@ import (
 type Options struct {
 	// Locator turns $ip into a location. The caller closes it, after the Store.
 	Locator *Locator
+	// OwnHosts are no source, and a click to one is not external.
+	OwnHosts OwnHosts
 	// Limits default to ingest.DefaultLimits.
 	Limits ingest.Limits
 	// Now defaults to time.Now.
@@ -79,7 +81,7 @@ func (s *Store) write(ctx context.Context, projectID uint64, events ingest.Intak
 		bytes    int
 		storage  = borrowRows(events.Count)
 		rows     = make([]*row, 0, events.Count)
-		enricher = enricher{now: s.options.Now(), agents: s.agents, zones: s.zones, locator: s.options.Locator}
+		enricher = enricher{now: s.options.Now(), agents: s.agents, zones: s.zones, locator: s.options.Locator, own: ownSite{projectID, s.options.OwnHosts}}
 	)
 	receipt := events.Admit(func(in Input, _ int) error {
 		if err := in.validate(enricher.now); err != nil {

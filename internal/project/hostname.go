@@ -48,3 +48,9 @@ func spansOwners(allowed string) bool {
 	suffix, _ := publicsuffix.PublicSuffix("any." + parent)
 	return wildcard && len(suffix) >= len(parent)
 }
+
+// ListsHost reports whether the project's allowed_hostnames name a hostname. An empty list names none.
+func (s *Store) ListsHost(id uint64, hostname string) bool {
+	p, _ := s.ByID(id)
+	return len(p.Settings.AllowedHostnames) > 0 && p.Settings.AllowsHost(hostname)
+}

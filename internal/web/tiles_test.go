@@ -19,6 +19,7 @@ func TestTiles(t *testing.T) {
 	run("compare", testCompare)
 	run("order", testOrderAndTotals)
 	run("fields", testEveryField)
+	run("own-hosts", testAllowedHostnamesAreNoSource)
 	run("path-rules", testPathRules)
 	run("goals", testGoals)
 	run("goal-properties", testPropertiesOfAGoal)
