@@ -19,7 +19,9 @@ type BreakdownRequest struct {
 
 // Row is one value of a breakdown.
 type Row struct {
-	Value string `json:"value"`
+	Value   string  `json:"value"`
+	Country *string `json:"country,omitempty" doc:"For a region or a city: the country that it is in."`
+	Region  *string `json:"region,omitempty" doc:"For a city: the region that it is in."`
 	Numbers
 }
 
@@ -55,9 +57,22 @@ func (s *Site) Breakdown(ctx context.Context, request BreakdownRequest) (Breakdo
 		l.present = hidden + "present"
 		l.metrics = append(l.metrics, query.Metric{Name: l.present, Grain: visit.Events, Measure: query.Count{}, Filter: viewsOr(t.goal.conversions)})
 	}
-	return rank(ctx, t, l, request.Ranking,
-		func(value string, result query.Result) Row { return Row{value, numbersOf(l.metrics, result)} },
-		func(sum func(string) int64) ViewCount { return ViewCount{sum("views")} })
+	l.within = placesAround[request.By]
+	return rankGroups(ctx, t, l, request.Ranking, l.row, func(sum func(string) int64) ViewCount { return ViewCount{sum("views")} })
+}
+
+// placesAround tell London, Ontario from London, England. They are in the order that row reads them in.
+var placesAround = map[string][]query.Field{
+	"region": {visit.Named("country")},
+	"city":   {visit.Named("country"), visit.Named("region")},
+}
+
+func (l list) row(group query.Group) Row {
+	row := Row{Value: group.Key[0].String(), Numbers: numbersOf(l.metrics, group.Result)}
+	for i, place := range []**string{&row.Country, &row.Region}[:len(l.within)] {
+		*place = new(group.Key[1+i].String())
+	}
+	return row
 }
 
 func (t *tile) breakdownMetrics(by query.Field, extra []string) ([]query.Metric, error) {

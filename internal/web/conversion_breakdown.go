@@ -21,9 +21,7 @@ func (t *tile) conversionBreakdown(ctx context.Context, by query.Field, ranking 
 			ranking.OrderBy[i].Field = "converting_visitors"
 		}
 	}
-	ranked, err := rank(ctx, t, l, ranking,
-		func(value string, result query.Result) Row { return Row{value, numbersOf(l.metrics, result)} },
-		func(func(string) int64) ViewCount { return ViewCount{} })
+	ranked, err := rankGroups(ctx, t, l, ranking, l.row, func(func(string) int64) ViewCount { return ViewCount{} })
 	if err != nil {
 		return Breakdown{}, err
 	}

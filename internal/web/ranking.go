@@ -37,7 +37,9 @@ type Ranked[Row, Sums any] struct {
 
 // list is how a tile groups and ranks.
 type list struct {
-	by      query.Field
+	by query.Field
+	// within are the fields that tell apart two things with one value.
+	within  []query.Field
 	metrics []query.Metric
 	// order names the metrics that rank the rows, descending, unless the request says otherwise.
 	order []string
@@ -54,6 +56,9 @@ func (l list) grouping(ranking Ranking) (query.Grouping, error) {
 		AtLeast: []query.Floor{{Metric: l.present, Value: 1}},
 		Totals:  l.totals,
 		Node:    query.Node{Metrics: l.metrics},
+	}
+	for _, field := range l.within {
+		grouping.Keys = append(grouping.Keys, query.ByField{Field: field})
 	}
 	if ranking.Limit != nil {
 		if grouping.Limit = *ranking.Limit; grouping.Limit < 1 || grouping.Limit > maxLimit {
@@ -108,6 +113,13 @@ const hidden = "_"
 // metrics, and sums makes the total or the others from the list's totals.
 func rank[Row, Sums any](
 	ctx context.Context, t *tile, l list, ranking Ranking, row func(string, query.Result) Row, sums func(func(metric string) int64) Sums,
+) (Ranked[Row, Sums], error) {
+	return rankGroups(ctx, t, l, ranking, func(group query.Group) Row { return row(group.Key[0].String(), group.Result) }, sums)
+}
+
+// rankGroups is rank for rows that need all their keys: the value, and then the list's within.
+func rankGroups[Row, Sums any](
+	ctx context.Context, t *tile, l list, ranking Ranking, row func(query.Group) Row, sums func(func(metric string) int64) Sums,
 ) (ranked Ranked[Row, Sums], err error) {
 	grouping, err := l.grouping(ranking)
 	if err != nil {
@@ -126,9 +138,12 @@ func rank[Row, Sums any](
 		if listed == nil {
 			listed = groups
 		}
-		found, rows := groups.ByKey(), make([]Row, len(listed.Rows))
+		found, rows := make(map[rowKey]query.Result, len(groups.Rows)), make([]Row, len(listed.Rows))
+		for _, group := range groups.Rows {
+			found[keyOf(group)] = group.Result
+		}
 		for i, group := range listed.Rows {
-			rows[i] = row(group.Key[0].String(), found[group.Key[0]])
+			rows[i] = row(query.Group{Key: group.Key, Result: found[keyOf(group)]})
 		}
 		return rows, nil
 	})
@@ -140,11 +155,23 @@ func rank[Row, Sums any](
 	return ranked, nil
 }
 
+// rowKey has room for the most keys that a row has: a city, its country and its region.
+type rowKey [3]query.Value
+
+func keyOf(group query.Group) (key rowKey) {
+	copy(key[:], group.Key)
+	return key
+}
+
 // onlyThose asks for the listed groups again, whatever their rank or size.
 func onlyThose(grouping query.Grouping, listed *query.Groups) query.Grouping {
 	grouping.Order, grouping.AtLeast, grouping.Totals, grouping.Only = nil, nil, nil, make([]query.Value, len(listed.Rows))
 	for i, group := range listed.Rows {
 		grouping.Only[i] = group.Key[0]
+	}
+	if len(grouping.Keys) > 1 {
+		// Only goes by the first key, so namesakes that were not listed come too, and must not crowd out the others.
+		grouping.Limit = 0
 	}
 	return grouping
 }

@@ -20,6 +20,7 @@ func TestTiles(t *testing.T) {
 	run("order", testOrderAndTotals)
 	run("fields", testEveryField)
 	run("own-hosts", testAllowedHostnamesAreNoSource)
+	run("places", testPlacesOfOneName)
 	run("path-rules", testPathRules)
 	run("goals", testGoals)
 	run("goal-properties", testPropertiesOfAGoal)
