@@ -6,12 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
+
+	"github.com/x-way/crawlerdetect"
 
 	"github.com/griddlehq/griddle/internal/npmpkg"
 )
 
-// To follow a new release of the list, raise its version here. The test then names the agents that need a rule.
+// This second list checks the first. After a new version of either, the test names the agents that need a rule.
 var crawlerList = npmpkg.Package{
 	Name:      "crawler-user-agents",
 	Version:   "1.60.0",
@@ -39,10 +42,25 @@ func TestTheListedCrawlersAreBots(t *testing.T) {
 	}
 	described := newAgents()
 	for _, crawler := range crawlers {
+		// The module's own search is slow, so one agent stands for each crawler.
+		for _, userAgent := range crawler.Instances[:min(1, len(crawler.Instances))] {
+			if crawlerdetect.IsCrawler(userAgent) && !listedCrawlers().match(strings.ToLower(userAgent)) {
+				t.Errorf("%q is on the module's list, and was not found", userAgent)
+			}
+		}
 		for _, userAgent := range crawler.Instances {
 			if got, want := described.describe(userAgent).isBot, !listedPeople.MatchString(userAgent); got != want {
 				t.Errorf("%q: got %t, want %t", userAgent, got, want)
 			}
+		}
+	}
+}
+
+func TestCrawlersThatOnlyTheListKnows(t *testing.T) {
+	const chrome = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/138.0.0.0 Safari/537.36 "
+	for _, userAgent := range []string{"Typhoeus", "RestSharp/106.1", "pip/24.0", "Project 25499", chrome + "Wappalyzer", chrome + "DebugBear", chrome + "Y!J-BRW/1.0"} {
+		if !parseAgent(userAgent).isBot {
+			t.Errorf("%q is taken for a person", userAgent)
 		}
 	}
 }
@@ -61,6 +79,9 @@ func TestAppsArePeople(t *testing.T) {
 		iPhone + "Instagram 11.0.0.21.20 (iPhone7,2; iOS 10_3_3; en_GB; en-GB; scale=2.00; gamut=normal; 750x1334)", iPhone + "(Ecosia ios@11.0.0)",
 		iPhone + "GSA/370.0.1 Safari/604.1", iPhone + "[Pinterest/iOS]", iPhone + "Snapchat/13.0 (like Safari/8618.1, panda)",
 		iPhone + "[LinkedInApp]/9.31", iPhone + "DuckDuckGo/7 Safari/605.1.15", iPhone + "Line/15.0.0",
+		"Reader/2.0 (iPhone; iOS 18.5; Scale/3.00)", "Buddy/4 CFNetwork/1498.700.2 Darwin/23.6.0", "Shop/3.1 Cronet/138.0.7204.0", iPhone + "Outlook-iOS/4.0",
+		"Mozilla/5.0 (Linux; Android 15; Pixel 9; wv) AppleWebKit/537.36 (KHTML, like Gecko) Version/4.0 Chrome/138.0.0.0 Mobile Safari/537.36 Yandex/25.6",
+		"Mozilla/5.0 (Linux; Android 10; OPPO A33) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/138.0.0.0 Mobile Safari/537.36",
 		windows + "YaBrowser/25.6.0.0", windows + "Slack/4.45.0 Electron/37.0.0", windows + "Vivaldi/7.5",
 	} {
 		if parseAgent(userAgent).isBot {
