@@ -69,7 +69,13 @@ func labelsInDetails(r *reader) {
 	r.seesRows("", "Côte d’Ivoire 1")
 
 	r.open(p, march+"&locations=city&details=locations&sort=value")
-	r.seesRows("", "Århus 2", "berlin 2", "Zug 3")
+	r.seesRows("", "Århus, Germany 1", "Århus, United Kingdom 1", "berlin, Åland Islands 1", "berlin, Switzerland 1", "Zug 1", "Zug, Côte d’Ivoire 1", "Zug, Germany 1")
+	r.fill("Search", "germany")
+	r.seesRows("", "Århus, Germany 1", "Zug, Germany 1")
+	r.downloads("Download these rows", `"city","region","country","visitors","views"`, `"Århus","","DE",1,1`, `"Zug","","DE",1,1`)
+	r.press("Zug, Germany")
+	r.sees(".chip", "City is Zug", "Region is (not set)", "Country is Germany")
+	r.seesTotals("1", "1")
 	r.open(p, march+"&details=sources&search=direct")
 	r.seesRows("", "Direct or none 4")
 }

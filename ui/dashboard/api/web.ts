@@ -34,6 +34,10 @@ export interface Point extends Numbers {
 
 export interface Row extends Numbers, Partial<Record<VitalName, Vital>> {
   value: string;
+  /** Of a region or a city. */
+  country?: string;
+  /** Of a city. */
+  region?: string;
 }
 
 export interface GoalRow extends Numbers {

@@ -18,9 +18,9 @@ export const withFilters = (filters: Filter[]): Changes => ({
   filter: filters.map(({ field, op, values = [] }) => JSON.stringify([field, op, ...values])),
 });
 
-/** Narrows to one value of a field, in place of any values that were chosen for it. */
-export const narrowed = (filters: Filter[], field: string, value: string) =>
+/** Narrows to one value of each field, in place of any values that were chosen for it. */
+export const narrowed = (filters: Filter[], chosen: Record<string, string>) =>
   withFilters([
-    ...filters.filter((other) => other.field !== field || other.op !== "is"),
-    { field, op: "is", values: [value] },
+    ...filters.filter((other) => !Object.hasOwn(chosen, other.field) || other.op !== "is"),
+    ...Object.entries(chosen).map(([field, value]) => ({ field, op: "is", values: [value] })),
   ]);

@@ -93,7 +93,7 @@ function Groups({ scope: { by, title, adds, nameOf, query }, charted, rows, othe
       {hasShares && <td>{percent(Number(value) / Number(total))}</td>}
     </>
   );
-  const only = (value = "") => hrefWith(by === "tenant" ? { tenant: value } : narrowed(query.filters, by, value));
+  const only = (value = "") => hrefWith(by === "tenant" ? { tenant: value } : narrowed(query.filters, { [by]: value }));
   return (
     <table class="ranks">
       <thead>

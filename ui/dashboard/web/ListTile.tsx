@@ -35,9 +35,9 @@ export function ListTile<Answer extends Reply<Row[]>>({ id, listing, leading, su
   );
 
   function content(reply: Answer) {
-    const [first, second] = reply.data;
-    if (!first) return <Empty>{listing.empty}</Empty>;
-    if (listing.unset && !first.value && !second) return <Empty>{listing.unset}</Empty>;
+    if (reply.data.length === 0) return <Empty>{listing.empty}</Empty>;
+    const allUnset = reply.data.every((row) => !row.value) && !reply.others?.views;
+    if (listing.unset && allUnset) return <Empty>{listing.unset}</Empty>;
     return (
       <>
         {summary?.(reply)}

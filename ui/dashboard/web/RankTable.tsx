@@ -5,7 +5,7 @@ import { Link } from "../components/Link";
 import { narrowed, useFilters } from "../state/filters";
 import { type Changes, hrefWith } from "../state/url";
 import { flagOf } from "../text/countries";
-import type { Listing } from "./listing";
+import { type Listing, placesOf, rowLabel } from "./listing";
 import { isEstimate } from "./metrics";
 
 export interface Order {
@@ -26,12 +26,14 @@ interface Props {
   sorting?: { order: Order; by(field: string): void };
 }
 
+const keyOf = ({ value, country, region }: Row) => JSON.stringify([value, country, region]);
+
 export function RankTable({ listing, rows, previous, meta, onRow, sorting }: Props) {
-  const { field, columns, heading, label } = listing;
+  const { field, columns, heading } = listing;
   const filters = useFilters();
   const [lead] = columns;
   const longest = Math.max(1, ...rows.map((row) => lead?.value(row) ?? 0));
-  const before = new Map(previous?.map((row) => [row.value, lead?.value(row)]));
+  const before = new Map(previous?.map((row) => [keyOf(row), lead?.value(row)]));
   const compared = [...before.values()].some(Boolean);
 
   const head = (name: string, text: string, title?: string) => {
@@ -49,21 +51,25 @@ export function RankTable({ listing, rows, previous, meta, onRow, sorting }: Pro
     );
   };
 
-  const name = (value: string) => {
-    const changes = onRow?.(value) ?? (field && narrowed(filters, field, value));
+  const name = (row: Row) => {
+    const { value } = row;
+    const label = rowLabel(listing, row);
+    const country = field === "country" ? value : row.country;
+    const places = Object.fromEntries(placesOf(listing, row));
+    const changes = onRow?.(value) ?? (field && narrowed(filters, { [field]: value, ...places }));
     const text = (
       <>
-        {field === "country" && (
+        {country !== undefined && (
           <span class="flag" aria-hidden="true">
-            {flagOf(value)}
+            {flagOf(country)}
           </span>
         )}
-        <bdi class={value ? "clip" : "clip muted"}>{label(value)}</bdi>
+        <bdi class={value ? "clip" : "clip muted"}>{label}</bdi>
       </>
     );
     if (!changes) return <span title={value}>{text}</span>;
     return (
-      <Link href={hrefWith({ ...changes, ...NO_DETAILS })} title={label(value)}>
+      <Link href={hrefWith({ ...changes, ...NO_DETAILS })} title={label}>
         {text}
       </Link>
     );
@@ -86,10 +92,10 @@ export function RankTable({ listing, rows, previous, meta, onRow, sorting }: Pro
       </thead>
       <tbody>
         {rows.map((row, place) => (
-          <tr key={row.value}>
+          <tr key={keyOf(row)}>
             <th scope="row" style={{ "--share": `${(lead?.value(row) ?? 0) / longest}` }}>
               {sorting && <small class="place">{place + 1}</small>}
-              {name(row.value)}
+              {name(row)}
             </th>
             {columns.map((column, i) => [
               <td key={column.name}>{column.show(row, meta)}</td>,
@@ -97,7 +103,7 @@ export function RankTable({ listing, rows, previous, meta, onRow, sorting }: Pro
                 <td key="change" class="compared">
                   <Change
                     value={column.value(row)}
-                    previous={before.get(row.value)}
+                    previous={before.get(keyOf(row))}
                     lessIsBetter={column.lessIsBetter}
                     estimated={isEstimate(column, meta)}
                   />

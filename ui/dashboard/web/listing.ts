@@ -3,6 +3,7 @@ import type { Meta } from "../api/types";
 import type { MetricName, Reply, Row } from "../api/web";
 import { type Cell, headOf, OTHERS } from "../text/csv";
 import { fieldLabel, SESSION_FIELDS, valueLabel } from "../text/fields";
+import { lookup } from "../text/lookup";
 import { count } from "../text/numbers";
 import { CONVERSION, formatMetric, isEstimate, METRICS } from "./metrics";
 
@@ -19,6 +20,10 @@ export interface Column {
   show(row: Row, meta: Meta): ComponentChildren;
 }
 
+type Place = "region" | "country";
+
+const WITHIN: Record<string, Place[]> = { region: ["country"], city: ["region", "country"] };
+
 /** A ranked list: what to ask for and how to show it. The first column ranks the rows and sizes their bars. */
 export interface Listing {
   route: string;
@@ -26,12 +31,14 @@ export interface Listing {
   heading: string;
   /** The field that a click on a row filters by. */
   field?: string;
+  /** The places that tell apart rows of one value, the smallest first. A click filters by them too. */
+  within?: Place[];
   label(value: string): string;
   /** Whether a label can be other text than its value, which is all that the server knows. */
   relabels?: boolean;
   columns: Column[];
   empty: string;
-  /** What to say instead of listing one row with no value. */
+  /** What to say instead of listing only rows with no value. */
   unset?: string;
   /** What the details view has in place of the above. */
   detailed?: Partial<Listing>;
@@ -56,7 +63,8 @@ export function breakdown(by: string, goal: string | undefined, extra: MetricNam
     heading: fieldLabel(by),
     field: by,
     label: (value: string) => valueLabel(by, value),
-    relabels: by === "country",
+    within: lookup(WITHIN, by),
+    relabels: by === "country" || Object.hasOwn(WITHIN, by),
     empty: "No views here.",
   };
   if (goal) {
@@ -84,19 +92,35 @@ export function breakdown(by: string, goal: string | undefined, extra: MetricNam
   };
 }
 
+export const placesOf = ({ within = [] }: Listing, row: Row) =>
+  within.map((place) => [place, row[place] ?? ""] as const);
+
+export function rowLabel(listing: Listing, row: Row) {
+  const places = placesOf(listing, row).flatMap(([place, value]) => (value ? [valueLabel(place, value)] : []));
+  return [listing.label(row.value), ...places].join(", ");
+}
+
 export const hasEstimates = ({ columns }: Listing, meta?: Meta) => columns.some((column) => isEstimate(column, meta));
 
-export function csvOf({ heading, field, columns }: Listing, rows: Row[], meta: Meta): Cell[][] {
+export function csvOf({ heading, field, within = [], columns }: Listing, rows: Row[], meta: Meta): Cell[][] {
   return [
-    [field ?? heading.toLowerCase(), ...columns.map((column) => headOf(column.name, isEstimate(column, meta)))],
-    ...rows.map((row) => [row.value, ...columns.map((column) => column.value(row))]),
+    [
+      field ?? heading.toLowerCase(),
+      ...within,
+      ...columns.map((column) => headOf(column.name, isEstimate(column, meta))),
+    ],
+    ...rows.map((row) => [
+      row.value,
+      ...within.map((place) => row[place]),
+      ...columns.map((column) => column.value(row)),
+    ]),
   ];
 }
 
 /** The line, if any, that makes a download add up: the reply's others and its `hidden` rows, in the columns that are sums. */
-export function othersOf({ columns }: Listing, { others = {} }: Reply<Row[]>, hidden: Row[]): Cell[][] {
+export function othersOf({ within = [], columns }: Listing, { others = {} }: Reply<Row[]>, hidden: Row[]): Cell[][] {
   const sums = columns.map(({ name, value }) =>
     name in others ? [{ ...others, value: "" }, ...hidden].reduce((sum, row) => sum + (value(row) ?? 0), 0) : undefined,
   );
-  return sums.some(Boolean) ? [[OTHERS, ...sums]] : [];
+  return sums.some(Boolean) ? [[OTHERS, ...within.map(() => undefined), ...sums]] : [];
 }

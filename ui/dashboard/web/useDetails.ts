@@ -3,7 +3,7 @@ import { type Asked, useQuery } from "../api/useQuery";
 import type { Reply, Row } from "../api/web";
 import { useParams } from "../state/url";
 import { alphabetically, holds } from "../text/search";
-import type { Listing } from "./listing";
+import { type Listing, rowLabel } from "./listing";
 import type { Order } from "./RankTable";
 import { useScope } from "./scope";
 
@@ -61,7 +61,7 @@ export function useDetails(listing: Listing, leaders: Asked<Reply<Row[]>>) {
 
   const all = asked.reply?.data ?? [];
   const kept = all.filter(
-    (row) => (!searchHere || holds(listing.label(row.value), search)) && (!floorHere || (row.samples ?? 0) >= floor),
+    (row) => (!searchHere || holds(rowLabel(listing, row), search)) && (!floorHere || (row.samples ?? 0) >= floor),
   );
   if (sortHere || floorHere) kept.sort(comparer(listing, order));
   return {
@@ -86,10 +86,10 @@ function notIn(rows: Row[]) {
 }
 
 /** A row with no number comes last either way, as it does from the server. */
-function comparer({ label, columns }: Listing, { field, direction }: Order) {
+function comparer(listing: Listing, { field, direction }: Order) {
   const sign = direction === "asc" ? 1 : -1;
-  const column = columns.find(({ name }) => name === field);
-  if (!column) return (a: Row, b: Row) => sign * alphabetically(label(a.value), label(b.value));
+  const column = listing.columns.find(({ name }) => name === field);
+  if (!column) return (a: Row, b: Row) => sign * alphabetically(rowLabel(listing, a), rowLabel(listing, b));
   const place = (row: Row) => sign * (column.value(row) ?? sign * Number.MAX_VALUE);
   return (a: Row, b: Row) => place(a) - place(b);
 }
