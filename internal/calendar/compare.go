@@ -11,6 +11,8 @@ type Comparison struct {
 	// Elapsed is the part of it that matches what has passed of the window. A
 	// morning held against a whole day would look like a fall.
 	Elapsed Window
+	// inMonths says that the window was moved by whole months.
+	inMonths bool
 }
 
 // Previous compares w, which the named range gave if there was one, with what
@@ -25,7 +27,7 @@ func Previous(w Window, rangeName string, now time.Time, zone *time.Location) Co
 	case unit == "month" || strings.HasSuffix(unit, "mo"):
 		first, last := w.From.In(zone), w.To.Add(-time.Millisecond).In(zone)
 		months := 12*(last.Year()-first.Year()) + int(last.Month()-first.Month()) + 1
-		return compare(w, now, func(t time.Time) time.Time { return earlier(t, months, 0, zone) })
+		return monthsBefore(w, months, now, zone)
 	case isMidnight(w.From, zone) && isMidnight(w.To, zone):
 		return compare(w, now, func(t time.Time) time.Time { return earlier(t, 0, daysBetween(w.From, w.To, zone), zone) })
 	default:
@@ -35,19 +37,30 @@ func Previous(w Window, rangeName string, now time.Time, zone *time.Location) Co
 
 // YearBefore compares w with the same dates and clock times a year earlier.
 func YearBefore(w Window, now time.Time, zone *time.Location) Comparison {
-	return compare(w, now, func(t time.Time) time.Time { return earlier(t, 12, 0, zone) })
+	return monthsBefore(w, 12, now, zone)
+}
+
+func monthsBefore(w Window, months int, now time.Time, zone *time.Location) Comparison {
+	before := compare(w, now, func(t time.Time) time.Time { return earlier(t, months, 0, zone) })
+	before.inMonths = true
+	return before
+}
+
+// Chosen compares w with the whole of any other period.
+func Chosen(w, other Window, zone *time.Location) Comparison {
+	return Comparison{Window: other, Elapsed: other, inMonths: w.From.In(zone).Day() == other.From.In(zone).Day()}
 }
 
 func compare(w Window, now time.Time, back func(time.Time) time.Time) Comparison {
 	whole := Window{back(w.From), back(w.To)}
 	// A bound that moves once a minute lets the answer be cached in between.
 	if now = ceil(now, time.Minute); !now.Before(w.To) {
-		return Comparison{whole, whole}
+		return Comparison{Window: whole, Elapsed: whole}
 	}
 	if now.Before(w.From) {
 		now = w.From
 	}
-	return Comparison{whole, whole.Intersect(Window{whole.From, back(now)})}
+	return Comparison{Window: whole, Elapsed: whole.Intersect(Window{whole.From, back(now)})}
 }
 
 // earlier is the same clock time so many months and days before t. A day that its
@@ -75,12 +88,12 @@ func daysBetween(from, to time.Time, zone *time.Location) int {
 
 // AlignedTo moves the grid's weeks or months so that they cut other as the grid
 // cuts w. A first week of two days is then compared with two days, not with six.
-func (g Grid) AlignedTo(w, other Window) Grid {
+func (g Grid) AlignedTo(w Window, other Comparison) Grid {
 	shift := int64(daysBetween(w.From, other.From, g.Zone)) * dayMillis
 	switch {
 	case g.Interval == Week:
 		g.Interval.Shift = floorMod(g.Interval.Shift+shift, g.Interval.Millis)
-	case g.Interval == Month && w.From.In(g.Zone).Day() != other.From.In(g.Zone).Day():
+	case g.Interval == Month && !other.inMonths:
 		g.Interval.Shift = shift
 	}
 	return g

@@ -77,6 +77,12 @@ func queryValue(escaped string) string {
 // pageOf is a path without its query, in the one spelling that pages are stored in.
 func pageOf(path string) string {
 	path, _, _ = strings.Cut(path, "?")
+	// A fragment may be a route, but parameters in it are how a sign-in hands over its token.
+	if page, fragment, found := strings.Cut(path, "#"); found {
+		if route, _, hasParameters := strings.Cut(fragment, "="); hasParameters {
+			path = strings.TrimSuffix(page+"#"+route[:strings.LastIndexByte(route, '/')+1], "#")
+		}
+	}
 	return urlpath.Decode(path)
 }
 

@@ -15,6 +15,8 @@ func (t *Tracker) Commit(ctx context.Context, before Snapshot, rows int, arrive 
 		t.locked(p, func(*Contents) {
 			begun.first = t.reserve(p, rows)
 			p.underWay = new(begun)
+			// They may have been evicted since, and loaded again without the journal's last entry.
+			t.cache.Set(p.id, before.Contents)
 		})
 		stored := false
 		defer t.locked(p, func(*Contents) {

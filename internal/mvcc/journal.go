@@ -24,9 +24,10 @@ type entryKind string
 const (
 	// adding precedes the insert of the rows from first to last.
 	adding entryKind = "add"
-	// hiding follows the record of a removal, and deleted its deletion.
-	hiding  entryKind = "hide"
-	deleted entryKind = "deleted"
+	// hiding follows the record of a removal. deleting precedes its deletion, and deleted follows that.
+	hiding   entryKind = "hide"
+	deleting entryKind = "delete"
+	deleted  entryKind = "deleted"
 	// closing follows a commit that failed.
 	closing entryKind = "close"
 )
@@ -68,16 +69,17 @@ func (t *Tracker) announce(ctx context.Context, p *project, e entry) error {
 // journalEnd is where the journal has got to.
 type journalEnd struct {
 	// settled is the arrival before the last entry, which alone can be under way. It is 0 without any.
-	settled, lastRemoval uint64
+	settled, lastRemoval, lastDeleted uint64
 }
 
 func (t *Tracker) journalEnd(ctx context.Context, p *project) (end journalEnd, err error) {
 	if t.db.Exclusive() {
 		return end, nil
 	}
-	columns := []sqlast.Expr{sqlast.Fold("max", sqlast.Name("first_arrival")), sqlast.Fold("max", sqlast.Name("removal"))}
+	latest := sqlast.Fold("max", sqlast.Name("removal"))
+	columns := []sqlast.Expr{sqlast.Fold("max", sqlast.Name("first_arrival")), latest, latest.Where(equals("kind", clickhouse.String(string(deleting))))}
 	statement := sqlast.Render(sqlast.Select{Columns: columns, From: journalTable, Where: t.own(p.id)})
-	err = t.query(ctx, "journal", statement, func(row clickhouse.Row) error { return row.Scan(&end.settled, &end.lastRemoval) })
+	err = t.query(ctx, "journal", statement, func(row clickhouse.Row) error { return row.Scan(&end.settled, &end.lastRemoval, &end.lastDeleted) })
 	end.settled = max(end.settled, 1) - 1
 	return end, err
 }
@@ -99,13 +101,6 @@ func (t *Tracker) readEntries(ctx context.Context, known *Contents) (entries []e
 		return err
 	})
 	return entries, err
-}
-
-// noticeRemoval takes in a removal that the journal names. One that another process made may be deleted at any moment.
-func (p *project) noticeRemoval(id uint64) {
-	if id > p.lastRemoval {
-		p.lastRemoval, p.lastDeleted, p.clock = id, id, max(p.clock, id+1)
-	}
 }
 
 // caughtUp reports whether the contents have all that was acknowledged before an instant.
@@ -158,10 +153,13 @@ func (t *Tracker) apply(ctx context.Context, p *project, contents *Contents, ent
 		return contents, nil, nil
 	}
 	for _, e := range entries {
-		t.locked(p, func(*Contents) { p.clock = max(p.clock, e.last+1) })
+		t.locked(p, func(*Contents) {
+			if p.clock = max(p.clock, e.last+1); e.kind == deleting {
+				p.lastDeleted = max(p.lastDeleted, e.removal)
+			}
+		})
 		switch {
 		case e.removal > contents.LastRemoval:
-			t.locked(p, func(*Contents) { p.noticeRemoval(e.removal) })
 			return nil, nil, nil
 		case e.kind == deleted:
 			contents = contents.without(e.removal)

@@ -46,7 +46,8 @@ func (t *Tracker) load(ctx context.Context, p *project) error {
 		contents.LastRemoval = max(contents.LastRemoval, removal.id)
 	}
 	t.locked(p, func(*Contents) {
-		p.noticeRemoval(contents.LastRemoval)
+		p.lastRemoval, p.lastDeleted = max(p.lastRemoval, contents.LastRemoval), max(p.lastDeleted, end.lastDeleted)
+		p.clock = max(p.clock, p.lastRemoval+1)
 		p.underWay, p.followed = nil, time.Time{}
 		t.cache.Set(p.id, contents)
 	})

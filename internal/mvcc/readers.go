@@ -56,5 +56,10 @@ func (r *readers) await(ctx context.Context, projectID uint64) error {
 	return nil
 }
 
-// KeepRows holds back the deletions that have not begun, in every project, until release is called. A backup needs that.
-func (t *Tracker) KeepRows() (release func()) { return t.readers.enter(everyProject) }
+// KeepingRows runs work while no process begins to delete rows that were visible when it started. A backup needs that.
+func (t *Tracker) KeepingRows(ctx context.Context, work func(context.Context) error) error {
+	defer t.readers.enter(everyProject)()
+	return t.db.Locked(ctx, t.deletionLock(), work)
+}
+
+func (t *Tracker) deletionLock() string { return "deletions/" + string(t.table.Name) }

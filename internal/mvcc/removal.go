@@ -145,18 +145,20 @@ func (t *Tracker) deleteHidden(ctx context.Context, p *project, removals []Remov
 	for i, removal := range removals {
 		ids[i] = removal.id
 	}
-	// The process that recorded them may have died before it told the others.
-	err := t.inLane(ctx, p.id, func(ctx context.Context, p *project) error {
-		return t.announce(ctx, p, entry{kind: hiding, removal: slices.Max(ids)})
-	})
-	if err == nil {
-		err = t.readers.await(ctx, p.id)
-	}
-	if err != nil {
+	if err := t.readers.await(ctx, p.id); err != nil {
 		return err
 	}
-	t.locked(p, func(*Contents) { p.lastDeleted = max(p.lastDeleted, slices.Max(ids)) })
-	if err := t.mutate(ctx, p.id, removals); err != nil {
+	err := t.db.Locked(ctx, t.deletionLock(), func(ctx context.Context) error {
+		err := t.inLane(ctx, p.id, func(ctx context.Context, p *project) error {
+			t.locked(p, func(*Contents) { p.lastDeleted = max(p.lastDeleted, slices.Max(ids)) })
+			return t.announce(ctx, p, entry{kind: deleting, removal: slices.Max(ids)})
+		})
+		if err != nil {
+			return err
+		}
+		return t.mutate(ctx, p.id, removals)
+	})
+	if err != nil {
 		return err
 	}
 	ofThese := sqlast.Op(sqlast.Name("id"), sqlast.In, sqlast.Bind(clickhouse.Uints(ids)))
@@ -213,6 +215,10 @@ func (t *Tracker) Resume(ctx context.Context) error {
 // Expire removes the rows from before a cut-off.
 func (t *Tracker) Expire(ctx context.Context, projectID uint64, cutoff time.Time) error {
 	present, err := t.Latest(ctx, projectID)
+	if err == nil && len(present.hidden) > 0 {
+		// What outlives an expiry must not be a row that is about to go.
+		err = t.Delete(ctx, projectID)
+	}
 	if err != nil {
 		return err
 	}
@@ -229,7 +235,8 @@ func (t *Tracker) EraseProject(ctx context.Context, projectID uint64) error {
 		p := t.project(projectID)
 		return holding(ctx, p.loading, func() error {
 			t.locked(p, func(*Contents) {
-				p.noticeRemoval(t.reserve(p, 1))
+				p.lastRemoval = t.reserve(p, 1)
+				p.lastDeleted = p.lastRemoval
 				t.cache.Invalidate(p.id)
 			})
 			for table, where := range map[sqlast.Name]sqlast.Expr{t.table.Name: ownedBy(projectID), RemovalsTable: t.own(projectID), journalTable: t.own(projectID)} {

@@ -250,19 +250,37 @@ func TestARemovalIsSeenWholeAndOutlivesACrash(t *testing.T) {
 	}
 }
 
+func TestOnlyADeletionOvertakesARead(t *testing.T) {
+	d := newDatabase(t, true)
+	hider, deleter := d.start(), d.start()
+	d.must(hider.commit(rowsOf("a", 0, 1), nil))
+	reads := map[*process]mvcc.Snapshot{hider: hider.holds(2), deleter: deleter.holds(2)}
+	hider.hide("a")
+	for p, before := range reads {
+		d.must(p.Intact(t.Context(), before))
+	}
+	d.must(deleter.Resume(t.Context()))
+	for p, before := range reads {
+		if !errors.Is(p.Intact(t.Context(), before), mvcc.ErrOvertaken) {
+			t.Error("a read passes for intact, though a process has deleted its rows")
+		}
+	}
+}
+
 func TestADeletionWaitsForEarlierReaders(t *testing.T) {
 	d := newDatabase(t, false)
 	p := d.start()
 	d.must(p.commit(rowsOf("a", 0, 1), nil))
-	release := p.KeepRows()
-	p.hide("a")
 	p.onDelete = func() error { return errCrash }
-	patience, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
-	defer cancel()
-	if err := p.Delete(patience, 1); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("beside a backup, the deletion gave %v", err)
-	}
-	release()
+	d.must(p.KeepingRows(t.Context(), func(ctx context.Context) error {
+		p.hide("a")
+		patience, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
+		defer cancel()
+		if err := p.Delete(patience, 1); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("beside a backup, the deletion gave %v", err)
+		}
+		return nil
+	}))
 	if err := p.Delete(t.Context(), 1); !errors.Is(err, errCrash) {
 		t.Errorf("after the backup, the deletion gave %v", err)
 	}

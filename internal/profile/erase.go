@@ -33,16 +33,31 @@ type erasure struct {
 func (s *Store) Erase(ctx context.Context, projectID uint64, id string) error {
 	ctx = context.WithoutCancel(ctx)
 	// Both lanes stand still, so that an event and its update fall on the same side.
+	e := erasure{number: rand.Uint64()}
 	err := s.events.Exclusive(ctx, projectID, func(ctx context.Context) error {
-		return s.writer.Exclusive(ctx, projectID, func(ctx context.Context) error { return s.recordErasure(ctx, projectID, id) })
+		return s.writer.Exclusive(ctx, projectID, func(ctx context.Context) error { return s.recordErasure(ctx, projectID, id, &e) })
 	})
+	if err == nil {
+		// The events go out of sight with the profile, though the rewrite may wait long for its turn.
+		err = s.hideEvents(ctx, projectID, e)
+	}
 	if err != nil {
 		return err
 	}
+	s.hidden.Store(e.number, true)
+	defer s.hidden.Delete(e.number)
 	return s.FinishErasures(ctx, projectID)
 }
 
-func (s *Store) recordErasure(ctx context.Context, projectID uint64, id string) error {
+func (s *Store) hideEvents(ctx context.Context, projectID uint64, e erasure) error {
+	if _, done := s.hidden.Load(e.number); done {
+		return nil
+	}
+	_, err := s.events.Changes.Hide(ctx, projectID, mvcc.Removal{Window: calendar.Always, Owners: e.ids, LastArrival: e.lastArrival})
+	return err
+}
+
+func (s *Store) recordErasure(ctx context.Context, projectID uint64, id string, e *erasure) error {
 	r := s.reader(projectID, "erase")
 	loaded, err := r.load(ctx, []string{id})
 	if err != nil {
@@ -60,13 +75,13 @@ func (s *Store) recordErasure(ctx context.Context, projectID uint64, id string) 
 	if err != nil {
 		return err
 	}
-	ids := person.ids()
+	e.ids, e.lastVersion, e.lastArrival = person.ids(), person.version, events.LastArrival
 	same := func(name string, value uint64) clickhouse.Column {
-		return clickhouse.Column{Name: name, Type: "UInt64", Values: slices.Repeat([]uint64{value}, len(ids))}
+		return clickhouse.Column{Name: name, Type: "UInt64", Values: slices.Repeat([]uint64{value}, len(e.ids))}
 	}
 	return s.db.Insert(ctx, clickhouse.Batch{Table: string(erasuresTable), Tag: "profile.erase/record", Columns: []clickhouse.Column{
-		same("project_id", projectID), same("erasure", rand.Uint64()), {Name: "id", Type: "String", Values: ids},
-		same("last_version", person.version), same("last_arrival", events.LastArrival),
+		same("project_id", projectID), same("erasure", e.number), {Name: "id", Type: "String", Values: e.ids},
+		same("last_version", e.lastVersion), same("last_arrival", e.lastArrival),
 	}})
 }
 
@@ -130,7 +145,7 @@ func (s *Store) rewrite(ctx context.Context, projectID uint64, erasures []erasur
 	for _, e := range erasures {
 		itself := sqlast.Op(sqlast.Name("erasure"), sqlast.Equal, sqlast.Bind(clickhouse.Uint(e.number)))
 		ids := sqlast.Subquery(sqlast.Select{Columns: []sqlast.Expr{idColumn}, From: record, Where: sqlast.And(owned(projectID), itself)})
-		if _, err := s.events.Changes.Hide(ctx, projectID, mvcc.Removal{Window: calendar.Always, Owners: e.ids, LastArrival: e.lastArrival}); err != nil {
+		if err := s.hideEvents(ctx, projectID, e); err != nil {
 			return err
 		}
 		profiles = append(profiles, sqlast.And(sqlast.Op(idColumn, sqlast.In, ids), atMost(versionColumn, e.lastVersion)))

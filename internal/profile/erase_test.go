@@ -131,6 +131,9 @@ func TestAnErasureRacesNothing(t *testing.T) {
 			erase("y")
 			erase("z")
 			await("profile.erase/record", recorded+3)
+			for strings.Contains(r.post("/events/query", object{"range": "all"}).Body, `"distinct_id":"z"`) {
+				time.Sleep(time.Millisecond) // They are hidden while this rewrite still holds theirs up.
+			}
 			r.post("/events", []sent{view("x", "/again", 3), view("y", "/again", 3)})
 			return nil
 		})

@@ -43,6 +43,8 @@ type Store struct {
 	marks sync.Map // id → uint64
 	// expiredTo holds the last cutoff that retention has applied in full.
 	expiredTo sync.Map // id → int64
+	// hidden holds the numbers of the erasures under way whose events are hidden, which spares a second scan for them.
+	hidden sync.Map
 }
 
 // NewStore makes a Store on a migrated database, and has events pass it their updates.

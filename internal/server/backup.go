@@ -16,9 +16,9 @@ func (s *Server) backupRoutes() {
 		ID: "get-backup", Method: http.MethodGet, Path: "/v1/backup", Needs: project.Admin,
 		Summary: "Stream a backup of every project, for griddle restore",
 	}, func(ctx context.Context, _ project.Caller, _ *none) (func(huma.Context), error) {
-		context.AfterFunc(ctx, s.Events.Changes.KeepRows())
-		context.AfterFunc(ctx, s.Usage.Changes.KeepRows())
 		source := backup.Source{DB: s.DB, Projects: s.Projects, Indexes: s.Indexes, Version: s.Version}
-		return s.stream(ctx, "application/zstd", func(w io.Writer) error { return source.Write(ctx, w) }), nil
+		return s.stream(ctx, "application/zstd", func(w io.Writer) error {
+			return s.keepingRows(ctx, func(ctx context.Context) error { return source.Write(ctx, w) })
+		}), nil
 	})
 }

@@ -42,17 +42,25 @@ func (s *Server) newReading(ctx context.Context, caller project.Caller) *reading
 	return from
 }
 
-// maxReadings bounds how often a request starts again, as it must when a removal overtakes it.
-const maxReadings = 4
-
-// inOneState answers from a reading whose rows all stay until it is done.
+// inOneState answers from a reading whose rows all stay until it is done. A request that
+// a removal overtakes starts again, and the second time that happens, it makes removals wait.
 func inOneState[Reply any](ctx context.Context, s *Server, caller project.Caller, answer func(*reading) (Reply, error)) (reply Reply, err error) {
-	for range maxReadings {
-		if reply, err = answer(s.newReading(ctx, caller)); !errors.Is(err, mvcc.ErrOvertaken) {
-			break
+	try := func(context.Context) error {
+		reply, err = answer(s.newReading(ctx, caller))
+		return err
+	}
+	for range 2 {
+		if err := try(ctx); !errors.Is(err, mvcc.ErrOvertaken) {
+			return reply, err
 		}
 	}
+	err = s.keepingRows(ctx, try)
 	return reply, err
+}
+
+// keepingRows runs work while no event or usage record leaves the disk.
+func (s *Server) keepingRows(ctx context.Context, work func(context.Context) error) error {
+	return s.Events.Changes.KeepingRows(ctx, func(ctx context.Context) error { return s.Usage.Changes.KeepingRows(ctx, work) })
 }
 
 // question is a request that goes down the ladder.

@@ -44,7 +44,7 @@ func (t *tile) comparison(compare Compare, rangeName string) (calendar.Compariso
 	switch now, zone := t.source.AsOf(), t.options.Zone; compare.Name {
 	case "":
 		window, err := ladder.ParseWindow("compare.", compare.From, compare.To, zone)
-		return calendar.Comparison{Window: window, Elapsed: window}, err
+		return calendar.Chosen(t.window, window, zone), err
 	case "previous":
 		return calendar.Previous(t.window, rangeName, now, zone), nil
 	case "year":

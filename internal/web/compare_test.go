@@ -57,7 +57,7 @@ func TestFlatTrafficComparesFlat(t *testing.T) {
 		}
 		return all
 	}
-	for name, interval := range map[string]string{"30d": "week", "7d": "day", "90d": "month"} {
+	for name, interval := range map[string]string{"30d": "week", "7d": "day", "90d": "month", "31d": "month"} {
 		request := with(in(name, "previous"), object{"interval": interval, "warm": true})
 		if data, previous := fmt.Sprint(views(request, "data")), fmt.Sprint(views(request, "previous")); data != previous {
 			t.Errorf("%s by %s: %s is compared with %s", name, interval, data, previous)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/requestlog"
@@ -78,10 +79,16 @@ func (t *tile) takeConversionFilters(ctx context.Context, goals ...project.Goal)
 	return taken, nil
 }
 
-// isOfConversions reports whether a field is a property that only a goal's event can have, as no view in the window does.
-// One that views have too, such as the variant of an experiment, tells visitors apart and is a field like any other.
+// isOfConversions reports whether a field is a property of a goal's event, such as the plan that was bought. One that
+// most views have too, such as the variant of an experiment, tells visitors apart and is a field like any other.
 func (t *tile) isOfConversions(ctx context.Context, field query.Field, goals ...project.Goal) (bool, error) {
-	if !strings.HasPrefix(field.Name, "property:") || !slices.ContainsFunc(goals, func(goal project.Goal) bool { return goal.Event != "" }) {
+	var events []string
+	for _, goal := range goals {
+		if goal.Event != "" && goal.Event != event.Pageview && goal.Event != event.Screen {
+			events = append(events, goal.Event)
+		}
+	}
+	if !strings.HasPrefix(field.Name, "property:") || len(events) == 0 {
 		return false, nil
 	}
 	// This is a question of its own: a forced tier may not serve it, and its cost must not pass for the tile's shape.
@@ -89,7 +96,13 @@ func (t *tile) isOfConversions(ctx context.Context, field query.Field, goals ...
 	options.Tag, options.Force = "web.property", ""
 	ctx, done := t.site.Ladder.Track(ctx, requestlog.Question{})
 	defer done()
-	having := query.Metric{Name: "views", Grain: visit.Views, Measure: query.Count{}, Filter: query.IsSet(field)}
-	result, _, err := t.site.Ladder.Answer(ctx, t.source, &query.Query{Window: t.window, Node: query.Node{Metrics: []query.Metric{having}}}, options)
-	return result.Metrics[having.Name].Int() == 0, err
+	count := func(name string, filter ...query.Filter) query.Metric {
+		return query.Metric{Name: name, Grain: visit.Events, Measure: query.Count{}, Filter: query.All(filter)}
+	}
+	result, _, err := t.site.Ladder.Answer(ctx, t.source, &query.Query{Window: t.window, Node: query.Node{Metrics: []query.Metric{
+		count("views", onlyViews), count("views with it", onlyViews, query.IsSet(field)),
+		count("conversions with it", query.Is(visit.EventName, events...), query.IsSet(field)),
+	}}}, options)
+	with := result.Metrics["views with it"].Int()
+	return with == 0 || result.Metrics["conversions with it"].Int() > 0 && 2*with <= result.Metrics["views"].Int(), err
 }

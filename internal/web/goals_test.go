@@ -35,6 +35,11 @@ func testPropertiesOfAGoal(t *testing.T, p *apptest.Project) {
 	expect(t, p, "overview", with(object{"goal": "Bought"}, where(object{"any": []any{spec("property:plan", "is", "pro"), spec("property:plan", "is", "free")}})),
 		`{"data":{"visitors":4,"conversions":2}}`)
 
+	// A stray view with a plan changes nothing, and a property of views alone narrows the visitors.
+	store(p, at(2e9, "c", "$pageview", "/", object{"plan": "pro", "author": "ada", "variant": 0}))
+	expect(t, p, "overview", with(pro, object{"goal": "Bought"}), `{"data":{"visitors":4,"conversion_rate":0.25}}`)
+	expect(t, p, "overview", with(object{"goal": "Bought"}, where(spec("property:author", "is", "ada"))), `{"data":{"visitors":1}}`)
+
 	// Views have the variant too, so it tells visitors apart.
 	expect(t, p, "overview", with(object{"goal": "Bought"}, where(spec("property:variant", "is", "0"))), `{"data":{"visitors":2,"conversion_rate":0.5}}`)
 	expect(t, p, "breakdown", object{"goal": "Bought", "by": "property:variant"}, `{"data":[{"visitors":2,"conversion_rate":0.5},{"visitors":2}]}`)

@@ -38,7 +38,7 @@ func (s *Site) Timeseries(ctx context.Context, request TimeseriesRequest) (Reply
 	return answerWith(t,
 		func(window calendar.Window) ([]Point, error) { return t.chart(ctx, window, grid, metrics) },
 		func(previous calendar.Comparison) ([]Point, error) {
-			return t.comparisonChart(ctx, previous, grid.AlignedTo(t.window, previous.Window), metrics)
+			return t.comparisonChart(ctx, previous, grid.AlignedTo(t.window, previous), metrics)
 		})
 }
 
