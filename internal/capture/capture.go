@@ -37,9 +37,6 @@ func (in *Intake) Authorize(r *http.Request, token string) (project.Caller, erro
 	if !caller.Can(project.Capture) {
 		return project.Caller{}, Refuse(http.StatusUnauthorized, "a key of kind %s is no token; use the project's capture key", caller.Kind)
 	}
-	if recipient, routed := r.Context().Value(recipientKey{}).(*uint64); routed {
-		*recipient = caller.Project.ID
-	}
 	return caller, nil
 }
 
@@ -51,11 +48,6 @@ func (in *Intake) Write(ctx context.Context, projectID uint64, events []event.In
 		return ingest.Receipt{}, Refuse(http.StatusUnauthorized, "%v", err)
 	}
 	defer done()
-	for i := range events {
-		if events[i].Public {
-			events[i].MarkPublic()
-		}
-	}
 	return in.Events.Write(context.WithoutCancel(ctx), projectID, events)
 }
 

@@ -19,6 +19,8 @@ func TestTiles(t *testing.T) {
 	run("compare", testCompare)
 	run("order", testOrderAndTotals)
 	run("fields", testEveryField)
+	run("own-hosts", testAllowedHostnamesAreNoSource)
+	run("places", testPlacesOfOneName)
 	run("path-rules", testPathRules)
 	run("goals", testGoals)
 	run("goal-properties", testPropertiesOfAGoal)
