@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/schema"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // unfinished is a table that exists from before a restore's first change until after its last.
@@ -92,12 +92,12 @@ func (r restoring) load(ctx context.Context, entry string, content []byte) error
 // count checks the tables that keep every row. The others fold versions together as they merge.
 func (r restoring) count(ctx context.Context, summary Summary) error {
 	for name, want := range summary.Rows {
-		if !keepsEveryRow.MatchString(r.tables[name].Definition) {
+		if sqlparse.ReadDefinition(r.tables[name].Definition).Engine != "MergeTree" {
 			continue
 		}
 		var got uint64
 		statement := clickhouse.Statement{SQL: "SELECT count() FROM {table:Identifier}", Params: clickhouse.Params{"table": clickhouse.Identifier(name)}, Tag: "backup.restore"}
-		if _, err := r.db.Query(ctx, statement, func(row clickhouse.Row) error { return row.Scan(&got) }); err != nil {
+		if err := clickhouse.Scan(ctx, r.db, statement, &got); err != nil {
 			return err
 		}
 		if got != want {
@@ -106,8 +106,6 @@ func (r restoring) count(ctx context.Context, summary Summary) error {
 	}
 	return nil
 }
-
-var keepsEveryRow = regexp.MustCompile(`ENGINE = MergeTree\b`)
 
 func (r restoring) drop(ctx context.Context, name string) error {
 	return r.exec(ctx, "DROP TABLE IF EXISTS {table:Identifier} SYNC", name, clickhouse.Params{})
@@ -126,11 +124,7 @@ func (r restoring) exec(ctx context.Context, sql, name string, params clickhouse
 	return nil
 }
 
-func tablesOf(ctx context.Context, db clickhouse.DB) (names []string, err error) {
+func tablesOf(ctx context.Context, db clickhouse.DB) ([]string, error) {
 	statement := clickhouse.Statement{SQL: "SELECT name FROM system.tables WHERE database = currentDatabase()", Tag: "backup.restore"}
-	_, err = db.Query(ctx, statement, func(row clickhouse.Row) error {
-		names = append(names, "")
-		return row.Scan(&names[len(names)-1])
-	})
-	return names, err
+	return clickhouse.Values[string](ctx, db, statement)
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // copied are in an order that needs no pause in the writes. Projects come first,
@@ -101,9 +101,6 @@ SELECT name, type FROM system.columns
 WHERE database = currentDatabase() AND table = {table:String} AND default_kind IN ('', 'DEFAULT')
 ORDER BY position`
 
-// replication is what a cluster adds to an engine. A restore on one adds it again.
-var replication = regexp.MustCompile(`ENGINE = Replicated(\w*MergeTree)\('(?:\\.|[^'\\])*', '(?:\\.|[^'\\])*'(?:, )?`)
-
 // define writes a table's entry, and gives the columns that the engine does not compute.
 func (w *writer) define(ctx context.Context, name sqlast.Name) (columns []sqlast.Expr, err error) {
 	var structure []string
@@ -117,15 +114,24 @@ func (w *writer) define(ctx context.Context, name sqlast.Name) (columns []sqlast
 	var create string
 	if err == nil {
 		statement.SQL, statement.Params = "SHOW CREATE TABLE "+sqlast.Identity(name), nil
-		_, err = w.db.Query(ctx, statement, func(row clickhouse.Row) error { return row.Scan(&create) })
+		err = clickhouse.Scan(ctx, w.db, statement, &create)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("describe %s: %w", name, err)
 	}
 	// The engine prints the name on a line of its own.
-	_, definition, _ := strings.Cut(replication.ReplaceAllString(create, "ENGINE = $1("), "\n")
+	_, definition, _ := strings.Cut(unreplicated(create), "\n")
 	w.summary.Rows[string(name)] = 0
 	return columns, w.document(string(name)+"/"+tableEntry, table{definition, strings.Join(structure, ", ")})
+}
+
+// unreplicated takes off what a cluster adds to an engine. A restore on one adds it again.
+func unreplicated(create string) string {
+	definition := sqlparse.ReadDefinition(create)
+	if engine, found := strings.CutPrefix(definition.Engine, "Replicated"); found && len(definition.EngineArguments) >= 2 {
+		definition.Engine, definition.EngineArguments = engine, definition.EngineArguments[2:]
+	}
+	return definition.String()
 }
 
 func (w *writer) rows(ctx context.Context, name sqlast.Name, query sqlast.Select) error {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 const day = 24 * time.Hour
@@ -54,10 +54,10 @@ func rounding(n *node) (time.Duration, *node) {
 	switch {
 	case n.Is("dateTrunc", "date_trunc") && n.Arg(0).IsString():
 		return unitWidths[strings.ToLower(n.Arg(0).Name)], n.Arg(1)
-	case n.Is("toStartOfInterval") && n.Arg(1).Arg(0).Of(syntax.Literal):
+	case n.Is("toStartOfInterval") && n.Arg(1).Arg(0).Of(sqlparse.Literal):
 		count, _ := strconv.Atoi(n.Arg(1).Arg(0).Name)
 		return time.Duration(count) * unitWidths[strings.ToLower(strings.TrimPrefix(n.Arg(1).Name, "toInterval"))], n.Arg(0)
-	case n.Of(syntax.Call):
+	case n.Of(sqlparse.Call):
 		return bucketWidths[n.Name], n.Arg(0)
 	}
 	return 0, nil
@@ -71,7 +71,7 @@ func (b bucket) at(value *node) *node {
 // over is the bucket of another expression than its column.
 func (b bucket) over(instant *node) *node {
 	return b.expression.Replace(func(n *node) *node {
-		if n.Of(syntax.Column) {
+		if n.Of(sqlparse.Column) {
 			return instant
 		}
 		return nil

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // catalog is the tables under examination.
@@ -20,7 +20,7 @@ type catalog struct {
 // nameOf reads "t" or "db.t".
 func nameOf(n *node, database string) tableName {
 	switch {
-	case !n.Of(syntax.Name):
+	case !n.Of(sqlparse.Name):
 		return tableName{}
 	case len(n.Path) > 1:
 		return tableName{n.Path[0], n.Name}
@@ -76,9 +76,9 @@ func (c *catalog) storage(t *table) (stored *table, distributed bool) {
 // bind is called once all the statements have been applied.
 func (c *catalog) bind() {
 	for _, t := range c.tables {
-		t.label = syntax.Named(t.database, t.name)
+		t.label = sqlparse.Named(t.database, t.name)
 		if t.database == c.home {
-			t.label = syntax.Named(t.name)
+			t.label = sqlparse.Named(t.name)
 		}
 		t.bind()
 	}

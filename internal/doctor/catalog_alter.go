@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // apply does to the catalog what the statement would do to a server. It ignores
@@ -122,6 +122,6 @@ func (t *table) change(command *node) {
 		if len(t.primary) == 0 {
 			t.primary = t.sortKey
 		}
-		t.sortKey = keyParts(syntax.List(terms...).After("BY"))
+		t.sortKey = keyParts(sqlparse.List(terms...).After("BY"))
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // subject is the name in "… TABLE [IF EXISTS] name", or the like for other keywords.
@@ -25,11 +25,11 @@ func subject(statement *node, keywords ...string) *node {
 
 func (c *catalog) create(statement *node, database string) error {
 	name := subject(statement, "TABLE", "VIEW", "DICTIONARY")
-	if !name.Of(syntax.Name) {
+	if !name.Of(sqlparse.Name) {
 		return nil
 	}
 	t := &table{tableName: nameOf(name, database), cluster: statement.After("ON", "CLUSTER")}
-	if model := statement.After("AS"); model.Of(syntax.Name) {
+	if model := statement.After("AS"); model.Of(sqlparse.Name) {
 		if original := c.find(nameOf(model, database)); original != nil {
 			t.copyFrom(original, statement)
 		}
@@ -47,7 +47,7 @@ func (c *catalog) create(statement *node, database string) error {
 		}
 	}
 	if statement.After("MATERIALIZED").IsWord("VIEW") {
-		t.owner = syntax.Named(t.database, t.name)
+		t.owner = sqlparse.Named(t.database, t.name)
 	}
 	t.setKeys(statement)
 	t.setQuery(statement, database)
@@ -64,7 +64,7 @@ func (c *catalog) create(statement *node, database string) error {
 // isDeclarationList tells the columns from a key in brackets: each of them has a type or a definition.
 func isDeclarationList(term *node) bool {
 	first := term.Elements()
-	return len(first) > 0 && first[0].Of(syntax.Phrase) && !first[0].Has("DESC", "ASC")
+	return len(first) > 0 && first[0].Of(sqlparse.Phrase) && !first[0].Has("DESC", "ASC")
 }
 
 // copyFrom is CREATE TABLE … AS other, which takes the storage too unless it names an engine.
@@ -89,14 +89,14 @@ func (t *table) setEngine(engine *node) {
 		}
 	}
 	// The old form is "(date, [sampling key,] sort key, granularity, the engine's own arguments)".
-	if at := slices.IndexFunc(t.engineArgs, func(arg *node) bool { return arg.Of(syntax.Literal) }); t.isMergeTree() && at >= 2 {
-		t.partitionKey, t.sortKey = []*node{syntax.Func("toYYYYMM", t.engineArgs[0])}, keyParts(t.engineArgs[at-1])
+	if at := slices.IndexFunc(t.engineArgs, func(arg *node) bool { return arg.Of(sqlparse.Literal) }); t.isMergeTree() && at >= 2 {
+		t.partitionKey, t.sortKey = []*node{sqlparse.Func("toYYYYMM", t.engineArgs[0])}, keyParts(t.engineArgs[at-1])
 		t.engineArgs = t.engineArgs[at+1:]
 	}
 	// These engines name another table, by two arguments from this position on.
 	if at, forwards := map[string]int{"Distributed": 1, "Buffer": 0}[t.engine]; forwards && len(engine.Args) >= at+2 {
 		t.target = &tableName{engine.Arg(at).Name, engine.Arg(at + 1).Name}
-		if !engine.Arg(at).Of(syntax.Name, syntax.Literal) || t.target.database == "" {
+		if !engine.Arg(at).Of(sqlparse.Name, sqlparse.Literal) || t.target.database == "" {
 			t.target.database = t.database
 		}
 	}
@@ -126,7 +126,7 @@ func (t *table) setQuery(statement *node, database string) {
 		query = nil // It is a projection's.
 	}
 	switch target := statement.After("TO"); {
-	case statement.After("MATERIALIZED").IsWord("VIEW") && target.Of(syntax.Name) && !target.IsWord("DISK", "VOLUME", "INNER"):
+	case statement.After("MATERIALIZED").IsWord("VIEW") && target.Of(sqlparse.Name) && !target.IsWord("DISK", "VOLUME", "INNER"):
 		name := nameOf(target, database)
 		t.target = &name
 	case statement.Has("VIEW") && !statement.Has("MATERIALIZED"):
@@ -157,7 +157,7 @@ func withColumnNames(query, statement *node) *node {
 
 // declare takes one entry of a table's definition.
 func (t *table) declare(terms []*node) {
-	entry := syntax.List(terms...)
+	entry := sqlparse.List(terms...)
 	switch name := entry.Arg(1); {
 	case len(terms) < 2 || terms[0].IsWord("CONSTRAINT", "PRIMARY"):
 	case terms[0].IsWord("INDEX"):
@@ -183,7 +183,7 @@ func (t *table) addIndex(name string, expression, options *node) {
 func (t *table) addProjection(name string, entry *node) {
 	query := entry.Find((*node).IsQuery)
 	if sorted := entry.After("INDEX"); query == nil && sorted != nil {
-		query = syntax.NewSelect(syntax.Word("_part_offset")).With("ORDER BY", sorted)
+		query = sqlparse.NewSelect(sqlparse.Word("_part_offset")).With("ORDER BY", sorted)
 	}
 	if query != nil && t.projection(name) == nil {
 		t.projections = append(t.projections, &projection{name: name, query: query, addedLate: t.filled})
@@ -235,8 +235,8 @@ func (t *table) checkKeys() error {
 		if key.Find(func(n *node) bool { return n.Is("lambda") }) != nil {
 			continue
 		}
-		if stray := key.Find(func(n *node) bool { return n.Of(syntax.Name) && len(n.Path) == 1 && t.column(n.Name) == nil }); stray != nil {
-			return fmt.Errorf("the table %s has no column %s", syntax.Named(t.database, t.name), stray)
+		if stray := key.Find(func(n *node) bool { return n.Of(sqlparse.Name) && len(n.Path) == 1 && t.column(n.Name) == nil }); stray != nil {
+			return fmt.Errorf("the table %s has no column %s", sqlparse.Named(t.database, t.name), stray)
 		}
 	}
 	return nil

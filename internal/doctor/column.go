@@ -6,12 +6,12 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
-func (c *column) node() *node { return syntax.ColumnOf("", c.name) }
+func (c *column) node() *node { return sqlparse.ColumnOf("", c.name) }
 
-func (c *column) String() string { return syntax.Identifier(c.name) }
+func (c *column) String() string { return sqlparse.Identifier(c.name) }
 
 // is reports whether the column's type is one of these. A nil column has none.
 func (c *column) is(types ...string) bool {
@@ -39,7 +39,7 @@ func (c *column) hasFewValues() bool {
 
 // secondDigits is how many digits a time has after its seconds.
 func (c *column) secondDigits() int {
-	if precision := c.baseType.Arg(0); precision.Of(syntax.Literal) && !precision.IsString() {
+	if precision := c.baseType.Arg(0); precision.Of(sqlparse.Literal) && !precision.IsString() {
 		digits, _ := strconv.Atoi(precision.Name)
 		return digits
 	}
@@ -66,7 +66,7 @@ func (c *column) looksLikeVersion() bool {
 
 // cast gives value the column's type, so that a function of it is in the column's zone.
 func (c *column) cast(value *node) *node {
-	return syntax.Func("CAST", value, syntax.Text(c.baseType.SQL()))
+	return sqlparse.Func("CAST", value, sqlparse.Text(c.baseType.SQL()))
 }
 
 // words cuts snake_case and camelCase into lower-case ASCII words.

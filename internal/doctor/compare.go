@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 const compareTag = "doctor.compare"
@@ -75,7 +75,7 @@ func Compare(ctx context.Context, engine, db clickhouse.DB, files []File, runs i
 		return Comparison{}, err
 	}
 	contenders := make([]*contender, len(files))
-	masks := syntax.Masks{}
+	masks := sqlparse.Masks{}
 	for i, file := range files {
 		if contenders[i], err = e.readVariant(file, masks); err != nil {
 			return Comparison{}, err
@@ -108,7 +108,7 @@ func Compare(ctx context.Context, engine, db clickhouse.DB, files []File, runs i
 	return comparison, ctx.Err()
 }
 
-func (e *exam) readVariant(file File, masks syntax.Masks) (*contender, error) {
+func (e *exam) readVariant(file File, masks sqlparse.Masks) (*contender, error) {
 	c := &contender{Variant: Variant{Name: file.Name}, sorted: true}
 	var shown []*node
 	err := e.eachStatement(file, "", func(statement scripted) error {
@@ -125,8 +125,8 @@ func (e *exam) readVariant(file File, masks syntax.Masks) (*contender, error) {
 			return errors.New("the row of WITH TOTALS cannot be compared: leave it out, or write WITH ROLLUP")
 		}
 		root = root.Replace(func(n *node) *node {
-			if n.Is("equals") && n.Arg(0).Of(syntax.Name) && cachesOff[n.Arg(0).Name] != "" {
-				return syntax.Infix(n.Arg(0), "=", syntax.Number(0))
+			if n.Is("equals") && n.Arg(0).Of(sqlparse.Name) && cachesOff[n.Arg(0).Name] != "" {
+				return sqlparse.Infix(n.Arg(0), "=", sqlparse.Number(0))
 			}
 			return nil
 		})

@@ -3,7 +3,7 @@ package doctor
 import (
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // dedup is a SELECT that keeps the latest row of each key: by argMax with GROUP
@@ -47,7 +47,7 @@ func dedupOf(s *scope) *dedup {
 		d.rank, d.keys = rank, mapped(s.frameOf(rank).Items("PARTITION BY"), s.resolve)
 		d.version = latest(s.frameOf(rank).Items("ORDER BY"))
 	}
-	bare := !slices.ContainsFunc(d.keys, func(key *node) bool { return !key.Of(syntax.Column) })
+	bare := !slices.ContainsFunc(d.keys, func(key *node) bool { return !key.Of(sqlparse.Column) })
 	if d.version == nil || !bare || len(d.identity()) == 0 {
 		return nil
 	}
@@ -59,7 +59,7 @@ func firstRank(s *scope) *node {
 	for _, condition := range laterConditions(s, "QUALIFY") {
 		c := comparisonOf(condition)
 		first := c.boundsAbove() && c.value.IsValue("1") || c.operator == "<" && c.value.IsValue("2")
-		if first && c.subject.Of(syntax.Window) && c.subject.Arg(0).Is("row_number", "rank", "dense_rank") {
+		if first && c.subject.Of(sqlparse.Window) && c.subject.Arg(0).Is("row_number", "rank", "dense_rank") {
 			return c.subject
 		}
 	}
@@ -109,10 +109,10 @@ func (d *dedup) changingIn(n *node) []*column {
 // afterwards are the conditions on the latest row, each as a condition on one raw row.
 func (d *dedup) afterwards() (conditions []*node) {
 	if !d.isGrouped() {
-		return filtered(laterConditions(d.scope, "QUALIFY"), func(n *node) bool { return !n.Contains(syntax.Window, syntax.Name) })
+		return filtered(laterConditions(d.scope, "QUALIFY"), func(n *node) bool { return !n.Contains(sqlparse.Window, sqlparse.Name) })
 	}
 	for _, condition := range laterConditions(d.scope, "HAVING") {
-		if holdsOfOneRow(condition) && !condition.Contains(syntax.Name) {
+		if holdsOfOneRow(condition) && !condition.Contains(sqlparse.Name) {
 			conditions = append(conditions, condition.Replace(func(n *node) *node {
 				if n.Is("argMax") {
 					return n.Arg(0)
@@ -135,16 +135,16 @@ func holdsOfOneRow(condition *node) bool {
 
 // among is the condition that the expressions are in the result of selection.
 func (d *dedup) among(expressions []*node, selection *node) *node {
-	member := syntax.Build("%s IN %s", syntax.Tuple(expressions...), syntax.Build("(%s)", selection).Tight())
+	member := sqlparse.Build("%s IN %s", sqlparse.Tuple(expressions...), sqlparse.Build("(%s)", selection).Tight())
 	if d.distributed {
-		member = syntax.Build("%s GLOBAL IN %s", member.Args...)
+		member = sqlparse.Build("%s GLOBAL IN %s", member.Args...)
 	}
 	return member
 }
 
 // candidates is the condition that some version of the row meets the conditions.
 func (d *dedup) candidates(conditions ...*node) *node {
-	return d.among(d.keys, syntax.NewSelect(d.keys...).With("FROM", d.source()).With("WHERE", syntax.And(conditions...)))
+	return d.among(d.keys, sqlparse.NewSelect(d.keys...).With("FROM", d.source()).With("WHERE", sqlparse.And(conditions...)))
 }
 
 // narrowingSubquery is the scope of "key IN (SELECT … FROM the same table)", or nil.

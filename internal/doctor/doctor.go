@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // Statement is one statement of a workload.
@@ -50,7 +50,7 @@ type Options struct {
 type exam struct {
 	ctx     context.Context
 	options Options
-	parser  *syntax.Parser
+	parser  *sqlparse.Parser
 	catalog catalog
 	queries []*query
 	// data is nil when there are only files.
@@ -61,12 +61,12 @@ type exam struct {
 }
 
 func newExam(ctx context.Context, engine clickhouse.DB, options Options) (*exam, error) {
-	parser, err := syntax.NewParser(ctx, engine)
+	parser, err := sqlparse.NewParser(ctx, engine)
 	return &exam{ctx: ctx, options: options, parser: parser}, err
 }
 
 // mask comes before anything is shown of the statements.
-func (e *exam) mask(masks syntax.Masks, statements ...*node) {
+func (e *exam) mask(masks sqlparse.Masks, statements ...*node) {
 	if !e.options.ShowLiterals {
 		for _, statement := range statements {
 			masks.Hide(statement)
@@ -88,9 +88,7 @@ func Examine(ctx context.Context, db clickhouse.DB, workload []Statement, option
 		return Report{}, err
 	}
 	e.data = newProber(db)
-	_, err = db.Query(ctx, clickhouse.Statement{SQL: "SELECT currentDatabase()", Tag: probeTag},
-		func(row clickhouse.Row) error { return row.Scan(&e.catalog.home) })
-	if err != nil {
+	if err := clickhouse.Scan(ctx, db, clickhouse.Statement{SQL: "SELECT currentDatabase()", Tag: probeTag}, &e.catalog.home); err != nil {
 		return Report{}, err
 	}
 	if err := e.readTables(e.catalog.home); err != nil {
@@ -107,7 +105,7 @@ func Examine(ctx context.Context, db clickhouse.DB, workload []Statement, option
 // addRun adds a statement that a server has run. One that does not parse is only noted.
 func (e *exam) addRun(statement Statement, database string) error {
 	parsed, err := e.parser.Parse(e.ctx, statement.SQL)
-	if _, ok := errors.AsType[*syntax.Error](err); ok {
+	if _, ok := errors.AsType[*sqlparse.Error](err); ok {
 		e.note("Statements that do not parse were left out. A log cuts long ones short.")
 		return nil
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // comparison is a test of something against a constant, with the constant on the right.
@@ -26,10 +26,10 @@ func comparisonOf(n *node) comparison {
 	switch {
 	case n.Is("or"):
 		return oneOf(mapped(n.Args, comparisonOf))
-	case n.Is("has") && isConstant(n.Arg(0)) && n.Arg(1).Of(syntax.Column):
+	case n.Is("has") && isConstant(n.Arg(0)) && n.Arg(1).Of(sqlparse.Column):
 		return comparison{n.Arg(1), n.Arg(0), "IN"}
 	}
-	if !n.Of(syntax.Call) || len(n.Args) != 2 || comparisons[n.Name] == "" {
+	if !n.Of(sqlparse.Call) || len(n.Args) != 2 || comparisons[n.Name] == "" {
 		return comparison{}
 	}
 	left, operator, right := n.Args[0], comparisons[n.Name], n.Args[1]
@@ -48,7 +48,7 @@ func oneOf(alternatives []comparison) comparison {
 	if slices.ContainsFunc(alternatives, func(c comparison) bool { return c.operator != "=" || c.subject.Key() != subject.Key() }) {
 		return comparison{}
 	}
-	return comparison{subject, syntax.Tuple(mapped(alternatives, func(c comparison) *node { return c.value })...), "IN"}
+	return comparison{subject, sqlparse.Tuple(mapped(alternatives, func(c comparison) *node { return c.value })...), "IN"}
 }
 
 func (c comparison) isEquality() bool { return c.operator == "=" || c.operator == "IN" }
@@ -61,22 +61,24 @@ func (c comparison) boundsAbove() bool {
 
 func isConstant(n *node) bool {
 	return n != nil && n.Find(func(part *node) bool {
-		return part.IsAggregate() || part.Of(syntax.Name, syntax.Column, syntax.Select, syntax.Union, syntax.Window)
+		return part.IsAggregate() || part.Of(sqlparse.Name, sqlparse.Column, sqlparse.Select, sqlparse.Union, sqlparse.Window)
 	}) == nil
 }
 
 // isHarmless reports whether running n reads nothing but its table's columns.
 func isHarmless(n *node) bool {
-	return n.Find(func(part *node) bool { return !part.IsPure() && !part.Of(syntax.Column, syntax.Literal, syntax.Param) }) == nil
+	return n.Find(func(part *node) bool {
+		return !part.IsPure() && !part.Of(sqlparse.Column, sqlparse.Literal, sqlparse.Param)
+	}) == nil
 }
 
 func isHash(n *node) bool {
-	return n.Of(syntax.Call) && (strings.Contains(n.Name, "Hash") || n.Is("MD5", "halfMD5", "SHA1", "SHA256", "CRC32", "xxh3", "farmFingerprint64"))
+	return n.Of(sqlparse.Call) && (strings.Contains(n.Name, "Hash") || n.Is("MD5", "halfMD5", "SHA1", "SHA256", "CRC32", "xxh3", "farmFingerprint64"))
 }
 
 // subqueryOf returns the sides of "x IN (SELECT …)", or nils.
 func subqueryOf(n *node) (member, query *node) {
-	if n.Is("in", "globalIn") && n.Arg(1).Of(syntax.Select) {
+	if n.Is("in", "globalIn") && n.Arg(1).Of(sqlparse.Select) {
 		return n.Arg(0), n.Arg(1)
 	}
 	return nil, nil
@@ -109,8 +111,8 @@ func aggregatesIn(expressions ...*node) (aggregates []*node) {
 // plain takes the qualifiers off columns, for use outside their query.
 func plain(n *node) *node {
 	return n.Replace(func(part *node) *node {
-		if part.Of(syntax.Column) {
-			return syntax.ColumnOf("", part.Name)
+		if part.Of(sqlparse.Column) {
+			return sqlparse.ColumnOf("", part.Name)
 		}
 		return nil
 	}).Unaliased()

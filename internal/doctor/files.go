@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // MaxFileBytes is the size of the largest File that is read.
@@ -66,7 +66,7 @@ func ExamineFiles(ctx context.Context, engine clickhouse.DB, schema, queries []F
 
 // scripted is a statement of a File, with what USE and SET before it have said.
 type scripted struct {
-	syntax.Statement
+	sqlparse.Statement
 	line     int
 	database string
 	params   clickhouse.Params
@@ -85,15 +85,15 @@ func (e *exam) eachStatement(file File, database string, each func(scripted) err
 	if err != nil {
 		return &InputError{File: file.Name, Message: err.Error()}
 	}
-	pieces, err := e.parser.Split(e.ctx, withoutUndoing(lineEnds.Replace(string(text))))
+	pieces, err := sqlparse.SplitScript(withoutUndoing(lineEnds.Replace(string(text))))
 	if err != nil {
 		return inFile(err, file, 1)
 	}
 	params, settings := clickhouse.Params{}, clickhouse.Settings{}
 	for _, piece := range pieces {
 		sql := piece.SQL
-		if piece.Verb == "INSERT" && len(sql) > syntax.MaxStatementBytes {
-			sql = sql[:syntax.MaxStatementBytes] // Its rows are not parsed.
+		if piece.Verb == "INSERT" && len(sql) > sqlparse.MaxStatementBytes {
+			sql = sql[:sqlparse.MaxStatementBytes] // Its rows are not parsed.
 		}
 		parsed, err := e.parser.Parse(e.ctx, sql)
 		if err != nil {
@@ -120,7 +120,7 @@ func (e *exam) eachStatement(file File, database string, each func(scripted) err
 }
 
 func inFile(err error, file File, firstLine int) error {
-	if failure, ok := errors.AsType[*syntax.Error](err); ok {
+	if failure, ok := errors.AsType[*sqlparse.Error](err); ok {
 		return &InputError{file.Name, firstLine + failure.Line - 1, failure.Message}
 	}
 	return err
@@ -151,7 +151,7 @@ func (e *exam) readQueries(files []File, database string) error {
 		err := e.eachStatement(file, database, func(statement scripted) error {
 			root := statement.Root
 			if root.Arg(0).IsWord("INSERT", "EXPLAIN") {
-				root = root.Find((*syntax.Node).IsQuery)
+				root = root.Find((*sqlparse.Node).IsQuery)
 			}
 			if !root.IsQuery() {
 				return nil
@@ -192,16 +192,16 @@ func (e *exam) checkNames(q *query) error {
 }
 
 // strayName finds an identifier that is nothing that ClickHouse could resolve.
-func (e *exam) strayName(n *syntax.Node) *syntax.Node {
+func (e *exam) strayName(n *sqlparse.Node) *sqlparse.Node {
 	switch {
-	case n.Of(syntax.Name):
+	case n.Of(sqlparse.Name):
 		virtual := len(n.Name) > 0 && n.Name[0] == '_'
 		if len(n.Path) == 1 && !virtual && !n.IsWord("*", "ALL") && !e.parser.IsFunction(n.Name) {
 			return n
 		}
 	case n.IsMembership():
 		return e.strayName(n.Arg(0))
-	case n.Of(syntax.Call) && !n.Is("lambda") && (n.IsPure() || n.IsAggregate()):
+	case n.Of(sqlparse.Call) && !n.Is("lambda") && (n.IsPure() || n.IsAggregate()):
 		for _, arg := range n.Args {
 			if name := e.strayName(arg); name != nil {
 				return name

@@ -16,8 +16,8 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
 	"github.com/griddlehq/griddle/internal/schema"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 func readFiles(t *testing.T, pattern string) []File {
@@ -316,7 +316,7 @@ CREATE VIEW given AS SELECT * FROM mysql('h', 'db', 't', 'u', {password:String})
 	}
 
 	compared := scripts("SET param_p = 'hunter2', param_q = 'shown'; SELECT {q:String} FROM remote('h', db.t, 'u', {p:String}), mysql('h', d, t, u, 'hunter2!')")
-	c, err := newTestExam(t, db).readVariant(compared[0], syntax.Masks{})
+	c, err := newTestExam(t, db).readVariant(compared[0], sqlparse.Masks{})
 	if err != nil {
 		t.Fatal(err)
 	}

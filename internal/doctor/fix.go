@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // fix is what mends a fault, in the order that it is printed.
@@ -62,8 +62,8 @@ func (e *exam) rebuilt(f fix, t *table, partitionKey, engine *node) fix {
 func givenItsOwnTable(t *table, partitionKey, engine *node) fix {
 	return statements(`A materialized view's own table cannot be rebuilt. Create a table of its columns that ends as below, with a rising
 number in any new version column. Copy the rows to it, and create the view again with TO that table.`,
-		syntax.Build("ENGINE = %s PARTITION BY %s ORDER BY %s",
-			cmp.Or(engine, t.engineWith(t.engineArgs...)), cmp.Or(partitionKey, syntax.Tuple(t.partitionKey...)), syntax.Tuple(t.sortKey...)))
+		sqlparse.Build("ENGINE = %s PARTITION BY %s ORDER BY %s",
+			cmp.Or(engine, t.engineWith(t.engineArgs...)), cmp.Or(partitionKey, sqlparse.Tuple(t.partitionKey...)), sqlparse.Tuple(t.sortKey...)))
 }
 
 // copiedByHand is for a replicated table, which griddle rebuild refuses.
@@ -71,12 +71,12 @@ func copiedByHand(f fix, t *table, partitionKey, engine *node) fix {
 	f.remark = strings.TrimSpace(f.remark + `
 griddle rebuild does not take a replicated table. Stop its writers, and copy it on each shard.
 Give the new table the old one's primary key, sampling key, TTL and settings too.`)
-	next := syntax.Named(append(slices.Clone(t.label.Path[:len(t.label.Path)-1]), t.name+"_next")...)
+	next := sqlparse.Named(append(slices.Clone(t.label.Path[:len(t.label.Path)-1]), t.name+"_next")...)
 	f.statements = append(f.statements,
-		syntax.Build("CREATE TABLE %s AS %s ENGINE = %s PARTITION BY %s ORDER BY %s", t.onCluster(next), t.label,
-			cmp.Or(engine, t.engineWith(t.engineArgs...)), cmp.Or(partitionKey, syntax.Tuple(t.partitionKey...)), syntax.Tuple(t.sortKey...)),
-		syntax.Build("INSERT INTO %s SELECT * FROM %s", next, t.label),
-		syntax.Build("EXCHANGE TABLES %s AND %s", t.label, t.onCluster(next)))
+		sqlparse.Build("CREATE TABLE %s AS %s ENGINE = %s PARTITION BY %s ORDER BY %s", t.onCluster(next), t.label,
+			cmp.Or(engine, t.engineWith(t.engineArgs...)), cmp.Or(partitionKey, sqlparse.Tuple(t.partitionKey...)), sqlparse.Tuple(t.sortKey...)),
+		sqlparse.Build("INSERT INTO %s SELECT * FROM %s", next, t.label),
+		sqlparse.Build("EXCHANGE TABLES %s AND %s", t.label, t.onCluster(next)))
 	return f
 }
 

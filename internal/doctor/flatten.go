@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // maxFlattenings is small because a step can double the statement.
@@ -37,12 +37,12 @@ type flattening struct {
 
 // onlyPicks reports whether query is "SELECT [DISTINCT] names FROM source WHERE …".
 func onlyPicks(query *node) bool {
-	computed := func(item *node) bool { return !item.Of(syntax.Name) }
+	computed := func(item *node) bool { return !item.Of(sqlparse.Name) }
 	other := func(clause *node) bool {
 		renames := func(n *node) bool { return n.Alias != "" || len(n.Path) > 1 }
 		return clause.Name != "FROM" && (clause.Name != "SELECT" && clause.Name != "WHERE" || clause.Find(renames) != nil)
 	}
-	return query.Of(syntax.Select) && len(query.Items("FROM")) == 1 &&
+	return query.Of(sqlparse.Select) && len(query.Items("FROM")) == 1 &&
 		!slices.ContainsFunc(query.Args, other) && !slices.ContainsFunc(query.Items("SELECT"), computed)
 }
 
@@ -74,7 +74,7 @@ func (f flattening) inlineCommonTable() (old, replacement *node) {
 }
 
 func (f flattening) firstUse(name string) (use *node, alias string) {
-	names := func(n *node) bool { return n.Of(syntax.Name) && slices.Equal(n.Path, []string{name}) }
+	names := func(n *node) bool { return n.Of(sqlparse.Name) && slices.Equal(n.Path, []string{name}) }
 	for n := range f.root.All() {
 		if sources := filtered(n.Sources(), names); len(sources) > 0 {
 			return sources[0], cmp.Or(sources[0].Alias, name)
@@ -120,11 +120,11 @@ func merged(outer, inner *node, t *table) *node {
 			switch {
 			case n.IsQuery():
 				return n
-			case n.Of(syntax.Name) && aliases[n.Name] != nil && t.column(n.Name) != nil:
-				return syntax.Named(cmp.Or(source.Alias, source.Name), n.Name)
+			case n.Of(sqlparse.Name) && aliases[n.Name] != nil && t.column(n.Name) != nil:
+				return sqlparse.Named(cmp.Or(source.Alias, source.Name), n.Name)
 			}
 			return nil
 		})
 	})
-	return outer.With("FROM", source).With("WHERE", syntax.And(conjuncts(append(conditions, outer.Items("WHERE")...)...)...))
+	return outer.With("FROM", source).With("WHERE", sqlparse.And(conjuncts(append(conditions, outer.Items("WHERE")...)...)...))
 }

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 func newTestExam(t testing.TB, db clickhouse.DB) *exam {
@@ -28,9 +28,9 @@ func scripts(text string) []File {
 	return []File{{"test.sql", []byte(text)}}
 }
 
-func statementsOf(t *testing.T, db clickhouse.DB, script string) []syntax.Piece {
+func statementsOf(t *testing.T, script string) []sqlparse.Piece {
 	t.Helper()
-	pieces, err := newTestExam(t, db).parser.Split(t.Context(), script)
+	pieces, err := sqlparse.SplitScript(script)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,7 +39,7 @@ func statementsOf(t *testing.T, db clickhouse.DB, script string) []syntax.Piece 
 
 func execute(t *testing.T, db clickhouse.DB, script string) {
 	t.Helper()
-	for _, piece := range statementsOf(t, db, script) {
+	for _, piece := range statementsOf(t, script) {
 		if err := db.Exec(t.Context(), clickhouse.Statement{SQL: piece.SQL}); err != nil {
 			t.Fatalf("%s: %v", piece.SQL, err)
 		}
@@ -93,7 +93,7 @@ func (db *asksOnce) Exec(ctx context.Context, statement clickhouse.Statement) er
 }
 
 func (db *asksOnce) Query(ctx context.Context, statement clickhouse.Statement, each func(clickhouse.Row) error) (clickhouse.Stats, error) {
-	if statement.Tag != "doctor.parse" && statement.Tag != probeTag {
+	if statement.Tag != "sql.parse" && statement.Tag != probeTag {
 		return db.DB.Query(ctx, statement, each)
 	}
 	key := fmt.Sprint(statement.Tag, statement.SQL, statement.Params)

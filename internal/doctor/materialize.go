@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // materialize returns a column with the expression's value, and the statements that add it if the table has none.
@@ -12,7 +12,7 @@ func materialize(t *table, name string, columnType, expression *node) (*node, []
 	if stored := t.storedAs(expression); stored != nil {
 		return stored.node(), nil
 	}
-	added := syntax.ColumnOf("", t.freeName(name))
+	added := sqlparse.ColumnOf("", t.freeName(name))
 	return added, []*node{
 		t.alter("ADD COLUMN %s %s MATERIALIZED %s", added, columnType, plain(expression)),
 		t.alter("MATERIALIZE COLUMN %s", added),
@@ -46,9 +46,9 @@ func extractedType(t *table, n *node) *node {
 	case name == "" || nullable && strings.Contains(name, "("):
 		return nil
 	case nullable:
-		return syntax.Func("Nullable", syntax.Word(name))
+		return sqlparse.Func("Nullable", sqlparse.Word(name))
 	}
-	return syntax.Word(name)
+	return sqlparse.Word(name)
 }
 
 func isForeignToTypes(r rune) bool {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // The bounds on what an examination costs a server. A user with readonly = 1
@@ -57,7 +57,7 @@ func (e *exam) probe(t *table, statement *node, params clickhouse.Params, each f
 	}
 	used := clickhouse.Params{}
 	for n := range statement.All() {
-		if n.Of(syntax.Param) {
+		if n.Of(sqlparse.Param) {
 			given, ok := params[n.Name]
 			if !ok {
 				return nil
@@ -102,13 +102,13 @@ func reason(err error) string {
 // measure runs "SELECT numbers FROM (rows)". What is NULL or not a number comes back as 0.
 func (e *exam) measure(t *table, params clickhouse.Params, rows *node, numbers ...string) []float64 {
 	list := "ifNotFinite(ifNull(toFloat64(" + strings.Join(numbers, "), 0), 0), ifNotFinite(ifNull(toFloat64(") + "), 0), 0)"
-	return e.probe(t, syntax.Build("SELECT ["+list+"] FROM (%s)", rows), params, func(row clickhouse.Row, answer *[]float64) error {
+	return e.probe(t, sqlparse.Build("SELECT ["+list+"] FROM (%s)", rows), params, func(row clickhouse.Row, answer *[]float64) error {
 		return row.Scan(answer)
 	})
 }
 
 func (t *table) selecting(items ...*node) *node {
-	return syntax.NewSelect(items...).With("FROM", syntax.Named(t.database, t.name))
+	return sqlparse.NewSelect(items...).With("FROM", sqlparse.Named(t.database, t.name))
 }
 
 func (t *table) isMeasurable() bool { return t.rows() >= minGranules*t.granularity }
@@ -119,8 +119,8 @@ func (e *exam) estimate(s *scope, conditions []*node) (rows float64, ok bool) {
 	if !s.table.isMeasurable() {
 		return 0, false
 	}
-	selection := s.table.selecting(syntax.Word("*")).With("WHERE", syntax.And(mapped(filtered(conditions, isHarmless), plain)...))
-	answer := e.probe(s.table, syntax.Build("EXPLAIN ESTIMATE %s", selection), s.query.params, func(row clickhouse.Row, answer *[]float64) error {
+	selection := s.table.selecting(sqlparse.Word("*")).With("WHERE", sqlparse.And(mapped(filtered(conditions, isHarmless), plain)...))
+	answer := e.probe(s.table, sqlparse.Build("EXPLAIN ESTIMATE %s", selection), s.query.params, func(row clickhouse.Row, answer *[]float64) error {
 		var database, name string
 		var parts, rows, marks uint64
 		err := row.Scan(&database, &name, &parts, &rows, &marks)
@@ -138,7 +138,7 @@ func (e *exam) estimate(s *scope, conditions []*node) (rows float64, ok bool) {
 func (t *table) sample(block uint64, items []*node, conditions ...*node) *node {
 	total := t.rows()
 	if total <= sampleRows {
-		return t.selecting(items...).With("WHERE", syntax.And(conditions...))
+		return t.selecting(items...).With("WHERE", sqlparse.And(conditions...))
 	}
 	length := min(max(sampleRows/sampleWindows/block, 1)*block, sampleRows)
 	windows := map[string]*node{}
@@ -146,19 +146,19 @@ func (t *table) sample(block uint64, items []*node, conditions ...*node) *node {
 	for _, p := range t.parts {
 		for ; next < passed+p.rows; next += total / (sampleRows / length) {
 			start := (next - passed) / length * length
-			run := syntax.Build(fmt.Sprintf("_part = %%s AND _part_offset >= %d AND _part_offset < %d", start, start+length), syntax.Text(p.name))
-			windows[run.SQL()] = t.selecting(items...).With("WHERE", syntax.And(append([]*node{run}, conditions...)...))
+			run := sqlparse.Build(fmt.Sprintf("_part = %%s AND _part_offset >= %d AND _part_offset < %d", start, start+length), sqlparse.Text(p.name))
+			windows[run.SQL()] = t.selecting(items...).With("WHERE", sqlparse.And(append([]*node{run}, conditions...)...))
 		}
 		passed += p.rows
 	}
-	return syntax.UnionAll(mapped(slices.Sorted(maps.Keys(windows)), func(key string) *node { return windows[key] })...)
+	return sqlparse.UnionAll(mapped(slices.Sorted(maps.Keys(windows)), func(key string) *node { return windows[key] })...)
 }
 
 // rowsWhere selects items from the rows that the conditions keep, or from a sample if the indexes leave too many.
 func (e *exam) rowsWhere(s *scope, items, conditions []*node) *node {
 	conditions = mapped(filtered(conditions, isHarmless), plain)
 	if rows, ok := e.estimate(s, conditions); ok && rows <= sampleRows {
-		return s.table.selecting(items...).With("WHERE", syntax.And(conditions...))
+		return s.table.selecting(items...).With("WHERE", sqlparse.And(conditions...))
 	}
 	return s.table.sample(s.table.granularity, items, conditions...)
 }
@@ -180,7 +180,7 @@ const wideBytes = 64
 
 // width is a column's average bytes, or 0 without data.
 func (e *exam) width(t *table, c *column) float64 {
-	rows := t.selecting(syntax.Func("byteSize", c.node()).As("_size")).With("LIMIT", syntax.Number(10000))
+	rows := t.selecting(sqlparse.Func("byteSize", c.node()).As("_size")).With("LIMIT", sqlparse.Number(10000))
 	if answer := e.measure(t, nil, rows, "avg(_size)"); answer != nil {
 		return answer[0]
 	}
@@ -202,7 +202,7 @@ func (e *exam) isWide(t *table, c *column) bool {
 // isParsed reports whether the schema or the workload takes keys out of a column of that name.
 func (e *exam) isParsed(t *table, c *column) bool {
 	parses := func(n *node) bool {
-		return n.IsExtraction() && n.Arg(0).Find(func(part *node) bool { return part.Of(syntax.Name, syntax.Column) && part.Name == c.name }) != nil
+		return n.IsExtraction() && n.Arg(0).Find(func(part *node) bool { return part.Of(sqlparse.Name, sqlparse.Column) && part.Name == c.name }) != nil
 	}
 	return slices.ContainsFunc(t.columns, func(other *column) bool { return other.definition.Find(parses) != nil }) ||
 		slices.ContainsFunc(e.queries, func(q *query) bool {
@@ -213,9 +213,9 @@ func (e *exam) isParsed(t *table, c *column) bool {
 
 // firstKeys selects items from the rows of a table's first sort keys, with the key as _key.
 func (t *table) firstKeys(items ...*node) *node {
-	rows := t.selecting(append(items, syntax.Func("sipHash64", syntax.Func("tuple", t.sortKey...)).As("_key"))...)
+	rows := t.selecting(append(items, sqlparse.Func("sipHash64", sqlparse.Func("tuple", t.sortKey...)).As("_key"))...)
 	if t.rows() > sampleRows {
-		rows = rows.With("ORDER BY", t.sortKey...).With("LIMIT", syntax.Number(sampleRows))
+		rows = rows.With("ORDER BY", t.sortKey...).With("LIMIT", sqlparse.Number(sampleRows))
 	}
 	return rows
 }

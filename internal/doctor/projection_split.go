@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // split answers an aggregate from a projection for the whole buckets of its
@@ -50,7 +50,7 @@ func planSplit(s *scope, keys []*node) *split {
 // computable reports whether n is a function of keys.
 func computable(n *node, keys []*node) bool {
 	return isConstant(n) || containsKey(keys, n) ||
-		n.Of(syntax.Call) && !slices.ContainsFunc(n.Args, func(arg *node) bool { return !computable(arg, keys) })
+		n.Of(sqlparse.Call) && !slices.ContainsFunc(n.Args, func(arg *node) bool { return !computable(arg, keys) })
 }
 
 // onKey takes coarser buckets from the projection's, as toDate(toStartOfHour(t)) for toDate(t).
@@ -72,7 +72,7 @@ func (p *split) onKey(n *node) *node {
 // namesZone errs towards yes. Another zone's days may cut through this one's hours.
 func namesZone(n *node) bool {
 	return n.Find(func(part *node) bool {
-		return part.Of(syntax.Call) && len(part.Args) > 1 && part.Args[len(part.Args)-1].IsString()
+		return part.Of(sqlparse.Call) && len(part.Args) > 1 && part.Args[len(part.Args)-1].IsString()
 	}) != nil
 }
 
@@ -100,9 +100,9 @@ func (p *split) selection() *node {
 		if c.operator != ">=" && c.operator != "<" || !p.startsBucket(c.value) {
 			return nil
 		}
-		conditions = append(conditions, syntax.Infix(p.scope.local(p.key), c.operator, p.bucket.at(c.value)))
+		conditions = append(conditions, sqlparse.Infix(p.scope.local(p.key), c.operator, p.bucket.at(c.value)))
 	}
-	return p.finished(p.onKey).With("GROUP BY", mapped(p.scope.groupKeys(), p.onKey)...).With("WHERE", syntax.And(conditions...))
+	return p.finished(p.onKey).With("GROUP BY", mapped(p.scope.groupKeys(), p.onKey)...).With("WHERE", sqlparse.And(conditions...))
 }
 
 // startsBucket trusts only what is read in the column's own zone.
@@ -135,7 +135,7 @@ func (p *split) withEdges() *node {
 	partName := func(i int) string { return fmt.Sprint("_value", i) }
 	var items, groupNames []*node
 	for i, group := range groups {
-		items, groupNames = append(items, p.onKey(group).As(keyName(i))), append(groupNames, syntax.Named(keyName(i)))
+		items, groupNames = append(items, p.onKey(group).As(keyName(i))), append(groupNames, sqlparse.Named(keyName(i)))
 	}
 	for i, aggregate := range aggregates {
 		items = append(items, aggregate.As(partName(i)))
@@ -148,17 +148,17 @@ func (p *split) withEdges() *node {
 	whole := mapped(p.others, p.onKey)
 	var edges []*node
 	for _, c := range p.window {
-		whole = append(whole, syntax.Infix(key, c.operator[:1], p.bucket.at(c.value)))
-		edges = append(edges, syntax.Infix(edgeKey, "=", p.bucket.at(c.value)))
+		whole = append(whole, sqlparse.Infix(key, c.operator[:1], p.bucket.at(c.value)))
+		edges = append(edges, sqlparse.Infix(edgeKey, "=", p.bucket.at(c.value)))
 	}
 	// Always grouping keeps a side with no rows from giving a min or max of 0.
-	partial := syntax.NewSelect(items...).With("FROM", s.source()).With("GROUP BY", groupNames...)
+	partial := sqlparse.NewSelect(items...).With("FROM", s.source()).With("GROUP BY", groupNames...)
 	if len(groups) == 0 {
 		partial = partial.With("GROUP BY", key)
 	}
-	both := syntax.UnionAll(
-		partial.With("WHERE", syntax.And(whole...)),
-		partial.With("WHERE", syntax.And(append(resolvedOf(s.filters), syntax.Or(edges...))...)),
+	both := sqlparse.UnionAll(
+		partial.With("WHERE", sqlparse.And(whole...)),
+		partial.With("WHERE", sqlparse.And(append(resolvedOf(s.filters), sqlparse.Or(edges...))...)),
 	)
 	return p.finished(func(n *node) *node {
 		return n.Replace(func(part *node) *node {
@@ -166,7 +166,7 @@ func (p *split) withEdges() *node {
 				return groupNames[i]
 			}
 			if i := indexOfKey(aggregates, part); i >= 0 {
-				return syntax.Func(merger(part), syntax.Named(partName(i)))
+				return sqlparse.Func(merger(part), sqlparse.Named(partName(i)))
 			}
 			return nil
 		})
@@ -178,7 +178,7 @@ func (p *split) finished(convert func(*node) *node) *node {
 	s := p.scope
 	items := mapped(s.Items("SELECT"), func(item *node) *node {
 		converted := convert(s.resolve(item))
-		if item.Alias == "" && item.Of(syntax.Name) && converted.Name != item.Name {
+		if item.Alias == "" && item.Of(sqlparse.Name) && converted.Name != item.Name {
 			return converted.As(item.Name)
 		}
 		return converted.As(item.Alias)
@@ -189,7 +189,7 @@ func (p *split) finished(convert func(*node) *node) *node {
 		}
 		return item.Swap(item.Terms()[0], convert(s.term(item)))
 	})
-	return s.filteredBy().With("SELECT", items...).With("HAVING", syntax.And(mapped(s.conditions("HAVING"), convert)...)).With("ORDER BY", order...)
+	return s.filteredBy().With("SELECT", items...).With("HAVING", sqlparse.And(mapped(s.conditions("HAVING"), convert)...)).With("ORDER BY", order...)
 }
 
 // usesProjection reports whether one serves the scope, or the rest of a window of which the scope is an edge.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // Limits on what a statement's views and aliases may expand to, as each can double the last.
@@ -36,12 +36,12 @@ type query struct {
 
 func (e *exam) addQuery(q *query) {
 	shape := q.written.Copy()
-	syntax.Masks{}.Hide(shape)
+	sqlparse.Masks{}.Hide(shape)
 	q.shape = q.database + "\n" + shape.String()
 
 	budget := maxInlinedViews
 	q.root = e.flatten(e.inlineViews(q.written, q.database, &budget), q.database)
-	e.mask(syntax.Masks{}, q.written, q.root)
+	e.mask(sqlparse.Masks{}, q.written, q.root)
 	e.addScopes(q, q.root, environment{})
 	e.queries = append(e.queries, q)
 }
@@ -67,8 +67,8 @@ func (e *exam) inlineViews(root *node, database string, budget *int) *node {
 
 // viewCalled is the name in "db.view(a = 1)", which ClickHouse prints as one word. Any other source is itself.
 func viewCalled(source *node) *node {
-	if source.Of(syntax.Call) {
-		return syntax.Named(strings.SplitN(source.Name, ".", 2)...)
+	if source.Of(sqlparse.Call) {
+		return sqlparse.Named(strings.SplitN(source.Name, ".", 2)...)
 	}
 	return source
 }
@@ -76,8 +76,8 @@ func viewCalled(source *node) *node {
 func withArguments(view *node, arguments []*node) *node {
 	return view.Replace(func(n *node) *node {
 		for _, argument := range arguments {
-			if n.Of(syntax.Param) && argument.Is("equals") && argument.Arg(0).Name == n.Name {
-				return syntax.Func("CAST", argument.Arg(1).Copy(), syntax.Text(n.ParamType()))
+			if n.Of(sqlparse.Param) && argument.Is("equals") && argument.Arg(0).Name == n.Name {
+				return sqlparse.Func("CAST", argument.Arg(1).Copy(), sqlparse.Text(n.ParamType()))
 			}
 		}
 		return nil
@@ -112,7 +112,7 @@ type environment struct {
 
 // addScopes returns the scope of n, which is nil for a union.
 func (e *exam) addScopes(q *query, n *node, outer environment) *scope {
-	if n.Of(syntax.Union) {
+	if n.Of(sqlparse.Union) {
 		for i, branch := range n.Args {
 			s := e.addScopes(q, branch, outer)
 			if s == nil {
@@ -162,13 +162,13 @@ func (e *exam) addSource(s *scope, source *node, first bool) {
 	switch {
 	case source.IsQuery():
 		inner = e.addScopes(s.query, source, s.named)
-	case source.Of(syntax.Param):
+	case source.Of(sqlparse.Param):
 		s.query.opaqueSources = append(s.query.opaqueSources, source.SQL())
 		return
 	case source.Is("cluster", "clusterAllReplicas", "remote", "remoteSecure", "merge", "view"):
 		s.query.opaqueSources = append(s.query.opaqueSources, source.Name+"()")
 		return
-	case !source.Of(syntax.Name):
+	case !source.Of(sqlparse.Name):
 		return
 	case !isCommon || len(source.Path) > 1:
 		name := nameOf(source, s.query.database)
@@ -196,9 +196,9 @@ func (q *query) value(n *node) (string, bool) {
 	switch {
 	case n.Is("CAST", "_CAST", "toUUID"):
 		return q.value(n.Arg(0))
-	case n.Of(syntax.Literal):
+	case n.Of(sqlparse.Literal):
 		return n.Name, true
-	case n.Of(syntax.Param):
+	case n.Of(sqlparse.Param):
 		param, ok := q.params[n.Name]
 		return param.Text, ok
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // argmaxWideColumn finds an argMax that holds a blob in memory for every group.
@@ -84,9 +84,9 @@ func extractFirst(s *scope, aggregate *node) *node {
 		}
 		if extraction.Is("JSONExtract", "arrayElement", "JSON_VALUE") {
 			// These may be NULL, which argMax would skip for an older value.
-			return syntax.Build("argMax(tuple(%s), %s).1", value, aggregate.Arg(1)).Tight()
+			return sqlparse.Build("argMax(tuple(%s), %s).1", value, aggregate.Arg(1)).Tight()
 		}
-		return syntax.Func("argMax", value, aggregate.Arg(1))
+		return sqlparse.Func("argMax", value, aggregate.Arg(1))
 	}
 	own := s.replacing(func(n *node) *node {
 		if isKeyOf(n, aggregate) {
@@ -108,7 +108,7 @@ func extractFirst(s *scope, aggregate *node) *node {
 			taken = append(taken, n)
 			items = append(slices.Clone(items), narrow(n).As(fmt.Sprint("_value", len(taken))))
 		}
-		return syntax.Named(fmt.Sprint("_value", 1+indexOfKey(taken, n)))
+		return sqlparse.Named(fmt.Sprint("_value", 1+indexOfKey(taken, n)))
 	})
 	// The reader's clauses are replaced one by one, as this scope may be inside one of them or apart.
 	return s.query.root.Replace(func(n *node) *node {
@@ -139,7 +139,7 @@ func finalWouldDo(s *scope) bool {
 }
 
 func groupsByWholeKey(d *dedup) bool {
-	return d.table.fixedBy(syntax.Tuple(d.table.sortKey...), d.identity())
+	return d.table.fixedBy(sqlparse.Tuple(d.table.sortKey...), d.identity())
 }
 
 func withFinal(s *scope) *node {
@@ -151,9 +151,9 @@ func withFinal(s *scope) *node {
 	})
 	conditions := conjuncts(slices.Concat(latest.Items("WHERE"), latest.Items("HAVING"))...)
 	source := s.source()
-	final := syntax.Build("%s FINAL", source)
+	final := sqlparse.Build("%s FINAL", source)
 	if source.Alias != "" {
-		final = syntax.Build("%s AS %s FINAL", source, syntax.Named(source.Alias))
+		final = sqlparse.Build("%s AS %s FINAL", source, sqlparse.Named(source.Alias))
 	}
-	return latest.With("FROM", final).With("WHERE", syntax.And(conditions...)).With("GROUP BY").With("HAVING")
+	return latest.With("FROM", final).With("WHERE", sqlparse.And(conditions...)).With("GROUP BY").With("HAVING")
 }

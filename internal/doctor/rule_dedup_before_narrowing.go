@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // sliceShare is the most that a filter may keep for a second scan to be worth the memory that it saves.
@@ -25,7 +25,7 @@ func dedupBeforeNarrowing(e *exam, s *scope) *fault {
 		}
 		found := &fault{
 			saving:   unmeasured,
-			evidence: fmt.Sprintf("The latest row of every %s is found, and only then is %s applied.", plain(syntax.Tuple(d.keys...)), plain(condition)),
+			evidence: fmt.Sprintf("The latest row of every %s is found, and only then is %s applied.", plain(sqlparse.Tuple(d.keys...)), plain(condition)),
 			fix: statements("Find the candidates first. Keep the later filter: a candidate's latest version may no longer match.",
 				s.rewritten(s.alsoFilteredBy(d.candidates(append(resolvedOf(s.filters), condition)...)))),
 		}
@@ -56,7 +56,7 @@ func isNarrowed(d *dedup) bool {
 
 // onlyDeduplicates is false if something else, such as a total, needs the keys that would be left out.
 func onlyDeduplicates(d *dedup) bool {
-	other := func(n *node) bool { return n.Of(syntax.Window) && d.resolve(n).Key() != d.rank.Key() }
+	other := func(n *node) bool { return n.Of(sqlparse.Window) && d.resolve(n).Key() != d.rank.Key() }
 	return d.Find(other) == nil && d.Clause("WITH TOTALS") == nil && !d.Clause("FROM").Arg(0).Has("SAMPLE")
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 const (
@@ -38,8 +38,8 @@ func denseFilter(e *exam, s *scope) *fault {
 	if len(dense) == 0 || hasProjectionFor(s, dense) {
 		return nil
 	}
-	rows := e.rowsWhere(s, []*node{syntax.Word("_part"), syntax.Word("_part_offset"), plain(syntax.And(dense...)).As("_kept")}, pruning)
-	granules := syntax.Build(fmt.Sprintf("SELECT count() AS _rows, countIf(_kept) AS _matches FROM (%%s) GROUP BY _part, intDiv(_part_offset, %d)", t.granularity), rows)
+	rows := e.rowsWhere(s, []*node{sqlparse.Word("_part"), sqlparse.Word("_part_offset"), plain(sqlparse.And(dense...)).As("_kept")}, pruning)
+	granules := sqlparse.Build(fmt.Sprintf("SELECT count() AS _rows, countIf(_kept) AS _matches FROM (%%s) GROUP BY _part, intDiv(_part_offset, %d)", t.granularity), rows)
 	answer := e.measure(t, s.query.params, granules, "count()", "sum(_matches) / sum(_rows)", "countIf(_matches > 0) / count()")
 	if answer == nil || answer[0] < minGranules || answer[1] > denseRows || answer[2] < denseGranules {
 		return nil
@@ -51,7 +51,7 @@ func denseFilter(e *exam, s *scope) *fault {
 	return &fault{
 		saving: 1 - answer[1],
 		evidence: fmt.Sprintf("%s keeps %s of the rows, but they lie in %s of the %s read. No index can skip those.",
-			syntax.And(dense...), percent(answer[1]), percent(answer[2]), counted(answer[0], "granule")),
+			sqlparse.And(dense...), percent(answer[1]), percent(answer[2]), counted(answer[0], "granule")),
 		fix: statements("Precompute it.", precomputed...),
 	}
 }
@@ -74,24 +74,24 @@ func precompute(e *exam, s *scope, pruning, dense []*node) (steps []*node) {
 	changed.filters = nil
 	var tested, measuredKeys []*node
 	for i, condition := range dense {
-		c, storedType := comparisonOf(condition), syntax.Word("UInt8")
-		if c.isEquality() && (c.subject.Of(syntax.Column) || extractedType(t, c.subject) != nil) {
+		c, storedType := comparisonOf(condition), sqlparse.Word("UInt8")
+		if c.isEquality() && (c.subject.Of(sqlparse.Column) || extractedType(t, c.subject) != nil) {
 			storedType = extractedType(t, c.subject)
 		} else {
-			c = comparison{syntax.Func("if", condition, syntax.Number(1), syntax.Number(0)), syntax.Number(1), "="}
+			c = comparison{sqlparse.Func("if", condition, sqlparse.Number(1), sqlparse.Number(0)), sqlparse.Number(1), "="}
 		}
 		subject := c.subject
-		if subject.Contains(syntax.Param) || subject.Find(func(n *node) bool { return n.Is("now", "now64", "today", "yesterday") }) != nil {
+		if subject.Contains(sqlparse.Param) || subject.Find(func(n *node) bool { return n.Is("now", "now64", "today", "yesterday") }) != nil {
 			return nil
 		}
 		stored := subject
-		if !subject.Of(syntax.Column) {
+		if !subject.Of(sqlparse.Column) {
 			var added []*node
 			stored, added = materialize(t, fmt.Sprint(t.columnsIn(subject)[0].name, "_match_", i+1), storedType, subject)
 			steps = append(steps, added...)
 		}
 		tested, measuredKeys = append(tested, stored), append(measuredKeys, subject)
-		pruning = append(pruning, syntax.Infix(stored, c.operator, c.value))
+		pruning = append(pruning, sqlparse.Infix(stored, c.operator, c.value))
 	}
 	changed.Node = s.filteredBy(pruning...)
 	for _, condition := range pruning {
@@ -101,14 +101,14 @@ func precompute(e *exam, s *scope, pruning, dense []*node) (steps []*node) {
 	if definition == nil {
 		pinned := filtered(t.primary, func(key *node) bool { return containsKey(s.pinned(), key) })
 		read := mapped(t.columnsIn(slices.Concat(changed.needed(), s.outputs())...), (*column).node)
-		if containsKey(s.outputs(), syntax.Word("*")) {
+		if containsKey(s.outputs(), sqlparse.Word("*")) {
 			read = mapped(t.columns, (*column).node)
 		}
 		order := distinct(mapped(slices.Concat(pinned, tested, t.primary), plain))
 		stored := distinct(mapped(slices.Concat(read, tested, mapped(t.columnsIn(t.primary...), (*column).node)), plain))
-		definition, selection = syntax.NewSelect(stored...).With("ORDER BY", order...), changed.Node
+		definition, selection = sqlparse.NewSelect(stored...).With("ORDER BY", order...), changed.Node
 	}
-	name := syntax.Named(t.freeName("by_" + tested[0].Name))
+	name := sqlparse.Named(t.freeName("by_" + tested[0].Name))
 	return append(steps, t.alter("ADD PROJECTION %s (%s)", name, definition), t.alter("MATERIALIZE PROJECTION %s", name), s.rewritten(selection))
 }
 
@@ -122,7 +122,7 @@ func rollupFor(e *exam, s *scope, tested, measuredKeys []*node) (definition, sel
 	for _, n := range slices.Concat(s.groupKeys(), resolvedOf(s.filters)) {
 		for _, c := range t.columnsIn(n) {
 			if c.isTime() && !c.is("Date", "Date32") {
-				others = append(others, syntax.Func("toStartOfHour", c.node()))
+				others = append(others, sqlparse.Func("toStartOfHour", c.node()))
 			} else {
 				others = append(others, c.node())
 			}
@@ -138,12 +138,12 @@ func rollupFor(e *exam, s *scope, tested, measuredKeys []*node) (definition, sel
 		selection = plan.selection()
 	}
 	aggregates := mapped(s.aggregates(), plain)
-	if selection == nil || len(aggregates) == 0 || syntax.List(aggregates...).Contains(syntax.Param) {
+	if selection == nil || len(aggregates) == 0 || sqlparse.List(aggregates...).Contains(sqlparse.Param) {
 		return nil, nil
 	}
-	group := syntax.Func("cityHash64", syntax.Func("tuple", mapped(slices.Concat(measuredKeys, others), plain)...)).As("_group")
+	group := sqlparse.Func("cityHash64", sqlparse.Func("tuple", mapped(slices.Concat(measuredKeys, others), plain)...)).As("_group")
 	if answer := e.measure(t, nil, t.sample(t.granularity, []*node{group}), "uniq(_group) / count()"); answer == nil || answer[0] > rollupShare {
 		return nil, nil
 	}
-	return syntax.NewSelect(slices.Concat(keys, aggregates)...).With("GROUP BY", keys...), selection
+	return sqlparse.NewSelect(slices.Concat(keys, aggregates)...).With("GROUP BY", keys...), selection
 }

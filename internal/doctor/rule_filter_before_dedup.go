@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // filterBeforeDedup finds a filter on a changing column that is not asked of the
@@ -40,8 +40,8 @@ func filterBeforeDedup(_ *exam, s *scope) *fault {
 	}
 	return &fault{
 		evidence: fmt.Sprintf("%s can change, and is filtered only before the latest version is picked. Rows whose latest version no longer matches are returned.",
-			listed(d.changingIn(syntax.And(conditions...)))),
-		fix: statements("This changes the result: the filter is now asked of the latest version.", s.rewritten(filterLatest(d, kept, syntax.And(conditions...)))),
+			listed(d.changingIn(sqlparse.And(conditions...)))),
+		fix: statements("This changes the result: the filter is now asked of the latest version.", s.rewritten(filterLatest(d, kept, sqlparse.And(conditions...)))),
 	}
 }
 
@@ -66,18 +66,18 @@ func isAskedAgain(d *dedup, condition *node) bool {
 func filterLatest(d *dedup, kept []*node, condition *node) *node {
 	if d.isGrouped() {
 		// argMax skips a NULL, which would be an older version's answer again.
-		latest := syntax.Func("argMax", syntax.Func("ifNull", condition, syntax.Number(0)), d.version)
-		return d.filteredBy(kept...).With("HAVING", syntax.And(append(conjuncts(d.Items("HAVING")...), latest)...))
+		latest := sqlparse.Func("argMax", sqlparse.Func("ifNull", condition, sqlparse.Number(0)), d.version)
+		return d.filteredBy(kept...).With("HAVING", sqlparse.And(append(conjuncts(d.Items("HAVING")...), latest)...))
 	}
-	versions := syntax.NewSelect(append(slices.Clone(d.keys), syntax.Func("max", d.version))...).
-		With("FROM", d.source()).With("WHERE", syntax.And(kept...)).With("GROUP BY", d.keys...)
-	narrowing := filtered(kept, func(n *node) bool { return !n.Contains(syntax.Select) })
+	versions := sqlparse.NewSelect(append(slices.Clone(d.keys), sqlparse.Func("max", d.version))...).
+		With("FROM", d.source()).With("WHERE", sqlparse.And(kept...)).With("GROUP BY", d.keys...)
+	narrowing := filtered(kept, func(n *node) bool { return !n.Contains(sqlparse.Select) })
 	return d.filteredBy(append(narrowing, d.among(append(slices.Clone(d.keys), d.version), versions), condition)...)
 }
 
 func prewhereBeforeFinal(s *scope) *fault {
 	d := dedup{scope: s}
-	changing := d.changingIn(syntax.And(s.conditions("PREWHERE")...))
+	changing := d.changingIn(sqlparse.And(s.conditions("PREWHERE")...))
 	if !s.table.isReplacing() || len(changing) == 0 {
 		return nil
 	}

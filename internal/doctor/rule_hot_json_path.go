@@ -6,7 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // hotRuns is how many statements, or runs of one, make a key hot.
@@ -80,13 +80,13 @@ func hotKeyOf(s *scope, n *node) (hotKey, *node) {
 		return hotKey{}, nil
 	}
 	extraction := plain(n).Replace(func(part *node) *node {
-		if text, ok := s.query.value(part); ok && part.Of(syntax.Param) {
-			return syntax.Text(text)
+		if text, ok := s.query.value(part); ok && part.Of(sqlparse.Param) {
+			return sqlparse.Text(text)
 		}
 		return nil
 	})
 	path := extraction.Args[1:]
-	if slices.ContainsFunc(path, func(step *node) bool { return !step.Of(syntax.Literal) }) {
+	if slices.ContainsFunc(path, func(step *node) bool { return !step.Of(sqlparse.Literal) }) {
 		return hotKey{}, nil
 	}
 	if n.Is("JSONExtract") {
@@ -95,14 +95,14 @@ func hotKeyOf(s *scope, n *node) (hotKey, *node) {
 	if len(path) == 0 || extractedType(s.table, extraction) == nil {
 		return hotKey{}, nil
 	}
-	return hotKey{s.table, c, syntax.List(path...).SQL()}, extraction
+	return hotKey{s.table, c, sqlparse.List(path...).SQL()}, extraction
 }
 
 func storeKey(key hotKey, use keyUse) fix {
 	s := use.scope
 	stored, steps := materialize(key.table, key.column.name+" "+key.path, extractedType(key.table, use.extraction), use.extraction)
 	if s.joined {
-		stored = syntax.ColumnOf(s.qualifier, stored.Name)
+		stored = sqlparse.ColumnOf(s.qualifier, stored.Name)
 	}
 	selection := s.replacing(func(n *node) *node {
 		if _, extraction := hotKeyOf(s, n); extraction.Key() == use.extraction.Key() {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // mutablePartitionKey finds a replacing table whose rows can change partition.
@@ -22,10 +22,10 @@ func mutablePartitionKey(e *exam, t *table) []fault {
 		cause = "the version " + version.String()
 	}
 	found := fault{
-		evidence: fmt.Sprintf("The partition key %s uses %s. Versions of a row that fall in different partitions never merge.", syntax.Tuple(t.partitionKey...), cause),
+		evidence: fmt.Sprintf("The partition key %s uses %s. Versions of a row that fall in different partitions never merge.", sqlparse.Tuple(t.partitionKey...), cause),
 		fix:      e.rebuilt(fix{}, t, stablePartitionKey(t), nil),
 	}
-	keys := syntax.Build("SELECT count() AS _rows, uniqExact(_home) AS _homes FROM (%s) GROUP BY _key", t.firstKeys(syntax.Word("_partition_id").As("_home")))
+	keys := sqlparse.Build("SELECT count() AS _rows, uniqExact(_home) AS _homes FROM (%s) GROUP BY _key", t.firstKeys(sqlparse.Word("_partition_id").As("_home")))
 	if answer := e.measure(t, nil, keys, "sum(_homes - 1)", "sum(_rows)"); answer != nil && answer[1] > 0 {
 		found.saving = answer[0] / answer[1]
 		found.evidence += fmt.Sprintf(" %s of %s read (%s) can never merge.", number(answer[0]), counted(answer[1], "row"), percent(found.saving))
@@ -36,12 +36,12 @@ func mutablePartitionKey(e *exam, t *table) []fault {
 // stablePartitionKey keeps the parts that cannot change, or else takes the month of a time in the sort key.
 func stablePartitionKey(t *table) *node {
 	if stable := filtered(t.partitionKey, func(part *node) bool { return t.fixedBy(part, t.sortKey) }); len(stable) > 0 {
-		return syntax.Tuple(stable...)
+		return sqlparse.Tuple(stable...)
 	}
 	for _, c := range t.columnsIn(t.sortKey...) {
-		if month := syntax.Func("toYYYYMM", c.node()); c.isTime() && t.fixedBy(month, t.sortKey) {
+		if month := sqlparse.Func("toYYYYMM", c.node()); c.isTime() && t.fixedBy(month, t.sortKey) {
 			return month
 		}
 	}
-	return syntax.Tuple()
+	return sqlparse.Tuple()
 }

@@ -3,7 +3,7 @@ package doctor
 import (
 	"strconv"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // offsetOverGroupBy finds paging through an aggregate, which is computed whole for every page.
@@ -34,7 +34,7 @@ func sum(a, b *node) *node {
 	first, firstErr := strconv.ParseUint(a.Name, 10, 62)
 	second, secondErr := strconv.ParseUint(b.Name, 10, 62)
 	if firstErr != nil || secondErr != nil {
-		return syntax.Build("%s + %s", a, b)
+		return sqlparse.Build("%s + %s", a, b)
 	}
-	return syntax.Number(first + second)
+	return sqlparse.Number(first + second)
 }

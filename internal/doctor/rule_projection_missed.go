@@ -3,7 +3,7 @@ package doctor
 import (
 	"fmt"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // projectionMissed finds an aggregate that a projection would serve, had it not compared the raw time.
@@ -23,7 +23,7 @@ func projectionMissed(e *exam, s *scope) *fault {
 		found := &fault{
 			saving: unmeasured,
 			evidence: fmt.Sprintf("The projection %s has all that this needs by %s, but the filter on the raw %s keeps it from being used.",
-				syntax.Named(p.name), plan.key, plan.bucket.column),
+				sqlparse.Named(p.name), plan.key, plan.bucket.column),
 			fix: statements("Whole buckets come from the projection, and only ragged ends from raw rows.", s.rewritten(selection)),
 		}
 		if rows, ok := e.estimate(s, resolvedOf(s.filters)); ok && p.size.rows > 0 {

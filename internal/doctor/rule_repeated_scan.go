@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // maxGroupings keeps the combined statement readable, and its bit mask small.
@@ -26,7 +26,7 @@ func repeatedScan(e *exam) (faults []fault) {
 		if s == nil || !s.isSimpleAggregate() || len(s.filters) == 0 || s.Clause("HAVING") != nil || dedupOf(s) != nil || isServedByProjection(s) {
 			continue
 		}
-		if syntax.List(slices.Concat(s.groupKeys(), s.aggregates())...).Contains(syntax.Param) {
+		if sqlparse.List(slices.Concat(s.groupKeys(), s.aggregates())...).Contains(sqlparse.Param) {
 			continue // In one statement, its parameters would clash with another's of the same name.
 		}
 		key := scan{s.table, s.final, filtersKey(s)}
@@ -53,7 +53,7 @@ func repeatedScan(e *exam) (faults []fault) {
 		seen[shapes] = len(faults)
 		faults = append(faults, fault{
 			table: key.table, queries: queries, saving: 1 - 1/float64(len(scopes)),
-			evidence: fmt.Sprintf("%d statements each scan the rows where %s. One scan could answer them all.", len(scopes), syntax.And(resolvedOf(scopes[0].filters)...)),
+			evidence: fmt.Sprintf("%d statements each scan the rows where %s. One scan could answer them all.", len(scopes), sqlparse.And(resolvedOf(scopes[0].filters)...)),
 			fix:      combined(scopes),
 		})
 	}
@@ -64,7 +64,7 @@ func filtersKey(s *scope) string {
 	keys := mapped(resolvedOf(s.filters), func(condition *node) string {
 		key := condition.Key()
 		for n := range condition.All() {
-			if n.Of(syntax.Param) {
+			if n.Of(sqlparse.Param) {
 				key += "\x00" + s.query.params[n.Name].Text
 			}
 		}
@@ -74,7 +74,7 @@ func filtersKey(s *scope) string {
 }
 
 func question(s *scope) string {
-	return syntax.Func("tuple", slices.Concat(s.groupKeys(), s.aggregates())...).Key()
+	return sqlparse.Func("tuple", slices.Concat(s.groupKeys(), s.aggregates())...).Key()
 }
 
 // combined is one statement with a grouping set for each of the scopes.
@@ -88,17 +88,17 @@ func combined(scopes []*scope) fix {
 	keys = distinct(keys)
 	for _, s := range scopes {
 		inOrder := filtered(keys, func(key *node) bool { return containsKey(s.groupKeys(), key) })
-		sets = append(sets, syntax.Build("(%s)", syntax.List(inOrder...)).Tight())
+		sets = append(sets, sqlparse.Build("(%s)", sqlparse.List(inOrder...)).Tight())
 	}
 	sets = distinct(sets)
 	items := slices.Concat(keys, distinct(measures))
-	selection := syntax.NewSelect(items...).With("WITH", filtered(first.Items("WITH"), func(item *node) bool { return item.Alias == "" })...).
-		With("FROM", first.Items("FROM")...).With("WHERE", syntax.And(mapped(resolvedOf(first.filters), plain)...))
+	selection := sqlparse.NewSelect(items...).With("WITH", filtered(first.Items("WITH"), func(item *node) bool { return item.Alias == "" })...).
+		With("FROM", first.Items("FROM")...).With("WHERE", sqlparse.And(mapped(resolvedOf(first.filters), plain)...))
 	if len(sets) == 1 {
 		selection = selection.With("GROUP BY", keys...)
 	} else {
-		selection = selection.With("SELECT", append([]*node{syntax.Func("grouping", keys...).As("_set")}, items...)...).
-			With("GROUP BY", syntax.Build("GROUPING SETS (%s)", syntax.List(sets...)))
+		selection = selection.With("SELECT", append([]*node{sqlparse.Func("grouping", keys...).As("_set")}, items...)...).
+			With("GROUP BY", sqlparse.Build("GROUPING SETS (%s)", sqlparse.List(sets...)))
 	}
 	remark := "The caller sorts and cuts each statement's rows."
 	if ranked := rankedBySet(selection, scopes, keys); ranked != nil && len(sets) == len(scopes) {
@@ -109,13 +109,13 @@ func combined(scopes []*scope) fix {
 	}
 	// Each statement numbered its own values.
 	selection = selection.Copy()
-	syntax.Masks{}.Renumber(selection)
+	sqlparse.Masks{}.Renumber(selection)
 	return statements(remark, selection)
 }
 
 // rankedBySet is nil unless every grouped statement has a plain order and a plain limit.
 func rankedBySet(selection *node, scopes []*scope, keys []*node) *node {
-	set := syntax.Named("_set")
+	set := sqlparse.Named("_set")
 	order := []*node{set}
 	var most uint64
 	for _, s := range filtered(scopes, func(s *scope) bool { return len(s.groupKeys()) > 0 }) {
@@ -139,12 +139,12 @@ func rankedBySet(selection *node, scopes []*scope, keys []*node) *node {
 			if term.IsWord("ALL") {
 				return nil
 			}
-			term = syntax.Build(fmt.Sprintf("if(_set = %d, %%s, NULL)", mask), term).Tight()
+			term = sqlparse.Build(fmt.Sprintf("if(_set = %d, %%s, NULL)", mask), term).Tight()
 			order = append(order, item.Swap(item.Terms()[0], term))
 		}
 	}
 	if most == 0 {
 		return nil
 	}
-	return selection.With("ORDER BY", order...).With("LIMIT", syntax.Build(fmt.Sprint(most, " BY %s"), set))
+	return selection.With("ORDER BY", order...).With("LIMIT", sqlparse.Build(fmt.Sprint(most, " BY %s"), set))
 }

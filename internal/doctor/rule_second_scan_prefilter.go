@@ -6,7 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // secondScanPrefilter finds an IN subquery that shrinks a window function's input
@@ -36,7 +36,7 @@ func secondScanPrefilter(e *exam, s *scope) *fault {
 		once := s.filteredBy(writtenOf(others)...)
 		found.fix = statements("Leave the subquery out, and filter after the window. Check with --compare that a later filter does its work.", s.rewritten(once))
 		if test := sameTestInOneScan(s, inner, s.resolve(member).Elements(), resolvedOf(others)); test != nil {
-			found.fix = statements("One scan gives the same rows.", s.rewritten(once.With("QUALIFY", syntax.And(append(conjuncts(s.Items("QUALIFY")...), test)...))))
+			found.fix = statements("One scan gives the same rows.", s.rewritten(once.With("QUALIFY", sqlparse.And(append(conjuncts(s.Items("QUALIFY")...), test)...))))
 		}
 		return found
 	}
@@ -45,7 +45,7 @@ func secondScanPrefilter(e *exam, s *scope) *fault {
 
 func windowsIn(s *scope) (windows []*node) {
 	for n := range s.Own() {
-		if n.Of(syntax.Window) {
+		if n.Of(sqlparse.Window) {
 			windows = append(windows, n)
 		}
 	}
@@ -57,7 +57,7 @@ func windowsIn(s *scope) (windows []*node) {
 func sameTestInOneScan(s, inner *scope, keys, filters []*node) *node {
 	simple := !inner.joined && !inner.isGrouped() && inner.Clause("LIMIT") == nil && inner.final == s.final && !s.joined && !s.isGrouped()
 	nullable := slices.ContainsFunc(s.table.columnsIn(keys...), func(c *column) bool { return c.wrappedIn("Nullable") })
-	if !simple || nullable || syntax.Tuple(inner.outputs()...).Key() != syntax.Tuple(keys...).Key() || !containsKeys(resolvedOf(inner.filters), filters) {
+	if !simple || nullable || sqlparse.Tuple(inner.outputs()...).Key() != sqlparse.Tuple(keys...).Key() || !containsKeys(resolvedOf(inner.filters), filters) {
 		return nil
 	}
 	for _, window := range windowsIn(s) {
@@ -69,5 +69,5 @@ func sameTestInOneScan(s, inner *scope, keys, filters []*node) *node {
 	if len(own) == 0 {
 		return nil
 	}
-	return syntax.Build("countIf(%s) OVER (PARTITION BY %s) > 0", s.local(syntax.And(own...)), syntax.List(keys...))
+	return sqlparse.Build("countIf(%s) OVER (PARTITION BY %s) > 0", s.local(sqlparse.And(own...)), sqlparse.List(keys...))
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // sortKeyUnused finds filters that say something about the sort key in a form
@@ -36,7 +36,7 @@ func sortKeyUnused(e *exam, s *scope) *fault {
 			if len(hidden) == 0 {
 				cause = fmt.Sprintf("The sort key has %s, and the index does not derive a bound on it from the one on %s", key, t.columnsIn(t.expand(key))[0])
 			}
-			if slices.ContainsFunc(t.columnsIn(key), func(c *column) bool { return c.origin == "DEFAULT" && c.definition.Contains(syntax.Column) }) {
+			if slices.ContainsFunc(t.columnsIn(key), func(c *column) bool { return c.origin == "DEFAULT" && c.definition.Contains(sqlparse.Column) }) {
 				remark = "The rows are the same if no insert gave the key's column another value than its DEFAULT."
 			}
 			added = append(added, bounds...)
@@ -77,17 +77,17 @@ func unwrapped(s *scope, c comparison) []*node {
 	switch {
 	case asText && c.isEquality() && (wrapped.is("UUID") || wrapped.isInteger()):
 		if !slices.ContainsFunc(c.value.Elements(), func(value *node) bool { return !parsesAs(wrapped, value) }) {
-			return []*node{syntax.Infix(ref, c.operator, c.value)}
+			return []*node{sqlparse.Infix(ref, c.operator, c.value)}
 		}
-		if c.operator == "=" && !c.value.Of(syntax.Literal) {
-			return []*node{syntax.Infix(ref, "=", syntax.Func("accurateCastOrNull", c.value, syntax.Text(wrapped.baseType.SQL())))}
+		if c.operator == "=" && !c.value.Of(sqlparse.Literal) {
+			return []*node{sqlparse.Infix(ref, "=", sqlparse.Func("accurateCastOrNull", c.value, sqlparse.Text(wrapped.baseType.SQL())))}
 		}
 	case wrapped.isText() && c.operator == "=" && (call.Is("left") || call.Is("substring", "substr") && call.Arg(1).IsValue("1")):
-		return []*node{syntax.Func("startsWith", ref, c.value)}
+		return []*node{sqlparse.Func("startsWith", ref, c.value)}
 	case wrapped.isText() && c.operator == "=" && call.Is("position") && len(call.Args) == 2 && isConstant(call.Arg(1)) && c.value.IsValue("1"):
-		return []*node{syntax.Func("startsWith", ref, call.Arg(1))}
+		return []*node{sqlparse.Func("startsWith", ref, call.Arg(1))}
 	case wrapped.is("DateTime64") && call.Is("toUnixTimestamp"):
-		return between(ref, c, syntax.Func("toDateTime", c.value), "Second")
+		return between(ref, c, sqlparse.Func("toDateTime", c.value), "Second")
 	case wrapped.isTime() && !wrapped.is("Date", "Date32") && asText:
 		return withinText(ref, c, "%F")
 	case wrapped.isTime() && call.Is("formatDateTime") && len(call.Args) == 2 && call.Arg(1).IsString():
@@ -107,9 +107,9 @@ func withinText(ref *node, c comparison, format string) []*node {
 	}
 	switch format = strings.ReplaceAll(format, "%F", "%Y-%m-%d"); {
 	case strings.HasPrefix(format, "%Y-%m-%d") && startsWith(time.DateOnly):
-		return between(ref, c, syntax.Func("toDate", syntax.Func("left", c.value, syntax.Number(10))), "Day")
+		return between(ref, c, sqlparse.Func("toDate", sqlparse.Func("left", c.value, sqlparse.Number(10))), "Day")
 	case strings.HasPrefix(format, "%Y-%m") && startsWith("2006-01"):
-		return between(ref, c, syntax.Func("toDate", syntax.Func("concat", syntax.Func("left", c.value, syntax.Number(7)), syntax.Text("-01"))), "Month")
+		return between(ref, c, sqlparse.Func("toDate", sqlparse.Func("concat", sqlparse.Func("left", c.value, sqlparse.Number(7)), sqlparse.Text("-01"))), "Month")
 	}
 	return nil
 }
@@ -125,10 +125,10 @@ func parsesAs(c *column, value *node) bool {
 // between bounds ref by the unit that begins at start, on the sides that c has.
 func between(ref *node, c comparison, start *node, unit string) (bounds []*node) {
 	if c.boundsBelow() {
-		bounds = append(bounds, syntax.Infix(ref, ">=", start))
+		bounds = append(bounds, sqlparse.Infix(ref, ">=", start))
 	}
 	if c.boundsAbove() {
-		bounds = append(bounds, syntax.Infix(ref, "<", syntax.Func("add"+unit+"s", start, syntax.Number(1))))
+		bounds = append(bounds, sqlparse.Infix(ref, "<", sqlparse.Func("add"+unit+"s", start, sqlparse.Number(1))))
 	}
 	return bounds
 }
@@ -140,7 +140,7 @@ func withinAge(s *scope, c comparison) []*node {
 		return nil
 	}
 	subtract := "subtract" + strings.ToUpper(unit.Name[:1]) + strings.ToLower(unit.Name[1:]) + "s"
-	return []*node{syntax.Infix(s.ref(from), ">=", syntax.Func(subtract, end, syntax.Infix(c.value, "+", syntax.Number(2))))}
+	return []*node{sqlparse.Infix(s.ref(from), ">=", sqlparse.Func(subtract, end, sqlparse.Infix(c.value, "+", sqlparse.Number(2))))}
 }
 
 // bucketBounds carries the bounds on a time over to a key that rounds it.
@@ -153,16 +153,16 @@ func bucketBounds(s *scope, key *node, conditions []*node) (bounds []*node) {
 		c := comparisonOf(condition)
 		low, high := c.value, c.value
 		if c.subject.Is("toDate") && len(c.subject.Args) == 1 && b.width < day {
-			c.subject, high = c.subject.Arg(0), syntax.Func("addDays", syntax.Func("toDate", c.value), syntax.Number(1))
+			c.subject, high = c.subject.Arg(0), sqlparse.Func("addDays", sqlparse.Func("toDate", c.value), sqlparse.Number(1))
 		}
 		if s.table.columnOf(c.subject) != b.column || wraps(c.value) {
 			continue
 		}
 		if c.boundsBelow() {
-			bounds = append(bounds, syntax.Infix(s.local(key), ">=", b.at(low)))
+			bounds = append(bounds, sqlparse.Infix(s.local(key), ">=", b.at(low)))
 		}
 		if c.boundsAbove() {
-			bounds = append(bounds, syntax.Infix(s.local(key), "<=", b.at(high)))
+			bounds = append(bounds, sqlparse.Infix(s.local(key), "<=", b.at(high)))
 		}
 	}
 	return bounds
@@ -177,8 +177,8 @@ func hidesItsColumn(t *table, position int, conditions []*node) bool {
 	switch {
 	case containsKey(t.primary[:position], raw):
 		return false
-	case key.Of(syntax.Column), key.Is("toUnixTimestamp") && b.column.is("DateTime64"):
+	case key.Of(sqlparse.Column), key.Is("toUnixTimestamp") && b.column.is("DateTime64"):
 		return true
 	}
-	return b.width < day && (containsKey(t.primary[position:], raw) || constrains(conditions, syntax.Func("toDate", raw)))
+	return b.width < day && (containsKey(t.primary[position:], raw) || constrains(conditions, sqlparse.Func("toDate", raw)))
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // timestampVersion finds a replacing table that cannot tell which of two writes
@@ -29,7 +29,7 @@ func timestampVersion(e *exam, t *table) []fault {
 		evidence: fmt.Sprintf("The version %s (%s) is a coarse timestamp, so two writes close together tie, and the older may win.", version, declared),
 		fix:      versionFix(e, t),
 	}
-	ties := syntax.Build("SELECT count() AS _rows FROM (%s) GROUP BY _key, _written", t.firstKeys(version.node().As("_written")))
+	ties := sqlparse.Build("SELECT count() AS _rows FROM (%s) GROUP BY _key, _written", t.firstKeys(version.node().As("_written")))
 	if answer := e.measure(t, nil, ties, "sum(_rows - 1)", "sum(_rows)"); answer != nil && answer[0] > 0 {
 		found.evidence += fmt.Sprintf(" %s of %s read have the key and the version of another.", number(answer[0]), counted(answer[1], "row"))
 	}
@@ -58,9 +58,9 @@ func versionFix(e *exam, t *table) fix {
 			return e.rebuilt(fix{}, t, nil, engine(c.node()))
 		}
 	}
-	counter, initial := syntax.Named(t.freeName("row_version")), syntax.Number(0)
+	counter, initial := sqlparse.Named(t.freeName("row_version")), sqlparse.Number(0)
 	if old != nil {
-		initial = syntax.Build("toUInt64(toDateTime(%s)) * 1000000", old.node())
+		initial = sqlparse.Build("toUInt64(toDateTime(%s)) * 1000000", old.node())
 	}
 	added := statements("Have each write set this column to a number that only rises for its row, such as microseconds made unique.",
 		t.alter("ADD COLUMN %s UInt64 DEFAULT %s", counter, initial.Tight()))

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // lookupShare is the most of a table that a look-up of one thing returns.
@@ -37,15 +37,15 @@ func unboundedLookup(e *exam, s *scope) *fault {
 		if measured && before <= 2*float64(t.granularity) {
 			return nil
 		}
-		from, to := syntax.Word("{from:DateTime}"), syntax.Word("{to:DateTime}")
+		from, to := sqlparse.Word("{from:DateTime}"), sqlparse.Word("{to:DateTime}")
 		remark := "Give the narrowest times that the caller knows. An id that is a UUIDv7 carries its own."
 		first, last, known := uuidTimes(s.query, lookup.value)
 		if known {
 			// Whole days, with one to spare on each side, allow for skew and any zone, and do not give the id away.
-			from, to = syntax.Text(first.Add(-day).Format(time.DateOnly)), syntax.Text(last.Add(2*day).Format(time.DateOnly))
+			from, to = sqlparse.Text(first.Add(-day).Format(time.DateOnly)), sqlparse.Text(last.Add(2*day).Format(time.DateOnly))
 			remark = "The id is a UUIDv7, which says when it was made. This holds if its rows are within a day of that."
 		}
-		bounds := []*node{syntax.Infix(s.local(instant), ">=", from), syntax.Infix(s.local(instant), "<", to)}
+		bounds := []*node{sqlparse.Infix(s.local(instant), ">=", from), sqlparse.Infix(s.local(instant), "<", to)}
 		if measured {
 			found.evidence += fmt.Sprintf(" It reads %s.", counted(before, "row"))
 		}
@@ -64,7 +64,7 @@ func unboundedLookup(e *exam, s *scope) *fault {
 
 // partitionTime is the time that the table is partitioned by: a column, or the conversion of a number. It is nil without one.
 func partitionTime(t *table) *node {
-	return syntax.List(t.partitionKey...).Find(func(n *node) bool {
+	return sqlparse.List(t.partitionKey...).Find(func(n *node) bool {
 		converts := n.Is("toDate", "toDateTime", "toDateTime64", "fromUnixTimestamp", "fromUnixTimestamp64Milli", "fromUnixTimestamp64Micro", "fromUnixTimestamp64Nano")
 		columns := t.columnsIn(n)
 		return t.columnOf(n).isTime() || converts && len(columns) == 1 && columns[0].isInteger()
@@ -76,7 +76,7 @@ func pushedDown(s *scope) []*node {
 	conditions := resolvedOf(s.filters)
 	reader := s.soleReader()
 	cuts := slices.ContainsFunc([]string{"LIMIT", "OFFSET", "LIMIT BY"}, func(clause string) bool { return s.Clause(clause) != nil })
-	if reader == nil || cuts || s.joined || s.Contains(syntax.Window) {
+	if reader == nil || cuts || s.joined || s.Contains(sqlparse.Window) {
 		return conditions
 	}
 	return append(conditions, filtered(mapped(pushedDown(reader), s.lift), func(n *node) bool { return len(aggregatesIn(n)) == 0 })...)

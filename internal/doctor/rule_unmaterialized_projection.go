@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // unmaterializedProjection finds a projection that was added after some parts were written.
 func unmaterializedProjection(_ *exam, t *table) (faults []fault) {
 	for _, p := range t.projections {
-		name := syntax.Named(p.name)
+		name := sqlparse.Named(p.name)
 		found := fault{fix: statements("", t.alter("MATERIALIZE PROJECTION %s", name))}
 		lacking := table{parts: filtered(t.parts, func(old part) bool { return old.rows > 0 && !slices.Contains(old.projections, p.name) })}
 		switch {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // unstableLimit finds a top-N whose last rows are whichever of the tied ones came first.
@@ -21,7 +21,7 @@ func unstableLimit(_ *exam, s *scope) *fault {
 	return &fault{
 		evidence: fmt.Sprintf("Rows can tie on %s, so which of them the LIMIT keeps changes from run to run.",
 			listed(mapped(s.Items("ORDER BY"), func(item *node) *node {
-				if term := item.Terms()[0]; !term.Of(syntax.Literal) {
+				if term := item.Terms()[0]; !term.Of(sqlparse.Literal) {
 					return term
 				}
 				return s.term(item)
@@ -34,7 +34,7 @@ func withTieBreaks(s *scope, missing []*node) []*node {
 	return append(slices.Clone(s.Items("ORDER BY")), mapped(missing, func(key *node) *node {
 		for _, item := range s.Items("SELECT") {
 			if item.Alias != "" && s.resolve(item).Key() == key.Key() {
-				return syntax.Named(item.Alias)
+				return sqlparse.Named(item.Alias)
 			}
 		}
 		return key
@@ -54,9 +54,9 @@ func missingTieBreaks(s *scope) []*node {
 	unsettled := func(n *node) bool {
 		// In a join, "u.name" and "name" are one column.
 		sameName := func(term *node) bool {
-			return n.Of(syntax.Name) && term.Of(syntax.Name) && n.Name == term.Name && min(len(n.Path), len(term.Path)) == 1
+			return n.Of(sqlparse.Name) && term.Of(sqlparse.Name) && n.Name == term.Name && min(len(n.Path), len(term.Path)) == 1
 		}
-		coarser := s.table != nil && n.Of(syntax.Call) && !n.Contains(syntax.Name) && len(aggregatesIn(n)) == 0 && s.table.fixedBy(n, settled)
+		coarser := s.table != nil && n.Of(sqlparse.Call) && !n.Contains(sqlparse.Name) && len(aggregatesIn(n)) == 0 && s.table.fixedBy(n, settled)
 		return !computable(n, settled) && !slices.ContainsFunc(settled, sameName) && !coarser
 	}
 	if len(order) > 0 && order[0].IsWord("ALL") || !slices.ContainsFunc(s.outputs(), unsettled) {
@@ -85,9 +85,9 @@ func missingKeysOfSubquery(inner *scope, settled []*node) (missing []*node) {
 			continue
 		}
 		if item := inner.Items("SELECT")[at]; item.Alias != "" {
-			missing = append(missing, syntax.Named(item.Alias))
-		} else if item.Of(syntax.Name) {
-			missing = append(missing, syntax.Named(item.Name))
+			missing = append(missing, sqlparse.Named(item.Alias))
+		} else if item.Of(sqlparse.Name) {
+			missing = append(missing, sqlparse.Named(item.Name))
 		}
 	}
 	return missing
@@ -97,11 +97,11 @@ func missingKeysOfSubquery(inner *scope, settled []*node) (missing []*node) {
 func missingRowID(s *scope, order []*node) []*node {
 	t := s.table
 	_, offset := s.paging()
-	if len(order) != 1 || !order[0].Of(syntax.Column) {
+	if len(order) != 1 || !order[0].Of(sqlparse.Column) {
 		return nil
 	}
 	by := t.columnOf(order[0])
-	if by.looksLikeID() || by.looksLikeVersion() || by == t.version() || by.isTime() && offset == nil || t.fixedBy(syntax.Tuple(t.sortKey...), append(s.pinned(), order...)) && t.isReplacing() {
+	if by.looksLikeID() || by.looksLikeVersion() || by == t.version() || by.isTime() && offset == nil || t.fixedBy(sqlparse.Tuple(t.sortKey...), append(s.pinned(), order...)) && t.isReplacing() {
 		return nil
 	}
 	if t.isReplacing() {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 const (
@@ -25,8 +25,8 @@ func uselessMinmaxIndex(e *exam, t *table) (faults []fault) {
 		reasons := mapped(i.expressions, func(expression *node) string { return overlapOf(e, t, i, expression) })
 		if len(reasons) > 0 && !slices.Contains(reasons, "") {
 			faults = append(faults, fault{
-				evidence: fmt.Sprintf("The minmax index %s skips almost nothing: %s.", syntax.Named(i.name), reasons[0]),
-				fix:      statements("Bound look-ups in time instead.", t.alter("DROP INDEX %s", syntax.Named(i.name))),
+				evidence: fmt.Sprintf("The minmax index %s skips almost nothing: %s.", sqlparse.Named(i.name), reasons[0]),
+				fix:      statements("Bound look-ups in time instead.", t.alter("DROP INDEX %s", sqlparse.Named(i.name))),
 			})
 		}
 	}
@@ -37,8 +37,8 @@ func uselessMinmaxIndex(e *exam, t *table) (faults []fault) {
 func overlapOf(e *exam, t *table, i *index, expression *node) string {
 	block := t.granularity * max(i.granules, 1)
 	if t.rows() >= minRanges*block && isHarmless(expression) {
-		rows := t.sample(block, []*node{syntax.Word("_part"), syntax.Word("_part_offset"), expression.As("_value")})
-		ranges := syntax.Build(fmt.Sprintf(`SELECT groupArray(%d)((_low, _high, _typical)) AS _ranges, arrayMap(r -> toFloat64OrZero(toString(r.2)) - toFloat64OrZero(toString(r.1)), _ranges) AS _spans,
+		rows := t.sample(block, []*node{sqlparse.Word("_part"), sqlparse.Word("_part_offset"), expression.As("_value")})
+		ranges := sqlparse.Build(fmt.Sprintf(`SELECT groupArray(%d)((_low, _high, _typical)) AS _ranges, arrayMap(r -> toFloat64OrZero(toString(r.2)) - toFloat64OrZero(toString(r.1)), _ranges) AS _spans,
 	toFloat64OrZero(toString(max(_high))) - toFloat64OrZero(toString(min(_low))) AS _whole
 FROM (SELECT min(_value) AS _low, max(_value) AS _high, argMin(_value, cityHash64(_part, _part_offset)) AS _typical FROM (%%s) GROUP BY _part, intDiv(_part_offset, %d))`,
 			maxRanges, block), rows)

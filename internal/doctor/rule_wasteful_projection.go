@@ -5,7 +5,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 const (
@@ -20,7 +20,7 @@ func wastefulProjection(_ *exam, t *table) (faults []fault) {
 	for _, p := range t.projections {
 		if evidence := wasteOf(t, p); evidence != "" {
 			faults = append(faults, fault{evidence: evidence, fix: statements(
-				"If queries need it, add it again with fewer or coarser keys.", t.alter("DROP PROJECTION %s", syntax.Named(p.name)))})
+				"If queries need it, add it again with fewer or coarser keys.", t.alter("DROP PROJECTION %s", sqlparse.Named(p.name)))})
 		}
 	}
 	return faults
@@ -36,13 +36,13 @@ func wasteOf(t *table, p *projection) string {
 			return ""
 		}
 		return fmt.Sprintf("The projection %s has %s for the table's %s (%s) and takes %s. Every insert and merge pays for it, and reads gain little.",
-			syntax.Named(p.name), counted(p.size.rows, "row"), number(p.size.tableRows), percent(share), humanize.IBytes(p.size.bytes))
+			sqlparse.Named(p.name), counted(p.size.rows, "row"), number(p.size.tableRows), percent(share), humanize.IBytes(p.size.bytes))
 	}
 	for _, key := range p.keys {
 		b, isTime := t.bucketOf(key)
 		c := t.columnOf(key)
 		if isTime && b.width == 0 && b.column.secondDigits() >= 3 || c.is("UUID") && len(words(c.name)) == 1 && c.endsWith("id", "uuid") {
-			return fmt.Sprintf("The projection %s groups by %s, which is nearly unique, so it will have nearly as many rows as the table.", syntax.Named(p.name), key)
+			return fmt.Sprintf("The projection %s groups by %s, which is nearly unique, so it will have nearly as many rows as the table.", sqlparse.Named(p.name), key)
 		}
 	}
 	return ""

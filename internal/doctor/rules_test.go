@@ -124,7 +124,7 @@ func (b *ruleBench) run(t *testing.T, title, script, result string) {
 		before = measure(t, db, queries, b.proof)
 	}
 	rewrite := ""
-	for _, piece := range statementsOf(t, db, found.Fix) {
+	for _, piece := range statementsOf(t, found.Fix) {
 		if piece.Verb != "ALTER" {
 			rewrite = piece.SQL
 			continue

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // scope is one SELECT of a query.
@@ -15,7 +15,7 @@ import (
 // Its own nodes are as they were written, and are what a rewrite replaces. Rules
 // compare resolved ones, in which aliases are spelled out and columns are known.
 type scope struct {
-	*syntax.Node
+	*sqlparse.Node
 	query *query
 	// Its first source is a MergeTree table, another scope, or neither.
 	table *table
@@ -59,7 +59,7 @@ func newScope(q *query, selection *node, inherited map[string]*node) *scope {
 	if len(sources) > 0 {
 		from := selection.Items("FROM")
 		s.qualifier = cmp.Or(sources[0].Alias, sources[0].Name)
-		s.final, s.joined = from[0].Arg(1).IsWord("FINAL") && from[0].Of(syntax.Phrase), len(from) > 1 || from[0].Has("JOIN")
+		s.final, s.joined = from[0].Arg(1).IsWord("FINAL") && from[0].Of(sqlparse.Phrase), len(from) > 1 || from[0].Has("JOIN")
 	}
 	return s
 }
@@ -67,7 +67,7 @@ func newScope(q *query, selection *node, inherited map[string]*node) *scope {
 // ref is a column as this scope must spell it.
 func (s *scope) ref(c *column) *node {
 	if s.joined || s.aliases[c.name] != nil {
-		return syntax.ColumnOf(s.qualifier, c.name)
+		return sqlparse.ColumnOf(s.qualifier, c.name)
 	}
 	return c.node()
 }
@@ -98,7 +98,7 @@ func (s *scope) resolveWithin(root *node, inside []string, budget *int) *node {
 			return n
 		case n != root && n.Alias != "":
 			return s.resolveWithin(n, append(inside, n.Alias), budget)
-		case !n.Of(syntax.Name):
+		case !n.Of(sqlparse.Name):
 			return nil
 		}
 		if definition := s.aliases[n.Name]; definition != nil && len(n.Path) == 1 && !slices.Contains(inside, n.Name) && *budget > 0 {
@@ -122,8 +122,8 @@ func (s *scope) resolveColumn(n *node) *node {
 	if c := s.table.column(strings.Join(path, ".")); c != nil {
 		return s.ref(c)
 	}
-	if c := s.table.column(path[0]); c != nil && n.SQL() == syntax.Named(n.Path...).SQL() {
-		return syntax.Build("%s.%s", s.ref(c), syntax.Named(path[1:]...)).Tight() // A subcolumn.
+	if c := s.table.column(path[0]); c != nil && n.SQL() == sqlparse.Named(n.Path...).SQL() {
+		return sqlparse.Build("%s.%s", s.ref(c), sqlparse.Named(path[1:]...)).Tight() // A subcolumn.
 	}
 	return nil
 }
@@ -132,8 +132,8 @@ func (s *scope) resolveColumn(n *node) *node {
 func (s *scope) lift(n *node) *node {
 	budget := maxAliasExpansions
 	return n.Replace(func(part *node) *node {
-		if part.Of(syntax.Name) && !part.IsWord("*") {
-			return s.resolveWithin(syntax.Named(part.Name), nil, &budget).Unaliased()
+		if part.Of(sqlparse.Name) && !part.IsWord("*") {
+			return s.resolveWithin(sqlparse.Named(part.Name), nil, &budget).Unaliased()
 		}
 		return nil
 	})
@@ -161,7 +161,7 @@ func (s *scope) conditions(clause string) []*node {
 // term resolves an item of GROUP BY, ORDER BY or LIMIT BY, which may be a position.
 func (s *scope) term(item *node) *node {
 	expression := item.Terms()[0]
-	if position, err := strconv.Atoi(expression.Name); err == nil && expression.Of(syntax.Literal) && !expression.IsString() {
+	if position, err := strconv.Atoi(expression.Name); err == nil && expression.Of(sqlparse.Literal) && !expression.IsString() {
 		expression = cmp.Or(s.Clause("SELECT").Arg(position-1), expression)
 	}
 	return s.resolve(expression)
@@ -206,7 +206,7 @@ func (s *scope) isSimpleAggregate() bool {
 		}
 	}
 	fills := slices.ContainsFunc(s.Items("ORDER BY"), func(item *node) bool { return item.Has("FILL") })
-	return s.table != nil && s.isGrouped() && !s.joined && !s.groupsBySets() && !s.IsDistinct() && !s.Contains(syntax.Window) && !fills &&
+	return s.table != nil && s.isGrouped() && !s.joined && !s.groupsBySets() && !s.IsDistinct() && !s.Contains(sqlparse.Window) && !fills &&
 		!s.Clause("FROM").Arg(0).Has("SAMPLE")
 }
 
@@ -214,7 +214,7 @@ func (s *scope) isSimpleAggregate() bool {
 func (s *scope) frameOf(window *node) *node {
 	frame := window.Arg(1)
 	for _, named := range s.Items("WINDOW") {
-		if frame.Of(syntax.Name) && named.Arg(0).Name == frame.Name {
+		if frame.Of(sqlparse.Name) && named.Arg(0).Name == frame.Name {
 			return named.Arg(2)
 		}
 	}
@@ -241,12 +241,12 @@ func (s *scope) paging() (limit, offset *node) {
 
 // filteredBy is the SELECT with these conditions in place of its filters.
 func (s *scope) filteredBy(conditions ...*node) *node {
-	return s.With("PREWHERE").With("WHERE", syntax.And(conditions...))
+	return s.With("PREWHERE").With("WHERE", sqlparse.And(conditions...))
 }
 
 // alsoFilteredBy is the SELECT with more conditions in its WHERE.
 func (s *scope) alsoFilteredBy(conditions ...*node) *node {
-	return s.With("WHERE", syntax.And(append(conjuncts(s.Items("WHERE")...), conditions...)...))
+	return s.With("WHERE", sqlparse.And(append(conjuncts(s.Items("WHERE")...), conditions...)...))
 }
 
 // source is its first source without FINAL, under its alias.
@@ -265,7 +265,7 @@ func (s *scope) replacing(with func(resolved *node) *node) *node {
 				return n
 			case n != root && n.Alias != "":
 				return replace(n, append(inside, n.Alias))
-			case n.Of(syntax.Call):
+			case n.Of(sqlparse.Call):
 				budget := maxAliasExpansions
 				return with(s.resolveWithin(n, inside, &budget).Unaliased())
 			}

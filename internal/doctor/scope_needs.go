@@ -3,7 +3,7 @@ package doctor
 import (
 	"slices"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // clauseExpressions are what the scope computes other than its outputs.
@@ -27,8 +27,8 @@ func (s *scope) needed() []*node {
 	var names []*node
 	for _, expression := range read {
 		for n := range expression.Own() {
-			if n.Of(syntax.Name) && !n.IsWord("*") {
-				names = append(names, syntax.Named(n.Name))
+			if n.Of(sqlparse.Name) && !n.IsWord("*") {
+				names = append(names, sqlparse.Named(n.Name))
 			}
 		}
 	}
@@ -38,6 +38,6 @@ func (s *scope) needed() []*node {
 func readsAll(expressions []*node) bool {
 	return slices.ContainsFunc(expressions, func(n *node) bool {
 		first := n.Terms()[0]
-		return first.Of(syntax.Name) && first.Name == "*" || first.Is("COLUMNS")
+		return first.Of(sqlparse.Name) && first.Name == "*" || first.Is("COLUMNS")
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // ClientName is what the doctor's connection should call itself, to be left out of the log that it reads.
@@ -85,7 +85,7 @@ WHERE `, inDatabase(database), ` AND NOT is_temporary ORDER BY database, name LI
 			err = e.catalog.apply(parsed.Root, name.database)
 		}
 		if err != nil {
-			e.note("The definition of %s could not be read.", syntax.Named(name.database, name.name))
+			e.note("The definition of %s could not be read.", sqlparse.Named(name.database, name.name))
 		}
 	}
 	// A materialized view repeats the definition of the table that has its rows.

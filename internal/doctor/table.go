@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // node is spelled often enough to earn a short name.
-type node = syntax.Node
+type node = sqlparse.Node
 
 // tableName has no database if a file gave none.
 type tableName struct{ database, name string }
@@ -101,7 +101,7 @@ func (t *table) column(name string) *column {
 
 // columnOf is nil unless n is a bare column.
 func (t *table) columnOf(n *node) *column {
-	if !n.Of(syntax.Column) {
+	if !n.Of(sqlparse.Column) {
 		return nil
 	}
 	return t.column(n.Name)
@@ -133,7 +133,7 @@ const maxDefinitionDepth = 4
 func (t *table) expand(n *node) *node {
 	computed := func(part *node) bool {
 		c := t.columnOf(part)
-		return c != nil && c.definition.Contains(syntax.Column)
+		return c != nil && c.definition.Contains(sqlparse.Column)
 	}
 	for depth := 0; depth < maxDefinitionDepth && n.Find(computed) != nil; depth++ {
 		n = n.Replace(func(part *node) *node {
@@ -149,7 +149,7 @@ func (t *table) expand(n *node) *node {
 // fixedBy reports whether rows that agree on keys must agree on n.
 func (t *table) fixedBy(n *node, keys []*node) bool {
 	keys = mapped(keys, withoutRelabelling)
-	if !n.Contains(syntax.Column) || containsKey(keys, n) {
+	if !n.Contains(sqlparse.Column) || containsKey(keys, n) {
 		return true
 	}
 	if coarse, ok := t.bucketOf(n); ok {
@@ -163,8 +163,8 @@ func (t *table) fixedBy(n *node, keys []*node) bool {
 		// A hash tells its column's values apart; a bucket does not.
 		hashed := slices.ContainsFunc(keys, func(key *node) bool { return isHash(key) && slices.Contains(t.columnsIn(key), c) })
 		expanded := t.expand(n)
-		acyclic := !slices.ContainsFunc(t.columnsIn(expanded), func(source *column) bool { return source.definition.Contains(syntax.Column) })
-		return hashed || c.definition.Contains(syntax.Column) && acyclic && t.fixedBy(expanded, keys)
+		acyclic := !slices.ContainsFunc(t.columnsIn(expanded), func(source *column) bool { return source.definition.Contains(sqlparse.Column) })
+		return hashed || c.definition.Contains(sqlparse.Column) && acyclic && t.fixedBy(expanded, keys)
 	}
 	return !slices.ContainsFunc(n.Args, func(arg *node) bool { return !t.fixedBy(arg, keys) })
 }
@@ -198,7 +198,7 @@ func (t *table) freeName(wanted string) string {
 
 // alter makes the statement "ALTER TABLE t command".
 func (t *table) alter(command string, nodes ...*node) *node {
-	return syntax.Build("ALTER TABLE %s %s", t.onCluster(t.label), syntax.Build(command, nodes...).Tight())
+	return sqlparse.Build("ALTER TABLE %s %s", t.onCluster(t.label), sqlparse.Build(command, nodes...).Tight())
 }
 
 // onCluster follows name with the table's ON CLUSTER, if it has one.
@@ -206,10 +206,10 @@ func (t *table) onCluster(name *node) *node {
 	if t.cluster == nil {
 		return name
 	}
-	return syntax.Build("%s ON CLUSTER %s", name, t.cluster).Tight()
+	return sqlparse.Build("%s ON CLUSTER %s", name, t.cluster).Tight()
 }
 
 // engineWith leaves out a replicated table's path, so that a copy gets one of its own.
 func (t *table) engineWith(arguments ...*node) *node {
-	return syntax.Func(t.enginePrefix+t.engine, arguments...)
+	return sqlparse.Func(t.enginePrefix+t.engine, arguments...)
 }

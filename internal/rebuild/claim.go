@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 const (
@@ -112,7 +113,7 @@ func (j *job) freeLog(ctx context.Context) (workTable, error) {
 		return log, j.awaitSilence(ctx, log)
 	}
 	log := workTable{role: logRole, of: j.table}
-	if err := j.exec(ctx, "claim", fmt.Sprintf(createLogSQL, quoteName(log.name()))); clickhouse.HasCode(err, clickhouse.TableExists) {
+	if err := j.exec(ctx, "claim", fmt.Sprintf(createLogSQL, sqlparse.QuoteName(log.name()))); clickhouse.HasCode(err, clickhouse.TableExists) {
 		return log, ErrBusy
 	} else if err != nil {
 		return log, err

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // stageSettings make the staging table keep exactly what it is given.
@@ -108,7 +108,7 @@ func (c *copier) recover(ctx context.Context) error {
 	if c.state.Staged {
 		return c.deliver(ctx)
 	}
-	return c.exec(ctx, "clear", "TRUNCATE TABLE "+quoteName(c.name(stageRole))+" SETTINGS max_table_size_to_drop = 0")
+	return c.exec(ctx, "clear", "TRUNCATE TABLE "+sqlparse.QuoteName(c.name(stageRole))+" SETTINGS max_table_size_to_drop = 0")
 }
 
 // copyPartitions is the first round.
@@ -162,14 +162,13 @@ func (c *copier) catchUp(ctx context.Context, present parts) (rows uint64, err e
 func (c *copier) stage(ctx context.Context, b batch) error {
 	var names []string
 	for _, stored := range c.source.stored() {
-		names = append(names, quoteName(stored.name))
+		names = append(names, sqlparse.QuoteName(stored.name))
 	}
 	sql := fmt.Sprintf("INSERT INTO %s (%[2]s) SELECT %[2]s FROM %s WHERE %s",
-		quoteName(c.name(stageRole)), strings.Join(names, ", "), quoteName(c.source.name), b.condition())
+		sqlparse.QuoteName(c.name(stageRole)), strings.Join(names, ", "), sqlparse.QuoteName(c.source.name), b.condition())
 	insert := statement("stage", sql, b.params())
 	if c.state.OneThread {
-		insert.Settings = maps.Clone(insert.Settings)
-		insert.Settings["max_threads"], insert.Settings["max_insert_threads"] = "1", "1"
+		insert.Settings = insert.Settings.With(clickhouse.Settings{"max_threads": "1", "max_insert_threads": "1"})
 	}
 	if err := c.db.Exec(ctx, insert); err != nil {
 		// A column that was dropped meanwhile is no failure of the copy.
@@ -205,7 +204,7 @@ func (c *copier) deliver(ctx context.Context) error {
 		return err
 	}
 	for _, id := range staged.partitions() {
-		sql := "ALTER TABLE " + quoteName(c.name(stageRole)) + " MOVE PARTITION ID {id:String} TO TABLE " + quoteName(c.target)
+		sql := "ALTER TABLE " + sqlparse.QuoteName(c.name(stageRole)) + " MOVE PARTITION ID {id:String} TO TABLE " + sqlparse.QuoteName(c.target)
 		if err := c.db.Exec(ctx, statement("move", sql, clickhouse.Params{"id": clickhouse.String(id)})); err != nil {
 			return fmt.Errorf("move: %w", err)
 		}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // engine is a table engine with its arguments, as "ReplacingMergeTree(version)".
@@ -20,15 +22,16 @@ const (
 )
 
 func (e engine) family() string {
-	name, _, _ := enclosed(string(e))
+	name, _, _ := sqlparse.Enclosed(string(e))
 	return name
 }
 
 // version is a replacing engine's version column, if it has one.
 func (e engine) version() string {
-	_, arguments, _ := enclosed(string(e))
-	first, _, _ := cutOutside(arguments, ", ")
-	return first
+	if _, arguments := sqlparse.SplitCall(string(e)); len(arguments) > 0 {
+		return arguments[0]
+	}
+	return ""
 }
 
 func (e engine) supported() error {
@@ -69,20 +72,24 @@ func (t *table) orderMatters() string {
 // of the other engines are kept apart by them.
 func (t *table) identity() []string {
 	if t.engine.family() == replacing {
-		return keyTerms(t.orderBy)
+		return sqlparse.KeyTerms(t.orderBy)
 	}
-	return slices.Concat(keyTerms(t.orderBy), keyTerms(t.partitionBy))
+	return slices.Concat(sqlparse.KeyTerms(t.orderBy), sqlparse.KeyTerms(t.partitionBy))
 }
 
 // determines reports whether rows that agree on known must agree on terms.
 func (t *table) determines(known, terms []string) bool {
 	columns := make([]string, len(known))
 	for i, term := range known {
-		columns[i] = unquoteName(term)
+		columns[i] = sqlparse.Unquote(term)
 	}
 	return !slices.ContainsFunc(terms, func(term string) bool {
 		return !slices.Contains(known, term) && !subset(t.columnsIn(term), columns)
 	})
+}
+
+func subset(some, all []string) bool {
+	return !slices.ContainsFunc(some, func(one string) bool { return !slices.Contains(all, one) })
 }
 
 // regroups says how target would merge other rows than t does, if it would.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 const (
@@ -74,7 +75,7 @@ func (j *job) verifyAndExchange(ctx context.Context, c *copier) error {
 		}
 		// Once sent, an exchange is seen through, so that writers are not let go in its midst.
 		ctx := context.WithoutCancel(ctx)
-		if err := j.exec(ctx, "exchange", "EXCHANGE TABLES "+quoteName(j.table)+" AND "+quoteName(j.name(newRole))); err != nil {
+		if err := j.exec(ctx, "exchange", "EXCHANGE TABLES "+sqlparse.QuoteName(j.table)+" AND "+sqlparse.QuoteName(j.name(newRole))); err != nil {
 			return err
 		}
 		return j.nameOld(ctx)
@@ -189,7 +190,7 @@ func (c *copier) audit(ctx context.Context) error {
 	}
 	if c.keepsEveryRow() && len(c.source.expiries()) == 0 {
 		var rows uint64
-		if err := c.scan(ctx, statement("verify", "SELECT count() FROM "+quoteName(c.source.name), nil), &rows); err != nil {
+		if err := c.scan(ctx, statement("verify", "SELECT count() FROM "+sqlparse.QuoteName(c.source.name), nil), &rows); err != nil {
 			return err
 		}
 		if rows != c.state.Rows {

@@ -8,13 +8,16 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
-const maxExpressionBytes = 2000
+const (
+	maxExpressionBytes = 2000
+	keySymbols         = "-+*/%<>=!(),[]"
+)
 
 var (
 	operatorWords = []string{"AND", "OR", "NOT", "IS", "NULL", "true", "false"}
-	plainToken    = regexp.MustCompile("^(?:[\\w'`]|[-+*/%<>=!(),\\[\\] ]$)")
 
 	// harmless are the functions that a restricted key may call. Each computes a
 	// small value from its arguments alone; others can read the host's files.
@@ -38,7 +41,7 @@ func (s session) parse(ctx context.Context, field, text string) (string, error) 
 	if _, fromEngine := errors.AsType[*clickhouse.Error](err); err != nil && !fromEngine {
 		return "", err
 	}
-	before, inside, after := enclosed(printed)
+	before, inside, after := sqlparse.Enclosed(printed)
 	if err != nil || before != opening || inside == "" || after != "" {
 		return "", refuse("%s: %q is not an expression that ClickHouse can parse", field, text)
 	}
@@ -51,16 +54,16 @@ func (r Rebuilder) parseKey(ctx context.Context, t *table, field, text string) (
 	if err != nil {
 		return "", err
 	}
-	functions, others := namesIn(key)
+	functions, others := sqlparse.Names(key)
 	for _, name := range others {
 		if !t.has(name) && !slices.Contains(operatorWords, name) {
 			return "", refuse("%s: %s is not a column of %s", field, name, t.name)
 		}
 	}
-	for _, piece := range token.FindAllString(key, -1) {
+	for _, token := range sqlparse.Words(key) {
 		// A column may be named like a keyword, and then must not bring it in.
-		if !plainToken.MatchString(piece) || piece == "SELECT" || piece == "IN" {
-			return "", refuse("%s: a key cannot hold %s", field, piece)
+		if token.Text == "SELECT" || token.Text == "IN" || token.Kind == sqlparse.Symbol && strings.Trim(token.Text, keySymbols) != "" {
+			return "", refuse("%s: a key cannot hold %s", field, token.Text)
 		}
 	}
 	for _, name := range functions {
@@ -68,7 +71,7 @@ func (r Rebuilder) parseKey(ctx context.Context, t *table, field, text string) (
 			return "", refuse("%s: %s is not one of the date, integer and hash functions that a key may use here", field, name)
 		}
 	}
-	if len(items(key)) > 1 {
+	if len(sqlparse.Items(key)) > 1 {
 		key = "(" + key + ")"
 	}
 	return key, nil
@@ -81,12 +84,12 @@ func (s session) parseEngine(ctx context.Context, t *table, text string) (engine
 		return "", err
 	}
 	printed = strings.TrimSuffix(printed, "()")
-	_, arguments, after := enclosed(printed)
+	_, arguments, after := sqlparse.Enclosed(printed)
 	if err := engine(printed).supported(); err != nil {
 		return "", err
 	}
-	for _, piece := range token.FindAllString(arguments+after, -1) {
-		if after != "" || !strings.Contains("(), ", piece) && !t.has(unquoteName(piece)) {
+	for _, token := range sqlparse.Words(arguments + after) {
+		if after != "" || !strings.Contains("(),", token.Text) && (!token.IsIdentifier() || !t.has(sqlparse.Unquote(token.Text))) {
 			return "", refuse("engine: %q must be one engine, whose arguments are columns of %s", text, t.name)
 		}
 	}

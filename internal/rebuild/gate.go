@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // Gate is a database whose writes to a table can be held. A rebuild holds them
@@ -78,31 +78,23 @@ func acrossExchange(run func() error) error {
 	return run()
 }
 
-// write matches a statement up to the table that it changes, which may be a parameter.
-var write = regexp.MustCompile("^\\s*(INSERT INTO|ALTER TABLE|DELETE FROM|TRUNCATE TABLE|UPDATE)\\s+(\\w+|`[^`]+`|\\{(\\w+):Identifier\\})")
-
-// changesRows matches the rest of an ALTER that deletes rows or blanks their values.
-var changesRows = regexp.MustCompile(`^\s*(DELETE|UPDATE)\s`)
-
 // Exec implements clickhouse.DB.
 func (g *Gate) Exec(ctx context.Context, s clickhouse.Statement) error {
-	match := write.FindStringSubmatch(s.SQL)
-	if match == nil {
+	target := sqlparse.TargetOf(s, "INSERT INTO", "ALTER TABLE", "DELETE FROM", "TRUNCATE TABLE", "UPDATE")
+	table := target.Table
+	if table == "" || target.Database != "" {
 		return g.DB.Exec(ctx, s)
 	}
-	verb, table, rest := match[1], unquoteName(match[2]), s.SQL[len(match[0]):]
-	if match[3] != "" {
-		table = s.Params[match[3]].Text
-	}
-	if verb == "INSERT INTO" {
+	if target.Verb == "INSERT INTO" {
 		return within(ctx, g.lanes(table).inserts, 1, func() error {
 			return acrossExchange(func() error { return g.DB.Exec(ctx, s) })
 		})
 	}
 	return within(ctx, g.lanes(table).changes, 1, func() error {
-		if verb == "DELETE FROM" || changesRows.MatchString(rest) {
+		// An UPDATE may be an erasure too, which blanks values.
+		if mutation, _ := sqlparse.CutKeywords(target.Rest, "DELETE", "UPDATE"); mutation != "" || target.Verb == "DELETE FROM" {
 			onOld := s
-			onOld.SQL = verb + " " + quoteName(oldName(table)) + rest
+			onOld.SQL = target.Verb + " " + sqlparse.QuoteName(oldName(table)) + target.Rest
 			if err := g.execIfKept(ctx, table, onOld); err != nil {
 				return fmt.Errorf("erase from %s: %w", oldName(table), err)
 			}

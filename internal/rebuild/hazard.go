@@ -2,9 +2,11 @@ package rebuild
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
+
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 const surroundingsSQL = `SELECT
@@ -16,14 +18,13 @@ func (s session) checkTable(ctx context.Context, t *table) error {
 	if err := t.engine.supported(); err != nil {
 		return err
 	}
-	_, _, foldsByAge := cutOutside(t.ttl, " GROUP BY ")
 	_, isWorkTable := parseWorkTable(t.name)
 	switch {
 	case isWorkTable, strings.HasPrefix(t.name, oldName("")):
 		return refuse("%s belongs to a rebuild", t.name)
 	case strings.HasPrefix(t.name, ".inner"):
 		return refuse("%s belongs to a materialized view, which would not follow the exchange; give the view a table of its own with TO", t.name)
-	case foldsByAge:
+	case sqlparse.Contains(t.ttl, " GROUP BY "):
 		return refuse("a TTL with GROUP BY folds rows that are copied into rows that are not; remove it for the rebuild")
 	case strings.Contains(t.create(""), "[HIDDEN]"):
 		return refuse("the table's definition holds a secret that ClickHouse does not show, so it cannot be copied")
@@ -132,9 +133,8 @@ func (s session) surveyParts(ctx context.Context, table string, before parts) (f
 		rows        uint64
 		first, last int64
 	}
-	query := statement("check", "SELECT toString(_part), count(), toInt64(min(_block_number)), toInt64(max(_block_number)) FROM "+quoteName(table)+" GROUP BY _part", nil)
-	query.Settings = maps.Clone(query.Settings)
-	query.Settings["apply_deleted_mask"] = "0"
+	query := statement("check", "SELECT toString(_part), count(), toInt64(min(_block_number)), toInt64(max(_block_number)) FROM "+sqlparse.QuoteName(table)+" GROUP BY _part", nil)
+	query.Settings = query.Settings.With(clickhouse.Settings{"apply_deleted_mask": "0"})
 	found, err := collect(ctx, s, query, func(p *seen) []any { return []any{&p.name, &p.rows, &p.first, &p.last} })
 	if err != nil {
 		return false, err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // state is all that a rebuild needs to go on.
@@ -50,7 +51,7 @@ ENGINE = MergeTree ORDER BY seq SETTINGS fsync_after_insert = 1, fsync_part_dire
 func (s session) lastEntry(ctx context.Context, log string) (last entry, err error) {
 	var document string
 	var ageMillis int64
-	sql := "SELECT seq, released, state, dateDiff('millisecond', at, now64(3)), toBool(at < now() - uptime()) FROM " + quoteName(log) + " ORDER BY seq DESC LIMIT 1"
+	sql := "SELECT seq, released, state, dateDiff('millisecond', at, now64(3)), toBool(at < now() - uptime()) FROM " + sqlparse.QuoteName(log) + " ORDER BY seq DESC LIMIT 1"
 	err = s.scan(ctx, statement("read", sql, nil), &last.seq, &last.released, &document, &ageMillis, &last.beforeRestart)
 	if clickhouse.HasCode(err, clickhouse.UnknownTable) {
 		return last, ErrBusy
@@ -100,6 +101,6 @@ func (j *journal) repeat(ctx context.Context, release bool) {
 
 func (j *journal) append(ctx context.Context, step string, document []byte, released bool) error {
 	j.seq++
-	sql := fmt.Sprintf("INSERT INTO %s (seq, released, state) SELECT %d, %t, {state:String}", quoteName(j.log), j.seq, released)
+	sql := fmt.Sprintf("INSERT INTO %s (seq, released, state) SELECT %d, %t, {state:String}", sqlparse.QuoteName(j.log), j.seq, released)
 	return j.db.Exec(ctx, statement(step, sql, clickhouse.Params{"state": clickhouse.String(string(document))}))
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/griddlehq/griddle/internal/safely"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // Use is what Griddle's code assumes of one of its tables.
@@ -72,7 +73,7 @@ func (m *Manager) Plan(ctx context.Context, request Request) (*Plan, error) {
 	switch {
 	case len(use.PartitionsOn) > 0 && !subset(t.columnsIn(t.partitionBy), use.PartitionsOn):
 		return nil, refuse("%s can be partitioned only by %s, so that an insert appears all at once", t.name, strings.Join(use.PartitionsOn, " and "))
-	case t.engine.family() != plain && !t.determines(keyTerms(t.orderBy), keyTerms(t.partitionBy)):
+	case t.engine.family() != plain && !t.determines(sqlparse.KeyTerms(t.orderBy), sqlparse.KeyTerms(t.partitionBy)):
 		return nil, refuse("all versions of a row of %s must fall in one partition, so partition it by columns of %s", t.name, t.orderBy)
 	case p.Log == "" && use.TagPrefix != "":
 		err = p.readRequestLog(ctx, session{m.rebuilder.DB}, use)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // maxPartitions is far more than is wise, and well under the parts that a table may have.
@@ -119,7 +120,7 @@ func (r Rebuilder) target(ctx context.Context, source *table, request Request) (
 			return nil, err
 		}
 	}
-	order, primary, partition := keyTerms(target.orderBy), keyTerms(target.primaryKey), keyTerms(target.partitionBy)
+	order, primary, partition := sqlparse.KeyTerms(target.orderBy), sqlparse.KeyTerms(target.primaryKey), sqlparse.KeyTerms(target.partitionBy)
 	if len(primary) > len(order) || !slices.Equal(primary, order[:len(primary)]) {
 		target.primaryKey, primary = "", nil
 	}
@@ -130,9 +131,9 @@ func (r Rebuilder) target(ctx context.Context, source *table, request Request) (
 		primary = order
 	}
 	switch {
-	case !subset(keyTerms(target.sampleBy), primary):
+	case !subset(sqlparse.KeyTerms(target.sampleBy), primary):
 		return nil, refuse("the sort key must hold %s, by which the table is sampled", target.sampleBy)
-	case target.engine == source.engine && slices.Equal(order, keyTerms(source.orderBy)) && slices.Equal(partition, keyTerms(source.partitionBy)):
+	case target.engine == source.engine && slices.Equal(order, sqlparse.KeyTerms(source.orderBy)) && slices.Equal(partition, sqlparse.KeyTerms(source.partitionBy)):
 		return nil, errNoChange
 	}
 	return &target, nil
@@ -164,7 +165,7 @@ func (p *Plan) measure(ctx context.Context, s session) error {
 		return refuse("the copy needs %d bytes, and the table's disks have %d free", p.BytesNeeded, p.BytesFree)
 	}
 
-	sql := "SELECT uniq(tuple(0, " + p.To.PartitionBy + ")) FROM " + quoteName(p.Table) + " WHERE NOT ignore(" + p.target.keyTuple() + ")"
+	sql := "SELECT uniq(tuple(0, " + p.To.PartitionBy + ")) FROM " + sqlparse.QuoteName(p.Table) + " WHERE NOT ignore(" + p.target.keyTuple() + ")"
 	err = s.scan(ctx, statement("measure", sql, nil), &p.To.Partitions)
 	if failure, fromEngine := errors.AsType[*clickhouse.Error](err); fromEngine {
 		return refuse("ClickHouse cannot compute the new keys: %s", failure.Message)
@@ -180,7 +181,7 @@ func (p *Plan) measure(ctx context.Context, s session) error {
 }
 
 func (t *table) keyTuple() string {
-	return "tuple(" + strings.Join(append(keyTerms(t.orderBy), "0"), ", ") + ")"
+	return "tuple(" + strings.Join(append(sqlparse.KeyTerms(t.orderBy), "0"), ", ") + ")"
 }
 
 func (p *Plan) annotate(regroups string) {
@@ -190,7 +191,7 @@ func (p *Plan) annotate(regroups string) {
 		}
 	}
 	spread := func(t *table) bool {
-		return t.engine.family() == replacing && !t.determines(t.identity(), keyTerms(t.partitionBy))
+		return t.engine.family() == replacing && !t.determines(t.identity(), sqlparse.KeyTerms(t.partitionBy))
 	}
 	note(regroups != "", "Answers will change: "+regroups+". The stored rows are copied as they are, merged or not.")
 	note(p.PausesMerges, "The table's merges pause until the end, so each insert meanwhile leaves a part. By default ClickHouse slows inserts at 1,000 parts in a partition.")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // exactSettings keep a user's profile from changing what is read or written.
@@ -44,8 +45,7 @@ func (s session) exec(ctx context.Context, step, sql string) error {
 
 // scan reads a result of at most one row.
 func (s session) scan(ctx context.Context, query clickhouse.Statement, destinations ...any) error {
-	_, err := s.db.Query(ctx, query, func(row clickhouse.Row) error { return row.Scan(destinations...) })
-	return err
+	return clickhouse.Scan(ctx, s.db, query, destinations...)
 }
 
 // collect reads each row into a T, whose fields gives the places of the columns.
@@ -62,11 +62,11 @@ func (s session) texts(ctx context.Context, query clickhouse.Statement) ([]strin
 }
 
 func (s session) drop(ctx context.Context, table string) error {
-	return s.exec(ctx, "drop", "DROP TABLE IF EXISTS "+quoteName(table)+" SYNC SETTINGS max_table_size_to_drop = 0")
+	return s.exec(ctx, "drop", "DROP TABLE IF EXISTS "+sqlparse.QuoteName(table)+" SYNC SETTINGS max_table_size_to_drop = 0")
 }
 
 func (s session) rename(ctx context.Context, step, from, to string) error {
-	return s.exec(ctx, step, "RENAME TABLE "+quoteName(from)+" TO "+quoteName(to))
+	return s.exec(ctx, step, "RENAME TABLE "+sqlparse.QuoteName(from)+" TO "+sqlparse.QuoteName(to))
 }
 
 const pollInterval = 50 * time.Millisecond

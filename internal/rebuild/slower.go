@@ -2,11 +2,11 @@ package rebuild
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // SlowerQuery is a kind of logged query that the new keys serve worse.
@@ -69,28 +69,25 @@ func (p *Plan) readRequestLog(ctx context.Context, s session, use Use) error {
 	return err
 }
 
-var (
-	filterStart = regexp.MustCompile(`(?i)^(PRE)?WHERE$`)
-	filterEnd   = regexp.MustCompile(`(?i)^(SELECT|GROUP|ORDER|HAVING|LIMIT|SETTINGS|UNION|FORMAT|WINDOW|QUALIFY)$`)
-)
+var clauseKeywords = strings.Fields("PREWHERE WHERE SELECT GROUP ORDER HAVING LIMIT SETTINGS UNION FORMAT WINDOW QUALIFY")
 
 // filtered lists the table's columns that a query names in a WHERE or PREWHERE.
 func (t *table) filtered(query string) (columns []string) {
 	inFilter := []bool{false} // One for each open parenthesis.
-	for _, piece := range token.FindAllString(query, -1) {
-		name, top := unquoteName(piece), len(inFilter)-1
+	for _, token := range sqlparse.Words(query) {
+		name, keyword, top := sqlparse.Unquote(token.Text), strings.ToUpper(token.Text), len(inFilter)-1
 		if !t.has(name) {
 			name = name[strings.LastIndex(name, ".")+1:]
 		}
 		switch {
-		case piece == "(":
+		case token.Text == "(":
 			inFilter = append(inFilter, inFilter[top])
-		case piece == ")" && top > 0:
+		case token.Text == ")" && top > 0:
 			inFilter = inFilter[:top]
-		case inFilter[top] && t.has(name):
+		case inFilter[top] && token.IsIdentifier() && t.has(name):
 			columns = append(columns, name)
-		case filterStart.MatchString(piece), filterEnd.MatchString(piece):
-			inFilter[top] = filterStart.MatchString(piece)
+		case slices.Contains(clauseKeywords, keyword):
+			inFilter[top] = strings.HasSuffix(keyword, "WHERE")
 		}
 	}
 	return columns
@@ -98,7 +95,7 @@ func (t *table) filtered(query string) (columns []string) {
 
 // prunedBy lists the filtered columns that lead the sort key.
 func (t *table) prunedBy(filtered []string) (columns []string) {
-	for _, term := range keyTerms(t.orderBy) {
+	for _, term := range sqlparse.KeyTerms(t.orderBy) {
 		if !subset(t.columnsIn(term), filtered) {
 			break
 		}
@@ -119,7 +116,7 @@ func (p *Plan) judge(q SlowerQuery, filtered []string) {
 		q.Reason = "its filter on " + strings.Join(lost, ", ") + " no longer leads the sort key"
 	case len(byPartition) == 0:
 		return
-	case !overlap(byPartition, partitioned):
+	case !slices.ContainsFunc(byPartition, func(name string) bool { return slices.Contains(partitioned, name) }):
 		q.Reason = "its filter on " + strings.Join(byPartition, ", ") + " no longer skips partitions"
 	case p.To.Partitions < p.From.Partitions:
 		q.Reason = "its filter on " + strings.Join(byPartition, ", ") + " finds larger partitions"

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // table is a definition, in the engine's own words.
@@ -39,15 +41,15 @@ func (s session) describe(ctx context.Context, name string) (*table, error) {
 	if t.uuid == "" {
 		return nil, fmt.Errorf("table %s was %w", name, ErrNotFound)
 	}
-	_, t.body, _ = enclosed(create)
-	storage, settings, _ := cutOutside(storage, " SETTINGS ")
-	storage, t.ttl, _ = cutOutside(storage, " TTL ")
-	storage, t.sampleBy, _ = cutOutside(storage, " SAMPLE BY ")
-	storage, t.orderBy, _ = cutOutside(storage, " ORDER BY ")
-	storage, t.primaryKey, _ = cutOutside(storage, " PRIMARY KEY ")
-	storage, t.partitionBy, _ = cutOutside(storage, " PARTITION BY ")
+	_, t.body, _ = sqlparse.Enclosed(create)
+	storage, settings, _ := sqlparse.Cut(storage, " SETTINGS ")
+	storage, t.ttl, _ = sqlparse.Cut(storage, " TTL ")
+	storage, t.sampleBy, _ = sqlparse.Cut(storage, " SAMPLE BY ")
+	storage, t.orderBy, _ = sqlparse.Cut(storage, " ORDER BY ")
+	storage, t.primaryKey, _ = sqlparse.Cut(storage, " PRIMARY KEY ")
+	storage, t.partitionBy, _ = sqlparse.Cut(storage, " PARTITION BY ")
 	t.engine = engine(cmp.Or(strings.TrimSuffix(storage, "()"), family))
-	t.orderBy, t.settings = cmp.Or(t.orderBy, t.primaryKey), items(settings)
+	t.orderBy, t.settings = cmp.Or(t.orderBy, t.primaryKey), sqlparse.Items(settings)
 
 	var err error
 	t.columns, err = collect(ctx, s, statement("describe", columnsSQL, ofTable(name)), func(c *column) []any {
@@ -63,7 +65,7 @@ func (t *table) create(name string, changed ...setting) string {
 		settings = slices.DeleteFunc(settings, func(had string) bool { return strings.HasPrefix(had, s.Name+" = ") })
 		settings = append(settings, s.Name+" = "+s.Value)
 	}
-	lines := []string{"CREATE TABLE " + quoteName(name), "(", "    " + strings.Join(items(t.body), ",\n    "), ")"}
+	lines := []string{"CREATE TABLE " + sqlparse.QuoteName(name), "(", "    " + strings.Join(sqlparse.Items(t.body), ",\n    "), ")"}
 	for _, clause := range [][2]string{
 		{"ENGINE =", string(t.engine)}, {"PARTITION BY", t.partitionBy}, {"PRIMARY KEY", t.primaryKey}, {"ORDER BY", t.orderBy},
 		{"SAMPLE BY", t.sampleBy}, {"TTL", t.ttl}, {"SETTINGS", strings.Join(settings, ", ")},
@@ -73,7 +75,7 @@ func (t *table) create(name string, changed ...setting) string {
 		}
 	}
 	if t.comment != "" {
-		lines = append(lines, "COMMENT "+quoteText(t.comment))
+		lines = append(lines, "COMMENT "+sqlparse.Quote(t.comment))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -98,9 +100,9 @@ func (t *table) setting(name string) setting {
 
 func (s session) set(ctx context.Context, table string, to setting) error {
 	if to.Value == "" {
-		return s.exec(ctx, "set", "ALTER TABLE "+quoteName(table)+" RESET SETTING "+to.Name)
+		return s.exec(ctx, "set", "ALTER TABLE "+sqlparse.QuoteName(table)+" RESET SETTING "+to.Name)
 	}
-	return s.exec(ctx, "set", "ALTER TABLE "+quoteName(table)+" MODIFY SETTING "+to.Name+" = "+to.Value)
+	return s.exec(ctx, "set", "ALTER TABLE "+sqlparse.QuoteName(table)+" MODIFY SETTING "+to.Name+" = "+to.Value)
 }
 
 func (t *table) has(name string) bool {
@@ -109,7 +111,7 @@ func (t *table) has(name string) bool {
 
 // columnsIn lists the table's columns that an expression names.
 func (t *table) columnsIn(expression string) []string {
-	_, names := namesIn(expression)
+	_, names := sqlparse.Names(expression)
 	return slices.DeleteFunc(names, func(name string) bool { return !t.has(name) })
 }
 
@@ -121,10 +123,9 @@ func (t *table) stored() []column {
 
 // expiries lists the expressions at which the table's TTL deletes rows.
 func (t *table) expiries() (expressions []string) {
-	for _, rule := range items(t.ttl) {
-		_, _, moves := cutOutside(rule, " TO ")
-		if _, _, recompresses := cutOutside(rule, " RECOMPRESS "); !moves && !recompresses {
-			expression, _, _ := cutOutside(rule, " WHERE ")
+	for _, rule := range sqlparse.Items(t.ttl) {
+		if !sqlparse.Contains(rule, " TO ") && !sqlparse.Contains(rule, " RECOMPRESS ") {
+			expression, _, _ := sqlparse.Cut(rule, " WHERE ")
 			expressions = append(expressions, strings.TrimSuffix(expression, " DELETE"))
 		}
 	}
@@ -133,8 +134,7 @@ func (t *table) expiries() (expressions []string) {
 
 // expires reports whether a column has a TTL of its own.
 func (t *table) expires(c column) bool {
-	return slices.ContainsFunc(items(t.body), func(definition string) bool {
-		_, _, hasTTL := cutOutside(definition, " TTL ")
-		return hasTTL && unquoteName(token.FindString(definition)) == c.name
+	return slices.ContainsFunc(sqlparse.Items(t.body), func(definition string) bool {
+		return sqlparse.Contains(definition, " TTL ") && sqlparse.IsColumn(sqlparse.Split(definition, " ")[0], c.name)
 	})
 }

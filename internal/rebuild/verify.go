@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // sameRowsSQL compares the number of rows, and the sum of their hashes.
@@ -38,9 +40,9 @@ FROM
 // verify returns a changed unless the table named copy holds the batch's rows, and no others.
 func (c *copier) verify(ctx context.Context, b batch, copy string) error {
 	t := c.source
-	sql := fmt.Sprintf(sameRowsSQL, t.rowHash(), quoteName(t.name), quoteName(copy), b.condition(), t.unexpired())
+	sql := fmt.Sprintf(sameRowsSQL, t.rowHash(), sqlparse.QuoteName(t.name), sqlparse.QuoteName(copy), b.condition(), t.unexpired())
 	if !c.keepsEveryRow() {
-		sql = fmt.Sprintf(sameVersionsSQL, "sipHash128("+t.keyTuple()+")", quoteName(t.name), quoteName(copy), b.condition(), t.unexpired(),
+		sql = fmt.Sprintf(sameVersionsSQL, "sipHash128("+t.keyTuple()+")", sqlparse.QuoteName(t.name), sqlparse.QuoteName(copy), b.condition(), t.unexpired(),
 			b.later(), cmp.Or(t.engine.version(), "0"))
 	}
 	var differences uint64
@@ -70,9 +72,9 @@ func (t *table) rowHash() string {
 		switch {
 		case t.expires(c), unhashable.MatchString(c.kind):
 		case selfTyped.MatchString(c.kind):
-			values = append(values, "toJSONString("+quoteName(c.name)+")")
+			values = append(values, "toJSONString("+sqlparse.QuoteName(c.name)+")")
 		default:
-			values = append(values, quoteName(c.name))
+			values = append(values, sqlparse.QuoteName(c.name))
 		}
 	}
 	return "cityHash64(tuple(" + strings.Join(values, ", ") + "))"

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // The roles of a rebuild's tables.
@@ -71,5 +73,6 @@ func (ws workTables) latest(role string) (workTable, bool) {
 
 // workTablePattern finds any of a table's working tables in a statement, quoted or not.
 func workTablePattern(table string) string {
-	return `rebuild_(log|new|stage)_\d+_` + regexp.QuoteMeta(quoteEscaper.Replace(table)) + "(`| |$)"
+	quoted := sqlparse.QuoteName(table)
+	return `rebuild_(log|new|stage)_\d+_` + regexp.QuoteMeta(quoted[1:len(quoted)-1]) + "(`| |$)"
 }

@@ -6,13 +6,14 @@ import (
 	"path"
 	"regexp"
 	"strconv"
-	"strings"
+
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 type migration struct {
 	version    uint32
 	name       string
-	statements []string
+	statements []sqlparse.Piece
 }
 
 var migrationName = regexp.MustCompile(`^(\d{4})_\w+\.sql$`)
@@ -37,28 +38,11 @@ func readMigrations(source fs.FS) ([]migration, error) {
 		if err != nil {
 			return nil, err
 		}
-		migrations = append(migrations, migration{uint32(version), entry.Name(), splitStatements(string(script))})
+		statements, err := sqlparse.SplitScript(string(script))
+		if err != nil {
+			return nil, fmt.Errorf("migration %s: %w", entry.Name(), err)
+		}
+		migrations = append(migrations, migration{uint32(version), entry.Name(), statements})
 	}
 	return migrations, nil
-}
-
-// sqlToken is a comment, a quoted string or name, or any other one character.
-var sqlToken = regexp.MustCompile(`(?s)--[^\n]*|'(?:\\.|[^'\\])*'|` + "`[^`]*`" + `|.`)
-
-// splitStatements cuts script at semicolons, and drops its comments.
-func splitStatements(script string) []string {
-	var statements []string
-	var current strings.Builder
-	for _, token := range sqlToken.FindAllString(script+"\n;", -1) {
-		switch {
-		case token == ";":
-			if sql := strings.TrimSpace(current.String()); sql != "" {
-				statements = append(statements, sql)
-			}
-			current.Reset()
-		case !strings.HasPrefix(token, "--"):
-			current.WriteString(token)
-		}
-	}
-	return statements
 }

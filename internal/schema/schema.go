@@ -91,8 +91,8 @@ func appliedVersions(ctx context.Context, db clickhouse.DB) ([]uint32, error) {
 }
 
 func (m migration) apply(ctx context.Context, db clickhouse.DB) error {
-	for i, sql := range m.statements {
-		if err := run(ctx, db, sql); err != nil {
+	for i, statement := range m.statements {
+		if err := run(ctx, db, statement.SQL); err != nil {
 			return fmt.Errorf("statement %d: %w", i+1, err)
 		}
 	}

@@ -119,11 +119,3 @@ func TestFaultyMigrationsAreNamed(t *testing.T) {
 		}
 	}
 }
-
-func TestSplitStatements(t *testing.T) {
-	got := splitStatements("-- It's first; really.\nSELECT ';', 'a\\';--', 'b'';';;\nSELECT 1 AS `x;` -- last")
-	want := []string{`SELECT ';', 'a\';--', 'b'';'`, "SELECT 1 AS `x;`"}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-}

@@ -1,4 +1,3 @@
-// Package sqlparse reads ClickHouse's SQL.
 package sqlparse
 
 import "strings"
@@ -76,6 +75,32 @@ func KeyTerms(key string) []string {
 		terms[i] = strings.TrimSuffix(strings.TrimSuffix(term, " DESC"), " ASC")
 	}
 	return terms
+}
+
+// Words is Tokens, but gives a dotted name such as nest.a as one BareWord.
+func Words(sql string) (words []Token) {
+	for token := range Tokens(sql) {
+		last := len(words) - 1
+		if last >= 0 && words[last].Kind == BareWord && words[last].End == token.Start &&
+			(token.Text == "." || sql[token.Start-1] == '.' && isWordByte(token.Text[0])) {
+			words[last].Text, words[last].End = sql[words[last].Start:token.End], token.End
+		} else {
+			words = append(words, token)
+		}
+	}
+	return words
+}
+
+// Names lists the functions that an expression calls, and its other names and keywords.
+func Names(expression string) (functions, others []string) {
+	for _, word := range Words(expression) {
+		if word.IsIdentifier() && strings.HasPrefix(expression[word.End:], "(") {
+			functions = append(functions, word.Text)
+		} else if word.IsIdentifier() {
+			others = append(others, Unquote(word.Text))
+		}
+	}
+	return functions, others
 }
 
 // IsColumn reports whether an expression is that column and no more.

@@ -3,22 +3,12 @@ package cluster
 import (
 	"context"
 	"fmt"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-)
-
-// These read SQL that Griddle or ClickHouse wrote, never a user's.
-var (
-	// change matches a statement up to the table that it changes, which may be a parameter.
-	change = regexp.MustCompile(`^\s*(CREATE TABLE|DROP TABLE|ALTER TABLE|DELETE FROM|TRUNCATE TABLE|OPTIMIZE TABLE)` +
-		"(?: IF NOT EXISTS| IF EXISTS)?\\s+(?:(\\w+)|`([^`]+)`|\\{(\\w+):Identifier\\})")
-	killMutation   = regexp.MustCompile(`^\s*KILL MUTATION\s`)
-	showCreate     = regexp.MustCompile(`^SHOW CREATE TABLE\s`)
-	changesColumns = regexp.MustCompile(`\b(ADD|DROP|MODIFY|RENAME|COMMENT) COLUMN\b`)
-	mergeTree      = regexp.MustCompile(`ENGINE = (\w*MergeTree)(?:\(([^)]*)\))?`)
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // Exec implements clickhouse.DB.
@@ -26,14 +16,17 @@ func (db *DB) Exec(ctx context.Context, s clickhouse.Statement) error {
 	onShards := func() error {
 		return inParallel(db.shards, func(shard *shard) error { return shard.writer().Exec(ctx, s) })
 	}
-	if killMutation.MatchString(s.SQL) {
+	if kill, _ := sqlparse.CutKeywords(s.SQL, "KILL MUTATION"); kill != "" {
 		return onShards()
 	}
-	match := change.FindStringSubmatch(s.SQL)
-	if match == nil {
+	target := sqlparse.TargetOf(s, "CREATE TABLE", "DROP TABLE", "ALTER TABLE", "DELETE FROM", "TRUNCATE TABLE", "OPTIMIZE TABLE")
+	if target.Table == "" {
 		return db.DB.Exec(ctx, s)
 	}
-	switch verb, table := match[1], match[2]+match[3]+s.Params[match[4]].Text; verb {
+	if target.Database != "" {
+		return onShards() // It is not Griddle's, so it has no Distributed table.
+	}
+	switch table := target.Table; target.Verb {
 	case "CREATE TABLE":
 		if err := db.createLocal(ctx, table, s); err != nil {
 			return err
@@ -46,7 +39,8 @@ func (db *DB) Exec(ctx context.Context, s clickhouse.Statement) error {
 		}
 		return inParallel(db.hosts(), func(h host) error { return h.front.Exec(ctx, s) })
 	default:
-		if err := onShards(); err != nil || !changesColumns.MatchString(s.SQL) {
+		_, _, changesColumns := sqlparse.FindKeywords(target.Rest, "ADD COLUMN", "DROP COLUMN", "MODIFY COLUMN", "RENAME COLUMN", "COMMENT COLUMN")
+		if err := onShards(); err != nil || !changesColumns {
 			return err
 		}
 		return db.distribute(ctx, "CREATE OR REPLACE TABLE", table)
@@ -70,26 +64,19 @@ func (db *DB) createLocal(ctx context.Context, table string, s clickhouse.Statem
 }
 
 // replicated gives a table's definition the replicated form of its engine.
-func replicated(definition, keeperPath, replica string) string {
-	return mergeTree.ReplaceAllStringFunc(definition, func(engine string) string {
-		match := mergeTree.FindStringSubmatch(engine)
-		arguments := quote(keeperPath) + ", " + quote(replica)
-		if match[2] != "" {
-			arguments += ", " + match[2]
-		}
-		return "ENGINE = Replicated" + match[1] + "(" + arguments + ")"
-	})
+func replicated(create, keeperPath, replica string) string {
+	definition := sqlparse.ReadDefinition(create)
+	if strings.HasSuffix(definition.Engine, "MergeTree") {
+		definition.Engine = "Replicated" + definition.Engine
+		definition.EngineArguments = slices.Insert(definition.EngineArguments, 0, sqlparse.Quote(keeperPath), sqlparse.Quote(replica))
+	}
+	return definition.String()
 }
 
 // distribute gives every host a Distributed table with the local one's columns.
 func (db *DB) distribute(ctx context.Context, create, table string) error {
 	s := clickhouse.Statement{Tag: "cluster.distribute", SQL: fmt.Sprintf("%s %s AS %s.%[2]s ENGINE = Distributed(%[4]s, %s, %s, %s)",
-		create, identifier(table), identifier(db.localName()), quote(db.name), quote(db.localName()), quote(table), keyOf(table).sql())}
+		create, sqlparse.QuoteName(table), sqlparse.QuoteName(db.localName()),
+		sqlparse.Quote(db.name), sqlparse.Quote(db.localName()), sqlparse.Quote(table), keyOf(table).sql())}
 	return inParallel(db.hosts(), func(h host) error { return h.front.Exec(ctx, s) })
 }
-
-var quoter = strings.NewReplacer(`\`, `\\`, `'`, `\'`, "`", "\\`")
-
-// These are for a table's definition, which takes no bound value.
-func quote(text string) string      { return "'" + quoter.Replace(text) + "'" }
-func identifier(name string) string { return "`" + quoter.Replace(name) + "`" }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // DB is a database on a cluster.
@@ -56,7 +57,7 @@ func (db *DB) String() string { return fmt.Sprintf("%s on the cluster %s", db.DB
 
 // Query implements clickhouse.DB.
 func (db *DB) Query(ctx context.Context, s clickhouse.Statement, each func(clickhouse.Row) error) (clickhouse.Stats, error) {
-	if showCreate.MatchString(s.SQL) {
+	if show, _ := sqlparse.CutKeywords(s.SQL, "SHOW CREATE TABLE"); show != "" {
 		return db.shards[0].writer().Query(ctx, s, each)
 	}
 	return db.DB.Query(ctx, db.overShards(s), each)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // readSettings keep an answer whole and fresh, whatever the server's profile says.
@@ -120,7 +121,7 @@ func (db *DB) listHosts(ctx context.Context) error {
 // checkPlace refuses a host whose share of the keys has changed. The versions of
 // a profile would come to lie on two shards, and both would count.
 func checkPlace(ctx context.Context, local *remote.DB, place string) error {
-	create := "CREATE TABLE IF NOT EXISTS place (nothing UInt8) ENGINE = Null COMMENT " + quote(place)
+	create := "CREATE TABLE IF NOT EXISTS place (nothing UInt8) ENGINE = Null COMMENT " + sqlparse.Quote(place)
 	if err := local.Exec(ctx, clickhouse.Statement{SQL: create, Tag: "cluster.open"}); err != nil {
 		return err
 	}

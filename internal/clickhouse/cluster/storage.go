@@ -2,27 +2,33 @@ package cluster
 
 import (
 	"maps"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
-// ownStorage matches a look at how Griddle's own tables are stored, which a Distributed table does not know.
-var ownStorage = regexp.MustCompile(`system\.(parts|parts_columns|projection_parts|projections|mutations)\b`)
+// storageTables say how tables are stored, which a Distributed table does not know.
+var storageTables = []string{"system.parts", "system.parts_columns", "system.projection_parts", "system.projections", "system.mutations"}
 
-// overShards turns such a look to the local tables of all the shards.
+// overShards makes a query of those, about Griddle's own database, read the local tables of all the shards.
 func (db *DB) overShards(s clickhouse.Statement) clickhouse.Statement {
 	const own = "currentDatabase()"
-	if !strings.Contains(s.SQL, own) || !ownStorage.MatchString(s.SQL) {
+	if !strings.Contains(s.SQL, own) {
 		return s
 	}
-	s.SQL = ownStorage.ReplaceAllStringFunc(s.SQL, func(table string) string {
-		if table == "system.projections" {
-			return table // Every shard defines the same.
+	found := false
+	for _, token := range slices.Backward(slices.Collect(sqlparse.Tokens(s.SQL))) {
+		table, rest := sqlparse.CutKeywords(s.SQL[token.Start:], storageTables...)
+		// Every shard defines the same projections.
+		if found = found || table != ""; table != "" && table != "system.projections" {
+			s.SQL = s.SQL[:token.Start] + "cluster({cluster_name:String}, " + table + ")" + rest
 		}
-		return "cluster({cluster_name:String}, " + table + ")"
-	})
+	}
+	if !found {
+		return s
+	}
 	s.SQL = strings.ReplaceAll(s.SQL, own, "{local_database:String}")
 	params := clickhouse.Params{"cluster_name": clickhouse.String(db.name), "local_database": clickhouse.String(db.localName())}
 	maps.Copy(params, s.Params)

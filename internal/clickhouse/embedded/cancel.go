@@ -2,12 +2,12 @@ package embedded
 
 import (
 	"context"
-	"maps"
 	"strconv"
 	"sync/atomic"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // statementCount numbers the process's statements. The library does not let a
@@ -16,10 +16,7 @@ var statementCount atomic.Uint64
 
 // tagged returns settings with a log_comment that no other statement has.
 func tagged(settings clickhouse.Settings, tag string) clickhouse.Settings {
-	all := make(clickhouse.Settings, len(settings)+1)
-	maps.Copy(all, settings)
-	all["log_comment"] = tag + "#" + strconv.FormatUint(statementCount.Add(1), 10)
-	return all
+	return settings.With(clickhouse.Settings{"log_comment": tag + "#" + strconv.FormatUint(statementCount.Add(1), 10)})
 }
 
 const killInterval = 20 * time.Millisecond
@@ -27,15 +24,15 @@ const killInterval = 20 * time.Millisecond
 // run calls work with the statement's settings, and kills the statement if ctx
 // ends or db closes first. It returns only once work has.
 func (db *DB) run(ctx context.Context, tag string, own clickhouse.Settings, work func(context.Context, clickhouse.Settings) error) error {
-	if err := db.admit(ctx); err != nil {
+	if err := db.inFlight.Begin(ctx); err != nil {
 		return err
 	}
-	defer db.running.Done()
+	defer db.inFlight.End()
 
 	settings := tagged(own, tag)
 	either, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(db.closing, cancel)()
+	defer context.AfterFunc(db.inFlight.Closing, cancel)()
 
 	finished, killerGone := make(chan struct{}), make(chan struct{})
 	spare := context.AfterFunc(either, func() {
@@ -60,26 +57,13 @@ func (db *DB) run(ctx context.Context, tag string, own clickhouse.Settings, work
 	}
 }
 
-func (db *DB) admit(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	db.mutex.Lock()
-	defer db.mutex.Unlock()
-	if db.closing.Err() != nil {
-		return clickhouse.ErrClosed
-	}
-	db.running.Add(1)
-	return nil
-}
-
 // kill keeps asking until the statement has finished, because one that is still
 // being parsed is not listed yet. For that reason a failed attempt is no loss.
 func (db *DB) kill(comment string, finished <-chan struct{}) {
 	for {
 		if conn, err := db.connect(nil); err == nil {
 			// SYNC would wait for the victim's connection to run its next statement.
-			_ = conn.exec("KILL QUERY WHERE Settings['log_comment'] = "+quote(comment, '\'')+" ASYNC", nil)
+			_ = conn.exec("KILL QUERY WHERE Settings['log_comment'] = "+sqlparse.Quote(comment)+" ASYNC", nil)
 			conn.close()
 		}
 		select {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // format is how rows cross the boundary, in both directions.
@@ -25,9 +26,7 @@ func (db *DB) connect(extra clickhouse.Settings) (*connection, error) {
 		return nil, err
 	}
 	conn := &connection{handle: handle}
-	settings := maps.Clone(db.settings)
-	maps.Copy(settings, extra)
-	if err := conn.exec("USE "+quote(db.database, '`')+"; SET "+assignments(settings), nil); err != nil {
+	if err := conn.exec("USE "+sqlparse.QuoteName(db.database)+"; SET "+assignments(db.settings.With(extra)), nil); err != nil {
 		conn.close()
 		return nil, err
 	}
@@ -46,13 +45,7 @@ func (c *connection) exec(sql string, params clickhouse.Params) error {
 func assignments(settings clickhouse.Settings) string {
 	var list []string
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		list = append(list, quote(name, '`')+" = "+quote(settings[name], '\''))
+		list = append(list, sqlparse.QuoteName(name)+" = "+sqlparse.Quote(settings[name]))
 	}
 	return strings.Join(list, ", ")
-}
-
-// quote makes a literal or an identifier, for the places that take no parameter.
-func quote(text string, mark rune) string {
-	text = strings.ReplaceAll(text, `\`, `\\`)
-	return string(mark) + strings.ReplaceAll(text, string(mark), `\`+string(mark)) + string(mark)
 }

@@ -14,8 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"sync"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
@@ -55,11 +53,7 @@ type DB struct {
 	database string
 	settings clickhouse.Settings
 	idle     chan *connection
-
-	mutex   sync.Mutex // Orders running.Add before Close's Wait.
-	running sync.WaitGroup
-	closing context.Context
-	close   context.CancelFunc
+	inFlight *clickhouse.InFlight
 }
 
 var _ clickhouse.DB = (*DB)(nil)
@@ -73,9 +67,10 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{engine: engine, database: "system", settings: maps.Clone(baseSettings), idle: make(chan *connection, maxIdleConnections)}
-	db.closing, db.close = context.WithCancel(context.Background())
-	maps.Copy(db.settings, options.Settings)
+	db := &DB{
+		engine: engine, database: "system", settings: baseSettings.With(options.Settings),
+		idle: make(chan *connection, maxIdleConnections), inFlight: clickhouse.NewInFlight(),
+	}
 
 	name := cmp.Or(options.Database, "griddle")
 	err = db.Exec(ctx, clickhouse.Statement{
@@ -99,14 +94,9 @@ func (db *DB) Locked(ctx context.Context, _ string, work func(context.Context) e
 
 // Close cancels the statements that are running, and waits for them to end.
 func (db *DB) Close() error {
-	db.mutex.Lock()
-	alreadyClosed := db.closing.Err() != nil
-	db.close()
-	db.mutex.Unlock()
-	if alreadyClosed {
+	if !db.inFlight.Close() {
 		return nil
 	}
-	db.running.Wait()
 	for len(db.idle) > 0 {
 		(<-db.idle).close()
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 // Insert implements clickhouse.DB. Once begun it is not cancelled, but runs to
@@ -19,10 +20,10 @@ func (db *DB) Insert(ctx context.Context, batch clickhouse.Batch) error {
 }
 
 func (db *DB) insert(ctx context.Context, batch clickhouse.Batch) error {
-	if err := db.admit(ctx); err != nil {
+	if err := db.inFlight.Begin(ctx); err != nil {
 		return err
 	}
-	defer db.running.Done()
+	defer db.inFlight.End()
 	block, err := newBlock(batch.Columns)
 	if err != nil || block.Rows() == 0 {
 		return err
@@ -53,7 +54,7 @@ func (db *DB) insert(ctx context.Context, batch clickhouse.Batch) error {
 func insertSQL(batch clickhouse.Batch) string {
 	names := make([]string, len(batch.Columns))
 	for i, column := range batch.Columns {
-		names[i] = quote(column.Name, '`')
+		names[i] = sqlparse.QuoteName(column.Name)
 	}
-	return "INSERT INTO " + quote(batch.Table, '`') + " (" + strings.Join(names, ", ") + ")"
+	return "INSERT INTO " + sqlparse.QuoteName(batch.Table) + " (" + strings.Join(names, ", ") + ")"
 }

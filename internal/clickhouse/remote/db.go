@@ -12,8 +12,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"sync"
 	"sync/atomic"
 
 	client "github.com/ClickHouse/clickhouse-go/v2"
@@ -65,11 +63,7 @@ type DB struct {
 	location string
 	// changeable is nil if any setting may be sent.
 	changeable map[string]bool
-
-	mutex   sync.Mutex // Orders running.Add before Close's Wait.
-	running sync.WaitGroup
-	closing context.Context
-	close   context.CancelFunc
+	inFlight   *clickhouse.InFlight
 }
 
 var _ clickhouse.DB = (*DB)(nil)
@@ -91,9 +85,7 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	if err := prepare(ctx, *config, options.Theirs); err != nil {
 		return nil, fmt.Errorf("ClickHouse at %s: %w", describe(config), err)
 	}
-	settings := maps.Clone(baseSettings)
-	maps.Copy(settings, options.Settings)
-	return connect(*config, settings)
+	return connect(*config, baseSettings.With(options.Settings))
 }
 
 // prepare checks the server and makes the database, from a connection that is in none.
@@ -107,7 +99,7 @@ func prepare(ctx context.Context, config client.Options, mustExist bool) (err er
 	defer func() { err = errors.Join(err, db.Close()) }()
 
 	var version string
-	if err := db.scan(ctx, clickhouse.Statement{SQL: "SELECT version()"}, &version); err != nil {
+	if err := clickhouse.Scan(ctx, db, clickhouse.Statement{SQL: "SELECT version()"}, &version); err != nil {
 		return err
 	}
 	if err := checkVersion(version); err != nil {
@@ -115,7 +107,7 @@ func prepare(ctx context.Context, config client.Options, mustExist bool) (err er
 	}
 	// IF NOT EXISTS alone would ask for the grant even where the database is there.
 	var exists uint8
-	if err := db.scan(ctx, clickhouse.Statement{SQL: "EXISTS DATABASE {name:Identifier}", Params: name}, &exists); err != nil || exists == 1 {
+	if err := clickhouse.Scan(ctx, db, clickhouse.Statement{SQL: "EXISTS DATABASE {name:Identifier}", Params: name}, &exists); err != nil || exists == 1 {
 		return err
 	}
 	if mustExist {
@@ -126,7 +118,7 @@ func prepare(ctx context.Context, config client.Options, mustExist bool) (err er
 
 func connect(config client.Options, settings clickhouse.Settings) (*DB, error) {
 	db := &DB{overHTTP: config.Protocol == client.HTTP, settings: settings, database: config.Auth.Database, location: describe(&config)}
-	db.closing, db.close = context.WithCancel(context.Background())
+	db.inFlight = clickhouse.NewInFlight()
 	for _, address := range config.Addr {
 		own := config
 		own.Addr = []string{address}
@@ -153,28 +145,12 @@ func (db *DB) Exclusive() bool { return false }
 
 // Close cancels the statements that are running, and waits for them to end.
 func (db *DB) Close() error {
-	db.mutex.Lock()
-	db.close()
-	db.mutex.Unlock()
-	db.running.Wait()
+	db.inFlight.Close()
 	var failures []error
 	for _, host := range db.hosts {
 		failures = append(failures, host.Close())
 	}
 	return errors.Join(failures...)
-}
-
-func (db *DB) admit(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	db.mutex.Lock()
-	defer db.mutex.Unlock()
-	if db.closing.Err() != nil {
-		return clickhouse.ErrClosed
-	}
-	db.running.Add(1)
-	return nil
 }
 
 // onSomeHost calls work with the current host, and with each of the others for

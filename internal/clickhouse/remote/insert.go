@@ -13,6 +13,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
 const (
@@ -36,10 +37,10 @@ func (db *DB) Insert(ctx context.Context, batch clickhouse.Batch) error {
 }
 
 func (db *DB) insert(ctx context.Context, batch clickhouse.Batch) error {
-	if err := db.admit(ctx); err != nil {
+	if err := db.inFlight.Begin(ctx); err != nil {
 		return err
 	}
-	defer db.running.Done()
+	defer db.inFlight.End()
 	if rows, err := countRows(batch.Columns); err != nil || rows == 0 {
 		return err
 	}
@@ -86,9 +87,9 @@ func countRows(columns []clickhouse.Column) (int, error) {
 func (db *DB) fill(ctx context.Context, host client.Conn, batch clickhouse.Batch) (driver.Batch, error) {
 	names, types := make([]string, len(batch.Columns)), make([]client.ColumnNameAndType, len(batch.Columns))
 	for i, column := range batch.Columns {
-		names[i], types[i] = identifier(column.Name), client.ColumnNameAndType{Name: column.Name, Type: column.Type}
+		names[i], types[i] = sqlparse.QuoteName(column.Name), client.ColumnNameAndType{Name: column.Name, Type: column.Type}
 	}
-	sql := "INSERT INTO " + identifier(batch.Table) + " (" + strings.Join(names, ", ") + ")"
+	sql := "INSERT INTO " + sqlparse.QuoteName(batch.Table) + " (" + strings.Join(names, ", ") + ")"
 	prepared, err := host.PrepareBatch(client.Context(ctx, client.WithColumnNamesAndTypes(types)), sql)
 	if err != nil {
 		return nil, err
@@ -102,15 +103,11 @@ func (db *DB) fill(ctx context.Context, host client.Conn, batch clickhouse.Batch
 	return prepared, nil
 }
 
-var identifierEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`")
-
-func identifier(name string) string { return "`" + identifierEscaper.Replace(name) + "`" }
-
 // awaitEnd does not cancel the insert, which could then leave only some of its partitions.
 func (db *DB) awaitEnd(ctx context.Context, host client.Conn, id string, latest time.Time) {
 	ctx, cancel := context.WithDeadline(ctx, latest)
 	defer cancel()
-	defer context.AfterFunc(db.closing, cancel)()
+	defer context.AfterFunc(db.inFlight.Closing, cancel)()
 	pause := askInterval
 	if db.overHTTP {
 		pause = httpGrace

@@ -43,10 +43,10 @@ func fenceOf(ctx context.Context) string {
 
 // Locked implements clickhouse.DB. If the lock is lost, work's context ends.
 func (db *DB) Locked(ctx context.Context, name string, work func(context.Context) error) error {
-	if err := db.admit(ctx); err != nil {
+	if err := db.inFlight.Begin(ctx); err != nil {
 		return err
 	}
-	defer db.running.Done()
+	defer db.inFlight.End()
 
 	id := "griddle/" + db.database + "/" + name
 	held, release, err := db.acquire(ctx, id)
@@ -105,7 +105,7 @@ func (db *DB) whileInUse(ctx context.Context, try func() error) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-db.closing.Done():
+		case <-db.inFlight.Closing.Done():
 			return clickhouse.ErrClosed
 		case <-time.After(pause):
 		}

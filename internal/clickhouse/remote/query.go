@@ -52,17 +52,12 @@ func (db *DB) Exec(ctx context.Context, statement clickhouse.Statement) error {
 	})
 }
 
-func (db *DB) scan(ctx context.Context, statement clickhouse.Statement, destination any) error {
-	_, err := db.Query(ctx, statement, func(row clickhouse.Row) error { return row.Scan(destination) })
-	return err
-}
-
 // run calls work, and stops the statement on the server if work leaves it running.
 func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func(ctx context.Context, abandon func(), host client.Conn, sql string) error) error {
-	if err := db.admit(ctx); err != nil {
+	if err := db.inFlight.Begin(ctx); err != nil {
 		return err
 	}
-	defer db.running.Done()
+	defer db.inFlight.End()
 	if db.overHTTP {
 		statement = splitLongParams(statement)
 	}
@@ -71,7 +66,7 @@ func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func
 	either, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	defer context.AfterFunc(db.closing, cancel)()
+	defer context.AfterFunc(db.inFlight.Closing, cancel)()
 
 	err := db.onSomeHost(func(host client.Conn) error {
 		id := rand.Text()
@@ -86,7 +81,7 @@ func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case db.closing.Err() != nil:
+	case db.inFlight.Closing.Err() != nil:
 		return clickhouse.ErrClosed
 	default:
 		return err

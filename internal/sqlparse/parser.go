@@ -1,21 +1,11 @@
-// Package syntax gives the tree of a statement that someone else wrote.
-//
-// ClickHouse does the parsing. A statement reaches it only as a bound string,
-// the argument of formatQuery, so it is never analysed or run: no name in it is
-// looked up, no constant is folded, and no file or address in it is opened.
-//
-// What comes back is ClickHouse's own tree in print, cut up by its own lexer.
-// There CASE, BETWEEN, INTERVAL and the like have become calls and comparisons,
-// and every nested operator has brackets, so this package only groups tokens by
-// brackets and clause keywords. EXPLAIN AST would not do, as it leaves out FINAL,
-// sort directions and the names of clauses; a test holds the two trees equal.
-package syntax
+package sqlparse
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -24,11 +14,22 @@ import (
 // MaxStatementBytes is four times what a server takes by default.
 const MaxStatementBytes = 1 << 20
 
-const tag = "doctor.parse"
+const tag = "sql.parse"
 
 var roomyParser = clickhouse.Settings{"max_query_size": fmt.Sprint(2 * MaxStatementBytes)}
 
-// Parser parses with an engine, of which it reads no table but system.functions.
+// Parser gives the tree of a statement that someone else wrote.
+//
+// ClickHouse does the parsing. A statement reaches it only as a bound string,
+// the argument of formatQuery, so it is never analysed or run: no name in it is
+// looked up, no constant is folded, and no file or address in it is opened.
+// The parser reads no table but system.functions.
+//
+// What comes back is ClickHouse's own tree in print. There CASE, BETWEEN,
+// INTERVAL and the like have become calls and comparisons, and every nested
+// operator has brackets, so the parser only groups tokens by brackets and clause
+// keywords. EXPLAIN AST would not do, as it leaves out FINAL, sort directions
+// and the names of clauses; a test holds the two trees equal.
 type Parser struct {
 	engine    clickhouse.DB
 	functions functions
@@ -68,14 +69,14 @@ func (p *Parser) Parse(ctx context.Context, sql string) (Statement, error) {
 	if len(sql) > MaxStatementBytes {
 		return Statement{}, &Error{1, "the statement is longer than 1 MiB"}
 	}
-	text, tokens, err := p.lex(ctx, "formatQuerySingleLine({sql:String})", sql)
+	text, err := p.format(ctx, "formatQuerySingleLine", sql)
 	if failure, ok := errors.AsType[*clickhouse.Error](err); ok {
 		return Statement{}, locate(failure, sql)
 	}
 	if err != nil {
 		return Statement{}, err
 	}
-	r := reader{text: text, tokens: tokens, functions: p.functions}
+	r := reader{text: text, tokens: slices.Collect(Tokens(text)), functions: p.functions}
 	return r.statement(), nil
 }
 
@@ -124,34 +125,17 @@ func (p *Parser) Display(ctx context.Context, query *Node) string {
 		unquote = append(unquote, "`"+literal.mask+"`", literal.mask)
 		return "`" + literal.mask + "`"
 	})
-	var laidOut string
-	_, err := p.engine.Query(ctx, clickhouse.Statement{
-		SQL: "SELECT formatQuery({sql:String})", Params: clickhouse.Params{"sql": clickhouse.String(parsable)}, Tag: tag, Settings: roomyParser,
-	}, func(row clickhouse.Row) error { return row.Scan(&laidOut) })
+	laidOut, err := p.format(ctx, "formatQuery", parsable)
 	if err != nil {
 		return flat // Some places, such as a setting's value, take no name.
 	}
 	return strings.NewReplacer(unquote...).Replace(laidOut)
 }
 
-// token is one of the lexer's, other than space and comments.
-type token struct {
-	kind, text string
-	start, end int
-}
-
-// lex returns the value of expression, which may use {sql:String}, and its tokens.
-func (p *Parser) lex(ctx context.Context, expression, sql string) (text string, tokens []token, err error) {
-	var starts, ends []uint64
-	var kinds []string
-	_, err = p.engine.Query(ctx, clickhouse.Statement{
-		SQL:    "WITH tokenizeQuery(text) AS tokens SELECT materialize(" + expression + ") AS text, tokens.1, tokens.2, CAST(tokens.3, 'Array(String)')",
-		Params: clickhouse.Params{"sql": clickhouse.String(sql)}, Tag: tag, Settings: roomyParser,
-	}, func(row clickhouse.Row) error { return row.Scan(&text, &starts, &ends, &kinds) })
-	for i, kind := range kinds {
-		if kind != "Whitespace" && kind != "Comment" {
-			tokens = append(tokens, token{kind, text[starts[i]:ends[i]], int(starts[i]), int(ends[i])})
-		}
-	}
-	return text, tokens, err
+// format prints sql with one of the engine's formatting functions.
+func (p *Parser) format(ctx context.Context, function, sql string) (text string, err error) {
+	err = clickhouse.Scan(ctx, p.engine, clickhouse.Statement{
+		SQL: "SELECT " + function + "({sql:String}) AS text", Params: clickhouse.Params{"sql": clickhouse.String(sql)}, Tag: tag, Settings: roomyParser,
+	}, &text)
+	return text, err
 }

@@ -1,4 +1,4 @@
-package syntax
+package sqlparse
 
 import (
 	"slices"
@@ -11,7 +11,7 @@ import (
 func Build(format string, nodes ...*Node) *Node {
 	glue := strings.Split(format, "%s")
 	if len(glue) != len(nodes)+1 {
-		panic("syntax.Build: the nodes do not match " + format)
+		panic("sqlparse.Build: the nodes do not match " + format)
 	}
 	return &Node{Kind: Phrase, Args: unplaced(nodes), glue: glue, loose: true}
 }
@@ -83,7 +83,7 @@ func Word(text string) *Node {
 
 // Text is a string literal, which is never masked.
 func Text(value string) *Node {
-	return &Node{Kind: Literal, Name: value, glue: []string{quote(value, "'")}}
+	return &Node{Kind: Literal, Name: value, glue: []string{Quote(value)}}
 }
 
 // Named is an identifier. Empty parts are left out.

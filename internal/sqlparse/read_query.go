@@ -1,4 +1,4 @@
-package syntax
+package sqlparse
 
 import "slices"
 
@@ -30,7 +30,7 @@ func (r *reader) statement() Statement {
 }
 
 func (r *reader) selectQuery() *Node {
-	start := r.peek(0).start
+	start := r.peek(0).Start
 	return r.finish(&Node{Kind: Select, Args: r.clauses(selectClauses)}, start)
 }
 
@@ -39,7 +39,7 @@ func (r *reader) union(first *Node) *Node {
 	for r.at(setOperators...) {
 		r.next++
 		_ = r.take("ALL") || r.take("DISTINCT")
-		if start := r.peek(0).start; r.take("(") {
+		if start := r.peek(0).Start; r.take("(") {
 			queries = append(queries, r.bracketed(start))
 		} else {
 			queries = append(queries, r.selectQuery())
@@ -59,7 +59,7 @@ func (r *reader) clauses(names []string) (clauses []*Node) {
 		if index < 0 {
 			return clauses
 		}
-		clause, start := &Node{Kind: Clause, Name: names[index]}, r.peek(0).start
+		clause, start := &Node{Kind: Clause, Name: names[index]}, r.peek(0).Start
 		r.take(clause.Name)
 		rest := names[index+1:]
 		switch clause.Name {

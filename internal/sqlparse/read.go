@@ -1,4 +1,4 @@
-package syntax
+package sqlparse
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 // fail: what it does not know becomes the terms of a Phrase, which print as they were.
 type reader struct {
 	text      string
-	tokens    []token
+	tokens    []Token
 	next      int
 	functions functions
 }
@@ -23,9 +23,9 @@ var operators = map[string]string{
 	"<=>": "isNotDistinctFrom", "IS DISTINCT FROM": "isDistinctFrom", "IS NULL": "isNull", "IS NOT NULL": "isNotNull",
 }
 
-func (r *reader) peek(ahead int) token {
+func (r *reader) peek(ahead int) Token {
 	if r.next+ahead >= len(r.tokens) {
-		return token{start: len(r.text), end: len(r.text)}
+		return Token{Start: len(r.text), End: len(r.text)}
 	}
 	return r.tokens[r.next+ahead]
 }
@@ -35,7 +35,7 @@ func (r *reader) at(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool {
 		ahead := 0
 		for word := range strings.SplitSeq(phrase, " ") {
-			if r.peek(ahead).text != word {
+			if r.peek(ahead).Text != word {
 				return false
 			}
 			ahead++
@@ -53,12 +53,12 @@ func (r *reader) take(phrase string) bool {
 }
 
 // touching reports whether text comes next with no space before it.
-func (r *reader) touching(text string) bool { return r.at(text) && r.peek(0).start == r.offset() }
+func (r *reader) touching(text string) bool { return r.at(text) && r.peek(0).Start == r.offset() }
 
 func (r *reader) atEnd() bool { return r.next >= len(r.tokens) || r.at(")", "]") }
 
-// offset is where the last token taken ends.
-func (r *reader) offset() int { return r.tokens[min(r.next, len(r.tokens))-1].end }
+// offset is where the last Token taken ends.
+func (r *reader) offset() int { return r.tokens[min(r.next, len(r.tokens))-1].End }
 
 // finish gives a node the text from start to here.
 func (r *reader) finish(node *Node, start int) *Node {
@@ -117,9 +117,9 @@ func (r *reader) item(ends func() bool) *Node {
 
 func (r *reader) aliased() *Node {
 	node := r.expression()
-	if alias := r.peek(1); r.at("AS") && isIdentifier(alias) && !r.at("AS MATERIALIZED (") {
+	if alias := r.peek(1); r.at("AS") && alias.IsIdentifier() && !r.at("AS MATERIALIZED (") {
 		r.next += 2
-		node.Alias = unquoted(alias)
+		node.Alias = Unquote(alias.Text)
 		return r.enclose(node, node.start)
 	}
 	return node
@@ -153,9 +153,9 @@ func (r *reader) operator() string {
 	}
 	phrase := ""
 	for ahead := range 3 {
-		phrase = strings.TrimSpace(phrase + " " + r.peek(ahead).text)
+		phrase = strings.TrimSpace(phrase + " " + r.peek(ahead).Text)
 		// The sign in "DEFAULT -1" has no space after it.
-		if name, ok := operators[phrase]; ok && (phrase != "-" || r.peek(1).start > r.peek(0).end) {
+		if name, ok := operators[phrase]; ok && (phrase != "-" || r.peek(1).Start > r.peek(0).End) {
 			r.next += ahead + 1
 			return name
 		}
@@ -164,11 +164,11 @@ func (r *reader) operator() string {
 }
 
 func (r *reader) operand() *Node {
-	start := r.peek(0).start
+	start := r.peek(0).Start
 	switch {
 	case r.take("NOT"):
 		return r.operation("not", start, r.operand())
-	case r.at("-") && (r.peek(1).kind == "Number" || r.peek(1).text == "inf"):
+	case r.at("-") && (r.peek(1).Kind == NumberLiteral || r.peek(1).Text == "inf"):
 		r.next += 2
 		return r.finish(&Node{Kind: Literal, Name: r.text[start:r.offset()]}, start)
 	case r.take("-"):
@@ -196,34 +196,34 @@ func (r *reader) primary() *Node {
 	switch {
 	case r.atEnd() || r.at(","):
 		return r.finish(&Node{Kind: Phrase}, r.offset())
-	case r.at("SELECT", "WITH") && (r.next == 0 || slices.Contains([]string{"(", "AS"}, r.tokens[r.next-1].text)):
+	case r.at("SELECT", "WITH") && (r.next == 0 || slices.Contains([]string{"(", "AS"}, r.tokens[r.next-1].Text)):
 		return r.union(r.selectQuery())
 	case r.take("("):
-		return r.bracketed(first.start)
+		return r.bracketed(first.Start)
 	case r.take("["):
 		elements := r.list(never)
 		r.take("]")
-		return r.call("array", first.start, elements...)
+		return r.call("array", first.Start, elements...)
 	case r.take("{"):
-		return r.parameter(first.start)
+		return r.parameter(first.Start)
 	case r.take("IF NOT EXISTS") || r.take("IF EXISTS") || r.take("CREATE OR REPLACE"):
-		return r.finish(&Node{Kind: Name, Name: first.text, Path: []string{first.text}}, first.start)
+		return r.finish(&Node{Kind: Name, Name: first.Text, Path: []string{first.Text}}, first.Start)
 	}
 	r.next++
-	if first.kind == "Number" || first.kind == "StringLiteral" || slices.Contains([]string{"NULL", "true", "false", "inf", "nan"}, first.text) {
-		return r.finish(&Node{Kind: Literal, Name: unquoted(first)}, first.start)
+	if first.Kind == NumberLiteral || first.Kind == StringLiteral || slices.Contains([]string{"NULL", "true", "false", "inf", "nan"}, first.Text) {
+		return r.finish(&Node{Kind: Literal, Name: Unquote(first.Text)}, first.Start)
 	}
-	if isIdentifier(first) && r.touching("(") {
+	if first.IsIdentifier() && r.touching("(") {
 		return r.function(first)
 	}
-	path := []string{unquoted(first)}
-	for r.touching(".") && r.peek(1).kind != "Number" {
+	path := []string{Unquote(first.Text)}
+	for r.touching(".") && r.peek(1).Kind != NumberLiteral {
 		r.next++
 		_ = r.take(":") || r.take("^") || r.take("@") // These mark the paths of a JSON column.
-		path = append(path, unquoted(r.peek(0)))
+		path = append(path, Unquote(r.peek(0).Text))
 		r.next++
 	}
-	return r.finish(&Node{Kind: Name, Name: path[len(path)-1], Path: path}, first.start)
+	return r.finish(&Node{Kind: Name, Name: path[len(path)-1], Path: path}, first.Start)
 }
 
 func (r *reader) bracketed(start int) *Node {
@@ -246,23 +246,23 @@ func (r *reader) bracketed(start int) *Node {
 }
 
 func (r *reader) parameter(start int) *Node {
-	node := &Node{Kind: Param, Name: unquoted(r.peek(0))}
-	if !isIdentifier(r.peek(0)) {
+	node := &Node{Kind: Param, Name: Unquote(r.peek(0).Text)}
+	if !r.peek(0).IsIdentifier() {
 		node.Kind = Literal // A map, as a setting's value.
 	}
 	for r.next < len(r.tokens) && !r.take("}") {
 		r.next++
 	}
-	if r.finish(node, start).ParamType() == "Identifier" && r.touching(".") && isIdentifier(r.peek(1)) {
+	if r.finish(node, start).ParamType() == "Identifier" && r.touching(".") && r.peek(1).IsIdentifier() {
 		// It could be any database, like a name that has none.
-		name := unquoted(r.peek(1))
+		name := Unquote(r.peek(1).Text)
 		r.next += 2
 		return r.finish(&Node{Kind: Name, Name: name, Path: []string{"", name}}, start)
 	}
 	return node
 }
 
-func (r *reader) function(name token) *Node {
+func (r *reader) function(name Token) *Node {
 	var arguments []*Node
 	parameters := 0
 	for r.touching("(") {
@@ -272,20 +272,11 @@ func (r *reader) function(name token) *Node {
 		r.take(")")
 	}
 	_ = r.take("RESPECT NULLS") || r.take("IGNORE NULLS")
-	call := r.call(unquoted(name), name.start, arguments...)
+	call := r.call(Unquote(name.Text), name.Start, arguments...)
 	call.parameters = parameters
 	if !r.take("OVER") {
 		return call
 	}
 	call.aggregate = false // It folds a window, not the query's rows.
-	return r.finish(&Node{Kind: Window, Args: []*Node{call, r.primary()}}, name.start)
-}
-
-func isIdentifier(t token) bool { return t.kind == "BareWord" || t.kind == "QuotedIdentifier" }
-
-func unquoted(t token) string {
-	if t.kind == "StringLiteral" || t.kind == "QuotedIdentifier" {
-		return unescaper.Replace(t.text[1 : len(t.text)-1])
-	}
-	return t.text
+	return r.finish(&Node{Kind: Window, Args: []*Node{call, r.primary()}}, name.Start)
 }

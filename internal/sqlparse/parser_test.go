@@ -1,19 +1,36 @@
-package doctor
+package sqlparse_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
-	"github.com/griddlehq/griddle/internal/doctor/syntax"
+	"github.com/griddlehq/griddle/internal/sqlparse"
 )
+
+func newParser(t testing.TB, db clickhouse.DB) *sqlparse.Parser {
+	t.Helper()
+	parser, err := sqlparse.NewParser(t.Context(), db)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return parser
+}
+
+func mapped(nodes []*sqlparse.Node, text func(*sqlparse.Node) string) (texts []string) {
+	for _, n := range nodes {
+		texts = append(texts, text(n))
+	}
+	return texts
+}
 
 // The reader decides no precedence, and leans on the formatter's brackets. This holds it to the parser's own tree.
 func TestExpressionsHaveClickHousesOwnTree(t *testing.T) {
 	t.Parallel()
 	db := chtest.NewEmbedded(t)
-	parser := newTestExam(t, db).parser
+	parser := newParser(t, db)
 	operators := strings.Split("OR,AND,=,!=,<,>=,+,-,*,/,%,||,DIV,LIKE,NOT LIKE,IN,GLOBAL NOT IN,<=>,IS DISTINCT FROM,IS NULL AND,= NOT,* -", ",")
 	expressions := []string{
 		"a BETWEEN b AND c AND d", "a ? b : c + d", "CASE WHEN a THEN b ELSE c END", "NOT a = b", "NOT (a) + b", "-a[b] * c", "(a, b).1 + t.2",
@@ -29,9 +46,13 @@ func TestExpressionsHaveClickHousesOwnTree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	lines, err := clickhouse.Values[string](t.Context(), db, clickhouse.Statement{SQL: "EXPLAIN AST " + sql})
+	if err != nil {
+		t.Fatal(err)
+	}
 	// Both are written as one line for each function or name, indented by the functions around it.
 	var want []string
-	for _, line := range linesOf(t, db, "EXPLAIN AST "+sql)[4:] {
+	for _, line := range lines[4:] {
 		depth, fields := (len(line)-len(strings.TrimLeft(line, " "))-4)/2, strings.Fields(line)
 		if strings.HasPrefix(line, "    ") && depth == 0 && fields[0] != "ExpressionList" {
 			want = append(want, "")
@@ -40,12 +61,12 @@ func TestExpressionsHaveClickHousesOwnTree(t *testing.T) {
 			want[len(want)-1] += fmt.Sprint(depth, fields[1], " ")
 		}
 	}
-	var outline func(n *node, depth int) string
-	outline = func(n *node, depth int) string {
-		if n.Of(syntax.Literal) {
+	var outline func(n *sqlparse.Node, depth int) string
+	outline = func(n *sqlparse.Node, depth int) string {
+		if n.Of(sqlparse.Literal) {
 			return ""
 		}
-		return fmt.Sprint(depth, n.Name, " ") + strings.Join(mapped(n.Args, func(arg *node) string { return outline(arg, depth+1) }), "")
+		return fmt.Sprint(depth, n.Name, " ") + strings.Join(mapped(n.Args, func(arg *sqlparse.Node) string { return outline(arg, depth+1) }), "")
 	}
 	items := parsed.Root.Items("SELECT")
 	if len(items) != len(expressions) || len(want) != len(expressions) {
@@ -60,7 +81,7 @@ func TestExpressionsHaveClickHousesOwnTree(t *testing.T) {
 
 func TestClausesAreFoundAndPrintAsTheyWere(t *testing.T) {
 	t.Parallel()
-	parser := newTestExam(t, chtest.NewEmbedded(t)).parser
+	parser := newParser(t, chtest.NewEmbedded(t))
 	for sql, want := range map[string]string{
 		"WITH 1 AS one, c AS (SELECT 1) SELECT DISTINCT * EXCEPT a APPLY sum, t.* FROM t":                                        "WITH:2 SELECT:2 FROM:1",
 		"SELECT LIMIT, WHERE FROM t WHERE HAVING = -1 GROUP BY a, b WITH ROLLUP WITH TOTALS HAVING c":                            "SELECT:2 FROM:1 WHERE:1 GROUP BY:2 WITH ROLLUP:0 WITH TOTALS:0 HAVING:1",
@@ -74,7 +95,7 @@ func TestClausesAreFoundAndPrintAsTheyWere(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := strings.Join(mapped(parsed.Root.Args, func(clause *node) string { return fmt.Sprint(clause.Name, ":", len(clause.Args)) }), " ")
+		got := strings.Join(mapped(parsed.Root.Args, func(clause *sqlparse.Node) string { return fmt.Sprint(clause.Name, ":", len(clause.Args)) }), " ")
 		if got != want || parsed.Root.SQL() != sql {
 			t.Errorf("%s\nprints as %s\nand has %s, want %s", sql, parsed.Root.SQL(), got, want)
 		}
@@ -82,7 +103,7 @@ func TestClausesAreFoundAndPrintAsTheyWere(t *testing.T) {
 }
 
 func FuzzAStatementPrintsAsOneThatParses(f *testing.F) {
-	parser := newTestExam(f, chtest.NewEmbedded(f)).parser
+	parser := newParser(f, chtest.NewEmbedded(f))
 	f.Add("select `a``b`.1, x'00', $$;$$ /* ; */ from (select * from t final) array join a as b where a in (1, -(-1)) format Null")
 	f.Add("CREATE TABLE t (a Map(String, Tuple(b UInt8)) CODEC(ZSTD(3)), INDEX i a TYPE set(0)) ENGINE = MergeTree ORDER BY () TTL d + INTERVAL 1 DAY")
 	f.Add("ALTER TABLE t UPDATE a = 1 WHERE (")

@@ -1,4 +1,4 @@
-package syntax
+package sqlparse
 
 import "strings"
 
@@ -56,29 +56,4 @@ func (n *Node) Key() string {
 		keys[i] = arg.Key()
 	}
 	return strings.ToLower(n.Name) + "(" + strings.Join(keys, ", ") + ")"
-}
-
-var (
-	escaper   = strings.NewReplacer(`\`, `\\`, "\n", `\n`, "\r", `\r`, "\t", `\t`, "\x00", `\0`)
-	unescaper = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\r`, "\r", `\t`, "\t", `\0`, "\x00", `\b`, "\b", `\f`, "\f", `\'`, "'", "\\`", "`")
-	// reserved cannot stand bare for a column.
-	reserved = strings.Fields("all and array as case distinct exists false from group in inf interval limit nan not null or order select table top true values where with")
-)
-
-func quote(text, mark string) string {
-	return mark + strings.ReplaceAll(escaper.Replace(text), mark, `\`+mark) + mark
-}
-
-// Identifier quotes name if it has to.
-func Identifier(name string) string {
-	plain := name != "" && !strings.ContainsAny(name[:1], "0123456789") && !strings.ContainsFunc(name, func(r rune) bool {
-		return r != '_' && (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
-	})
-	for _, word := range reserved {
-		plain = plain && !strings.EqualFold(word, name)
-	}
-	if plain {
-		return name
-	}
-	return quote(name, "`")
 }
