@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -15,9 +16,8 @@ import (
 
 const (
 	defaultLease = 10 * time.Second
-	// beatInterval lets a few signs of life be late.
-	beatInterval   = defaultLease / 5
-	releaseTimeout = 5 * time.Second
+	// heartbeatInterval lets a few heartbeats be late.
+	heartbeatInterval = defaultLease / 5
 )
 
 // job is a rebuild that this process owns.
@@ -28,6 +28,7 @@ type job struct {
 	owner   int64
 	journal *journal
 	state   state
+	locked  atomic.Bool
 	// serverRestarted means that ClickHouse was started after the journal's last entry.
 	serverRestarted bool
 }
@@ -43,29 +44,38 @@ func (j *job) save(ctx context.Context) error {
 }
 
 // owning runs work as the only owner of a table's rebuild. The request is for a journal that has none yet.
+//
+// An owner holds a lock, which shows at once when it has ended or died. It also
+// writes heartbeats, as one that hangs keeps its lock and must be replaced all the same.
 func (r Rebuilder) owning(ctx context.Context, request Request, work func(*job) error) (Status, error) {
 	r.Lease = cmp.Or(r.Lease, defaultLease)
 	j := &job{Rebuilder: r, session: session{r.DB}, table: request.Table}
+	var background sync.WaitGroup
+	defer background.Wait()
+	working, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	background.Go(func() {
+		// Should this fail, the lease alone decides.
+		_ = r.DB.Locked(working, "rebuild/"+j.table, func(held context.Context) error {
+			j.locked.Store(true)
+			<-held.Done()
+			j.locked.Store(false)
+			return nil
+		})
+	})
 	if err := j.claim(ctx, request); err != nil {
 		return Status{}, err
 	}
-	var beating sync.WaitGroup
-	ended := make(chan struct{})
-	beating.Go(func() {
+	background.Go(func() {
 		for {
 			select {
-			case <-ended:
-				releasing, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
-				defer cancel()
-				j.journal.repeat(releasing, true)
+			case <-working.Done():
 				return
-			case <-time.After(beatInterval):
-				j.journal.repeat(ctx, false)
+			case <-time.After(heartbeatInterval):
+				j.journal.heartbeat(ctx)
 			}
 		}
 	})
-	defer beating.Wait()
-	defer close(ended)
 
 	err := work(j)
 	if clickhouse.HasCode(err, clickhouse.UnknownTable) || clickhouse.HasCode(err, clickhouse.QueryCancelled) {
@@ -110,7 +120,7 @@ func (j *job) freeLog(ctx context.Context) (workTable, error) {
 		return workTable{}, err
 	}
 	if log, exists := found.latest(logRole); exists {
-		return log, j.awaitSilence(ctx, log)
+		return log, j.awaitFormerOwner(ctx, log)
 	}
 	log := workTable{role: logRole, of: j.table}
 	if err := j.exec(ctx, "claim", fmt.Sprintf(createLogSQL, sqlparse.QuoteName(log.name()))); clickhouse.HasCode(err, clickhouse.TableExists) {
@@ -126,22 +136,22 @@ func (j *job) freeLog(ctx context.Context) (workTable, error) {
 	return log, err
 }
 
-// awaitSilence watches a log until its lease has run out, or its owner writes again.
-func (j *job) awaitSilence(ctx context.Context, log workTable) error {
-	if j.db.Exclusive() {
-		return nil // No other process can be alive, and Manager runs one job a table.
-	}
+// awaitFormerOwner waits until the log's owner has let go of the lock, or its lease has run out. It fails if that owner writes again.
+func (j *job) awaitFormerOwner(ctx context.Context, log workTable) error {
 	first, err := j.lastEntry(ctx, log.name())
-	if err != nil || first.released {
+	if err != nil {
 		return err
 	}
 	expiry := time.Now().Add(j.Lease - first.age)
 	return poll(ctx, func() (bool, error) {
+		if j.locked.Load() {
+			return true, nil
+		}
 		last, err := j.lastEntry(ctx, log.name())
-		if err == nil && last.seq != first.seq && !last.released {
+		if err == nil && last.seq != first.seq {
 			err = ErrBusy
 		}
-		return last.released || time.Now().After(expiry), err
+		return time.Now().After(expiry), err
 	})
 }
 
@@ -164,9 +174,6 @@ func (j *job) fence(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-	}
-	if j.db.Exclusive() {
-		return nil
 	}
 	// These statements do not match themselves, as the pattern is not a table's name.
 	const theirs = "current_database = currentDatabase() AND match(query, {pattern:String})"

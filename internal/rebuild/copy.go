@@ -75,7 +75,7 @@ func (j *job) newCopier(ctx context.Context, source, target string) (*copier, er
 	return &copier{j, described, target}, err
 }
 
-// check lists the source's parts. Its error is a changed if anything but inserts has befallen the table.
+// check lists the source's parts. Its error is a changed if anything but inserts has happened to the table.
 func (c *copier) check(ctx context.Context) (parts, error) {
 	present, err := c.parts(ctx, c.source.name)
 	if err != nil {
@@ -106,7 +106,7 @@ const errMergedAcross = changed("OPTIMIZE merged rows that were copied with rows
 // recover finishes the batch that a killed run had entered in the journal, or drops one that it had not.
 func (c *copier) recover(ctx context.Context) error {
 	if c.state.Staged {
-		return c.deliver(ctx)
+		return c.moveStaged(ctx)
 	}
 	return c.exec(ctx, "clear", "TRUNCATE TABLE "+sqlparse.QuoteName(c.name(stageRole))+" SETTINGS max_table_size_to_drop = 0")
 }
@@ -180,7 +180,7 @@ func (c *copier) stage(ctx context.Context, b batch) error {
 	return nil
 }
 
-// commit enters the staged rows in the journal, with the caller's changes to the state, and delivers them.
+// commit enters the staged rows in the journal, with the caller's changes to the state, and moves them.
 func (c *copier) commit(ctx context.Context) (rows uint64, err error) {
 	staged, err := c.parts(ctx, c.name(stageRole))
 	if err != nil {
@@ -194,11 +194,11 @@ func (c *copier) commit(ctx context.Context) (rows uint64, err error) {
 	if err := c.save(ctx); err != nil {
 		return 0, err
 	}
-	return staged.rows(), c.deliver(ctx)
+	return staged.rows(), c.moveStaged(ctx)
 }
 
-// deliver moves the staged parts, which copies no data and feeds no view.
-func (c *copier) deliver(ctx context.Context) error {
+// moveStaged moves the staged parts, which copies no data and feeds no view.
+func (c *copier) moveStaged(ctx context.Context) error {
 	staged, err := c.parts(ctx, c.name(stageRole))
 	if err != nil {
 		return err

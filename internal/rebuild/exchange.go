@@ -160,9 +160,6 @@ const insertsSQL = `SELECT query_id FROM system.processes WHERE query_kind IN ('
 
 // insertsInFlight lists all the server's inserts, as any may lead to the old table through a view.
 func (j *job) insertsInFlight(ctx context.Context) ([]string, error) {
-	if j.db.Exclusive() {
-		return nil, nil // They passed the gate, or this is a migration.
-	}
 	if err := j.flushAsyncInserts(ctx); err != nil {
 		return nil, err
 	}
@@ -170,12 +167,9 @@ func (j *job) insertsInFlight(ctx context.Context) ([]string, error) {
 }
 
 func (s session) flushAsyncInserts(ctx context.Context) error {
-	if s.db.Exclusive() {
-		return nil
-	}
 	err := s.exec(ctx, "flush", "SYSTEM FLUSH ASYNC INSERT QUEUE")
 	if clickhouse.HasCode(err, clickhouse.BadArguments) {
-		return nil // The server has no such queue.
+		return nil // The engine has no such queue.
 	}
 	return err
 }

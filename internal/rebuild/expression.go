@@ -19,9 +19,9 @@ const (
 var (
 	operatorWords = []string{"AND", "OR", "NOT", "IS", "NULL", "true", "false"}
 
-	// harmless are the functions that a restricted key may call. Each computes a
+	// allowedFunction matches the functions that a restricted key may call. Each computes a
 	// small value from its arguments alone; others can read the host's files.
-	harmless = regexp.MustCompile(`^(?:tuple|toYYYYMM(?:DD)?|toDate(?:32|Time|Time64)?|toStartOf[A-Z]\w+|toMonday|` +
+	allowedFunction = regexp.MustCompile(`^(?:tuple|toYYYYMM(?:DD)?|toDate(?:32|Time|Time64)?|toStartOf[A-Z]\w+|toMonday|` +
 		`to(?:Year|Quarter|Month|YearWeek|ISOYear|ISOWeek|DayOfMonth|DayOfWeek|Hour|UnixTimestamp)|` +
 		`toInterval(?:Minute|Hour|Day|Week|Month|Quarter|Year)|toRelative(?:Hour|Day|Week|Month)Num|` +
 		`toU?Int(?:8|16|32|64)|intDiv|modulo|abs|bitAnd|bitShiftRight|least|greatest|if|ifNull|` +
@@ -67,7 +67,7 @@ func (r Rebuilder) parseKey(ctx context.Context, t *table, field, text string) (
 		}
 	}
 	for _, name := range functions {
-		if r.Restricted && !harmless.MatchString(name) {
+		if r.Restricted && !allowedFunction.MatchString(name) {
 			return "", refuse("%s: %s is not one of the date, integer and hash functions that a key may use here", field, name)
 		}
 	}

@@ -26,24 +26,24 @@ type Gate struct {
 // String is that of the database behind the gate.
 func (g *Gate) String() string { return fmt.Sprint(g.DB) }
 
-// lanes are held one after the other, so that inserts go on while a rebuild waits for a mutation.
-type lanes struct{ changes, inserts *semaphore.Weighted }
+// tableLocks are held one after the other, so that inserts go on while a rebuild waits for a mutation.
+type tableLocks struct{ changes, inserts *semaphore.Weighted }
 
-const wholeLane = math.MaxInt32
+const allShares = math.MaxInt32
 
-func (g *Gate) lanes(table string) lanes {
+func (g *Gate) locksOf(table string) tableLocks {
 	found, known := g.tables.Load(table)
 	if !known {
-		found, _ = g.tables.LoadOrStore(table, lanes{semaphore.NewWeighted(wholeLane), semaphore.NewWeighted(wholeLane)})
+		found, _ = g.tables.LoadOrStore(table, tableLocks{semaphore.NewWeighted(allShares), semaphore.NewWeighted(allShares)})
 	}
-	return found.(lanes)
+	return found.(tableLocks)
 }
 
-func within(ctx context.Context, lane *semaphore.Weighted, share int64, work func() error) error {
-	if err := lane.Acquire(ctx, share); err != nil {
+func within(ctx context.Context, lock *semaphore.Weighted, share int64, work func() error) error {
+	if err := lock.Acquire(ctx, share); err != nil {
 		return err
 	}
-	defer lane.Release(share)
+	defer lock.Release(share)
 	return work()
 }
 
@@ -52,13 +52,13 @@ func (g *Gate) holding(ctx context.Context, table string, work func() error) err
 	if g == nil {
 		return work()
 	}
-	l := g.lanes(table)
-	return within(ctx, l.changes, wholeLane, func() error { return within(ctx, l.inserts, wholeLane, work) })
+	l := g.locksOf(table)
+	return within(ctx, l.changes, allShares, func() error { return within(ctx, l.inserts, allShares, work) })
 }
 
 // Insert implements clickhouse.DB.
 func (g *Gate) Insert(ctx context.Context, batch clickhouse.Batch) error {
-	return within(ctx, g.lanes(batch.Table).inserts, 1, func() error { return g.DB.Insert(ctx, batch) })
+	return within(ctx, g.locksOf(batch.Table).inserts, 1, func() error { return g.DB.Insert(ctx, batch) })
 }
 
 // Query implements clickhouse.DB. It is never held.
@@ -86,11 +86,11 @@ func (g *Gate) Exec(ctx context.Context, s clickhouse.Statement) error {
 		return g.DB.Exec(ctx, s)
 	}
 	if target.Verb == "INSERT INTO" {
-		return within(ctx, g.lanes(table).inserts, 1, func() error {
+		return within(ctx, g.locksOf(table).inserts, 1, func() error {
 			return acrossExchange(func() error { return g.DB.Exec(ctx, s) })
 		})
 	}
-	return within(ctx, g.lanes(table).changes, 1, func() error {
+	return within(ctx, g.locksOf(table).changes, 1, func() error {
 		// An UPDATE may be an erasure too, which blanks values.
 		if mutation, _ := sqlparse.CutKeywords(target.Rest, "DELETE", "UPDATE"); mutation != "" || target.Verb == "DELETE FROM" {
 			onOld := s

@@ -9,7 +9,7 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
-const surroundingsSQL = `SELECT
+const databaseSQL = `SELECT
     (SELECT engine FROM system.databases WHERE name = currentDatabase()) IN ('Atomic', 'Overlay'),
     (SELECT count() FROM system.tables WHERE database = currentDatabase() AND name = {table:String})`
 
@@ -33,7 +33,7 @@ func (s session) checkTable(ctx context.Context, t *table) error {
 	}
 	var atomic *uint8
 	var oldTables *uint64
-	if err := s.scan(ctx, statement("check", surroundingsSQL, ofTable(oldName(t.name))), &atomic, &oldTables); err != nil {
+	if err := s.scan(ctx, statement("check", databaseSQL, ofTable(oldName(t.name))), &atomic, &oldTables); err != nil {
 		return err
 	}
 	pending, err := s.mutations(ctx, t.name)
@@ -52,14 +52,11 @@ func (s session) checkTable(ctx context.Context, t *table) error {
 
 // checkGrants tries the tables that a rebuild reads only once it has begun, and without which it could not even be cancelled.
 func (s session) checkGrants(ctx context.Context) error {
-	if s.db.Exclusive() {
-		return nil
-	}
 	_, err := s.texts(ctx, statement("check", insertsSQL+" AND false UNION ALL "+mergesSQL, ofTable("")))
 	return err
 }
 
-const neighborsSQL = `
+const dependentsSQL = `
 WITH currentDatabase() AS here, {table:String} AS subject
 SELECT concat(database, '.', name), engine,
     (database, name) IN (SELECT arrayJoin(arrayZip(dependencies_database, dependencies_table)) FROM system.tables WHERE database = here AND name = subject),
@@ -69,29 +66,29 @@ SELECT concat(database, '.', name), engine,
 FROM system.tables
 WHERE engine IN ('MaterializedView', 'WindowView', 'Buffer', 'Kafka', 'RabbitMQ', 'NATS', 'S3Queue', 'AzureQueue', 'FileLog')`
 
-// neighbor is a view, or a table that inserts in the background.
-type neighbor struct {
+// dependent is a view, or a table that inserts in the background.
+type dependent struct {
 	name, engine                         string
 	reads, writes, refreshes, feedsViews uint8
 }
 
 // writerHazard says why a write at the moment of the exchange could leave rows inexact, if it could.
 func (s session) writerHazard(ctx context.Context, source, target *table) (string, error) {
-	neighbors, err := collect(ctx, s, statement("check", neighborsSQL, ofTable(source.name)), func(n *neighbor) []any {
+	dependents, err := collect(ctx, s, statement("check", dependentsSQL, ofTable(source.name)), func(n *dependent) []any {
 		return []any{&n.name, &n.engine, &n.reads, &n.writes, &n.refreshes, &n.feedsViews}
 	})
 	if err != nil {
 		return "", err
 	}
-	stream := slices.IndexFunc(neighbors, func(n neighbor) bool { return n.feedsViews == 1 })
-	for _, n := range neighbors {
+	stream := slices.IndexFunc(dependents, func(n dependent) bool { return n.feedsViews == 1 })
+	for _, n := range dependents {
 		switch {
 		case n.writes == 1 && n.refreshes == 1:
 			return "the refreshable view " + n.name + " writes the table, and may replace it", nil
 		case n.writes == 1 && n.engine == "Buffer":
 			return "the buffer " + n.name + " writes the table in the background, where its inserts cannot be waited for", nil
 		case n.writes == 1 && stream >= 0:
-			return "the view " + n.name + " writes the table, perhaps for " + neighbors[stream].name + ", whose inserts cannot be waited for", nil
+			return "the view " + n.name + " writes the table, perhaps for " + dependents[stream].name + ", whose inserts cannot be waited for", nil
 		case n.reads == 1 && n.refreshes == 0:
 			return "the view " + n.name + " reads the table's inserts, and could miss one that begins during the exchange", nil
 		}
@@ -112,9 +109,6 @@ LIMIT 1`
 
 // unawaitedInserts looks for a writer who would not learn that the exchange had failed its insert.
 func (s session) unawaitedInserts(ctx context.Context, table string) (hazard string, err error) {
-	if s.db.Exclusive() {
-		return "", nil
-	}
 	users, err := s.texts(ctx, statement("check", unawaitedSQL, ofTable(table)))
 	if len(users) > 0 {
 		return "the user " + users[0] + " has lately inserted with wait_for_async_insert = 0, and would not learn of an insert that the exchange fails", nil
@@ -125,9 +119,9 @@ func (s session) unawaitedInserts(ctx context.Context, table string) (hazard str
 	return "", err
 }
 
-// surveyParts refuses a table of which this user sees only some rows. It reports
+// inspectParts refuses a table of which this user sees only some rows. It reports
 // whether any row has kept its block number from a table that it was attached from.
-func (s session) surveyParts(ctx context.Context, table string, before parts) (foreignBlocks bool, err error) {
+func (s session) inspectParts(ctx context.Context, table string, before parts) (foreignBlocks bool, err error) {
 	type seen struct {
 		name        string
 		rows        uint64

@@ -38,21 +38,19 @@ type state struct {
 type entry struct {
 	seq   uint64
 	state state
-	// released means that its writer has stopped.
-	released bool
-	age      time.Duration
+	age   time.Duration
 	// beforeRestart means that ClickHouse has been started since.
 	beforeRestart bool
 }
 
-const createLogSQL = `CREATE TABLE %s (seq UInt64, released Bool, state String, at DateTime64(3, 'UTC') DEFAULT now64(3))
+const createLogSQL = `CREATE TABLE %s (seq UInt64, state String, at DateTime64(3, 'UTC') DEFAULT now64(3))
 ENGINE = MergeTree ORDER BY seq SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`
 
 func (s session) lastEntry(ctx context.Context, log string) (last entry, err error) {
 	var document string
 	var ageMillis int64
-	sql := "SELECT seq, released, state, dateDiff('millisecond', at, now64(3)), toBool(at < now() - uptime()) FROM " + sqlparse.QuoteName(log) + " ORDER BY seq DESC LIMIT 1"
-	err = s.scan(ctx, statement("read", sql, nil), &last.seq, &last.released, &document, &ageMillis, &last.beforeRestart)
+	sql := "SELECT seq, state, dateDiff('millisecond', at, now64(3)), toBool(at < now() - uptime()) FROM " + sqlparse.QuoteName(log) + " ORDER BY seq DESC LIMIT 1"
+	err = s.scan(ctx, statement("read", sql, nil), &last.seq, &document, &ageMillis, &last.beforeRestart)
 	if clickhouse.HasCode(err, clickhouse.UnknownTable) {
 		return last, ErrBusy
 	}
@@ -81,7 +79,7 @@ func (j *journal) save(ctx context.Context, s state) error {
 	}
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
-	if err := j.append(ctx, "save", document, false); err != nil {
+	if err := j.append(ctx, "save", document); err != nil {
 		j.saved = nil
 		return fmt.Errorf("write the journal: %w", err)
 	}
@@ -89,18 +87,18 @@ func (j *journal) save(ctx context.Context, s state) error {
 	return nil
 }
 
-// repeat writes the last state again, as a sign of life or to let go.
-func (j *journal) repeat(ctx context.Context, release bool) {
+// heartbeat writes the last state again.
+func (j *journal) heartbeat(ctx context.Context) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if j.saved != nil {
-		// If this fails, the lease runs out, which comes to the same.
-		_ = j.append(ctx, "lease", j.saved, release)
+		// If this fails, the lease runs out, and another may take over.
+		_ = j.append(ctx, "lease", j.saved)
 	}
 }
 
-func (j *journal) append(ctx context.Context, step string, document []byte, released bool) error {
+func (j *journal) append(ctx context.Context, step string, document []byte) error {
 	j.seq++
-	sql := fmt.Sprintf("INSERT INTO %s (seq, released, state) SELECT %d, %t, {state:String}", sqlparse.QuoteName(j.log), j.seq, released)
+	sql := fmt.Sprintf("INSERT INTO %s (seq, state) SELECT %d, {state:String}", sqlparse.QuoteName(j.log), j.seq)
 	return j.db.Exec(ctx, statement(step, sql, clickhouse.Params{"state": clickhouse.String(string(document))}))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/rebuild"
 )
 
@@ -179,6 +180,29 @@ func TestSecondRebuildIsRefusedWhileTheFirstLives(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.want("SELECT count(), sum(n), uniqExact(_partition_id) FROM t", "(10,45,3)")
+}
+
+// A lease of an hour would outlast the test.
+func TestRebuildWhoseOwnerHasGoneIsResumedAtOnce(t *testing.T) {
+	t.Parallel()
+	for _, r := range []rig{newRig(t), {T: t, db: chtest.NewEmbedded(t)}} {
+		r.exec(numbers)
+		dead := false
+		_, err := rebuild.Rebuilder{DB: hooked{r.db, func(step string) error {
+			if step == "lease" {
+				return errKilled
+			}
+			dead = dead || step == "move"
+			return map[bool]error{true: errKilled}[dead]
+		}}}.Run(t.Context(), byThree)
+		if !errors.Is(err, errKilled) {
+			t.Fatal(err)
+		}
+		if _, err := (rebuild.Rebuilder{DB: r.db, Lease: time.Hour}).Run(t.Context(), byThree); err != nil {
+			t.Fatal(err)
+		}
+		r.want("SELECT count(), sum(n), uniqExact(_partition_id) FROM t", "(10,45,3)")
+	}
 }
 
 func TestStalledRebuildDoesNoHarmWhenItWakes(t *testing.T) {

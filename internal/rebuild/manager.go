@@ -184,7 +184,7 @@ func (m *Manager) DropOld(ctx context.Context, table string) error {
 		<-b.ended
 	}
 	// An erasure may be at work on the old table.
-	return within(ctx, m.rebuilder.Gate.lanes(table).changes, wholeLane, func() error { return m.rebuilder.DropOld(ctx, table) })
+	return within(ctx, m.rebuilder.Gate.locksOf(table).changes, allShares, func() error { return m.rebuilder.DropOld(ctx, table) })
 }
 
 // Resume takes up the rebuilds that the last process left unfinished. It comes before any write.

@@ -175,7 +175,7 @@ func (p *Plan) measure(ctx context.Context, s session) error {
 	if p.To.Partitions > maxPartitions {
 		return refuse("%s would make about %d partitions, and the most is %d", p.To.PartitionBy, p.To.Partitions, maxPartitions)
 	}
-	foreignBlocks, err := s.surveyParts(ctx, p.Table, before)
+	foreignBlocks, err := s.inspectParts(ctx, p.Table, before)
 	p.PausesMerges = p.PausesMerges || foreignBlocks
 	return err
 }

@@ -104,12 +104,12 @@ type Rebuilder struct {
 	DB clickhouse.DB
 	// Gate, if all the table's writers pass through one, holds them for the exchange.
 	Gate *Gate
-	// Restricted lets keys use only harmless functions. It is for requests from a
+	// Restricted lets keys use only date, integer and hash functions. It is for requests from a
 	// caller who could not run SQL on the database.
 	Restricted bool
 	// Progress is told of each step. It may be nil.
 	Progress func(Status)
-	// Lease is how long another rebuild must be silent before this one takes over; 10 s by default.
+	// Lease is how long another rebuild may hang before this one takes over; 10 s by default.
 	Lease time.Duration
 }
 

@@ -68,8 +68,8 @@ func (j *job) copyAndExchange(ctx context.Context) error {
 }
 
 const (
-	mergesSQL    = `SELECT result_part_name FROM system.merges WHERE database = currentDatabase() AND table = {table:String}`
-	mutationsDue = `SELECT mutation_id FROM system.mutations WHERE database = currentDatabase() AND table = {table:String} AND NOT is_done AND latest_fail_reason = ''`
+	mergesSQL           = `SELECT result_part_name FROM system.merges WHERE database = currentDatabase() AND table = {table:String}`
+	pendingMutationsSQL = `SELECT mutation_id FROM system.mutations WHERE database = currentDatabase() AND table = {table:String} AND NOT is_done AND latest_fail_reason = ''`
 )
 
 // prepare starts from nothing, whatever an earlier attempt has left.
@@ -78,7 +78,7 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	if j.state.Restarts > 0 {
-		if err := j.awaitNone(ctx, statement("prepare", mutationsDue, ofTable(j.table))); err != nil {
+		if err := j.awaitNone(ctx, statement("prepare", pendingMutationsSQL, ofTable(j.table))); err != nil {
 			return err
 		}
 	}

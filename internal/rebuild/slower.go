@@ -45,7 +45,7 @@ func (p *Plan) readQueryLog(ctx context.Context, s session) error {
 	}
 	p.Log = "system.query_log"
 	for _, q := range logged {
-		p.judge(q, p.source.filtered(q.Query))
+		p.noteIfSlower(q, p.source.filtered(q.Query))
 	}
 	return err
 }
@@ -64,7 +64,7 @@ func (p *Plan) readRequestLog(ctx context.Context, s session, use Use) error {
 	logged, err := collect(ctx, s, statement("log", requestLogSQL, params), (*SlowerQuery).fields)
 	p.Log = "Griddle's request log"
 	for _, q := range logged {
-		p.judge(q, use.FiltersOn)
+		p.noteIfSlower(q, use.FiltersOn)
 	}
 	return err
 }
@@ -104,8 +104,8 @@ func (t *table) prunedBy(filtered []string) (columns []string) {
 	return columns
 }
 
-// judge lists a query as slower if a column that it prunes on serves it less well under the new keys.
-func (p *Plan) judge(q SlowerQuery, filtered []string) {
+// noteIfSlower lists a query as slower if a column that it prunes on serves it less well under the new keys.
+func (p *Plan) noteIfSlower(q SlowerQuery, filtered []string) {
 	sorted, partitioned := p.target.prunedBy(filtered), p.target.columnsIn(p.target.partitionBy)
 	lost := slices.DeleteFunc(p.source.prunedBy(filtered), func(name string) bool { return slices.Contains(sorted, name) })
 	byPartition := slices.DeleteFunc(p.source.columnsIn(p.source.partitionBy), func(name string) bool {
