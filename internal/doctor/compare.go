@@ -111,7 +111,7 @@ func Compare(ctx context.Context, engine, db clickhouse.DB, files []File, runs i
 func (e *exam) readVariant(file File, masks sqlparse.Masks) (*contender, error) {
 	c := &contender{Variant: Variant{Name: file.Name}, sorted: true}
 	var shown []*node
-	err := e.eachStatement(file, "", func(statement scripted) error {
+	err := e.eachStatement(file, "", func(statement fileStatement) error {
 		root := statement.Root
 		switch {
 		case root.Arg(0).IsWord("SET"):

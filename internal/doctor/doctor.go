@@ -1,7 +1,7 @@
 // Package doctor finds what makes a ClickHouse workload slow or wrong, and
 // says what mends it. It only reads.
 //
-// Every way in comes to the same thing: a catalog, built from CREATE statements;
+// Every way in comes to the same thing: a schema, built from CREATE statements;
 // a workload of queries, each cut into scopes, one for each SELECT; and, where
 // there is data, a prober that measures it. The rules, one to a file, see only those.
 package doctor
@@ -51,7 +51,7 @@ type exam struct {
 	ctx     context.Context
 	options Options
 	parser  *sqlparse.Parser
-	catalog catalog
+	schema  tableSet
 	queries []*query
 	// data is nil when there are only files.
 	data *prober
@@ -88,14 +88,14 @@ func Examine(ctx context.Context, db clickhouse.DB, workload []Statement, option
 		return Report{}, err
 	}
 	e.data = newProber(db)
-	if err := clickhouse.Scan(ctx, db, clickhouse.Statement{SQL: "SELECT currentDatabase()", Tag: probeTag}, &e.catalog.home); err != nil {
+	if err := clickhouse.Scan(ctx, db, clickhouse.Statement{SQL: "SELECT currentDatabase()", Tag: probeTag}, &e.schema.home); err != nil {
 		return Report{}, err
 	}
-	if err := e.readTables(e.catalog.home); err != nil {
+	if err := e.readTables(e.schema.home); err != nil {
 		return Report{}, err
 	}
 	for _, statement := range workload {
-		if err := e.addRun(statement, e.catalog.home); err != nil {
+		if err := e.addRun(statement, e.schema.home); err != nil {
 			return Report{}, err
 		}
 	}

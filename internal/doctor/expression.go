@@ -65,8 +65,8 @@ func isConstant(n *node) bool {
 	}) == nil
 }
 
-// isHarmless reports whether running n reads nothing but its table's columns.
-func isHarmless(n *node) bool {
+// isSafeToRun reports whether running n reads nothing but its table's columns.
+func isSafeToRun(n *node) bool {
 	return n.Find(func(part *node) bool {
 		return !part.IsPure() && !part.Of(sqlparse.Column, sqlparse.Literal, sqlparse.Param)
 	}) == nil

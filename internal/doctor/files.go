@@ -48,24 +48,24 @@ func ExamineFiles(ctx context.Context, engine clickhouse.DB, schema, queries []F
 	if err != nil {
 		return Report{}, err
 	}
-	e.catalog.loose = true
+	e.schema.loose = true
 	for _, file := range schema {
 		if err := e.readSchema(file); err != nil {
 			return Report{}, err
 		}
 	}
-	if len(e.catalog.tables) == 0 && len(schema) > 0 {
+	if len(e.schema.tables) == 0 && len(schema) > 0 {
 		return Report{}, &InputError{File: schema[0].Name, Message: "there is no CREATE TABLE in it"}
 	}
-	e.catalog.bind()
+	e.schema.bind()
 	if err := e.readQueries(queries, ""); err != nil {
 		return Report{}, err
 	}
 	return e.report()
 }
 
-// scripted is a statement of a File, with what USE and SET before it have said.
-type scripted struct {
+// fileStatement is a statement of a File, with what USE and SET before it have said.
+type fileStatement struct {
 	sqlparse.Statement
 	line     int
 	database string
@@ -77,7 +77,7 @@ type scripted struct {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // eachStatement parses the file. An error of each is put on the statement's line.
-func (e *exam) eachStatement(file File, database string, each func(scripted) error) error {
+func (e *exam) eachStatement(file File, database string, each func(fileStatement) error) error {
 	if len(file.Content) > MaxFileBytes {
 		return &InputError{File: file.Name, Message: "it is larger than 8 MiB"}
 	}
@@ -85,7 +85,7 @@ func (e *exam) eachStatement(file File, database string, each func(scripted) err
 	if err != nil {
 		return &InputError{File: file.Name, Message: err.Error()}
 	}
-	pieces, err := sqlparse.SplitScript(withoutUndoing(lineEnds.Replace(string(text))))
+	pieces, err := sqlparse.SplitScript(withoutDownMigrations(lineEnds.Replace(string(text))))
 	if err != nil {
 		return inFile(err, file, 1)
 	}
@@ -112,7 +112,7 @@ func (e *exam) eachStatement(file File, database string, each func(scripted) err
 				}
 			}
 		}
-		if err := each(scripted{parsed, piece.Line, database, params, settings}); err != nil {
+		if err := each(fileStatement{parsed, piece.Line, database, params, settings}); err != nil {
 			return &InputError{file.Name, piece.Line, err.Error()}
 		}
 	}
@@ -127,19 +127,19 @@ func inFile(err error, file File, firstLine int) error {
 }
 
 func (e *exam) readSchema(file File) error {
-	return e.eachStatement(file, "", func(statement scripted) error {
+	return e.eachStatement(file, "", func(statement fileStatement) error {
 		if statement.Root.IsQuery() {
 			e.note("The queries in %s were left out: give them with --queries.", file.Name)
 			return nil
 		}
-		err := e.catalog.apply(statement.Root, statement.database)
+		err := e.schema.apply(statement.Root, statement.database)
 		// In a server's metadata folder every table is called _, and its file has the name.
-		if unnamed := e.catalog.find(tableName{statement.database, "_"}); unnamed != nil && statement.Root.Has("ATTACH") {
+		if unnamed := e.schema.find(tableName{statement.database, "_"}); unnamed != nil && statement.Root.Has("ATTACH") {
 			name := strings.TrimSuffix(filepath.Base(file.Name), ".sql")
 			if unescaped, err := url.PathUnescape(name); err == nil {
 				name = unescaped
 			}
-			e.catalog.rename(unnamed, tableName{unnamed.database, name})
+			e.schema.rename(unnamed, tableName{unnamed.database, name})
 		}
 		return err
 	})
@@ -148,7 +148,7 @@ func (e *exam) readSchema(file File) error {
 func (e *exam) readQueries(files []File, database string) error {
 	for _, file := range files {
 		before := len(e.queries)
-		err := e.eachStatement(file, database, func(statement scripted) error {
+		err := e.eachStatement(file, database, func(statement fileStatement) error {
 			root := statement.Root
 			if root.Arg(0).IsWord("INSERT", "EXPLAIN") {
 				root = root.Find((*sqlparse.Node).IsQuery)
@@ -183,7 +183,7 @@ func (e *exam) checkNames(q *query) error {
 			continue
 		}
 		for _, expression := range slices.Concat(s.outputs(), s.conditions("HAVING"), s.terms("GROUP BY"), s.terms("ORDER BY"), resolvedOf(s.filters)) {
-			if name := e.strayName(expression); name != nil && s.aliases[name.Name] == nil {
+			if name := e.unknownName(expression); name != nil && s.aliases[name.Name] == nil {
 				return fmt.Errorf("the table %s has no column %s", s.table.label, name)
 			}
 		}
@@ -191,8 +191,8 @@ func (e *exam) checkNames(q *query) error {
 	return nil
 }
 
-// strayName finds an identifier that is nothing that ClickHouse could resolve.
-func (e *exam) strayName(n *sqlparse.Node) *sqlparse.Node {
+// unknownName finds an identifier that is nothing that ClickHouse could resolve.
+func (e *exam) unknownName(n *sqlparse.Node) *sqlparse.Node {
 	switch {
 	case n.Of(sqlparse.Name):
 		virtual := len(n.Name) > 0 && n.Name[0] == '_'
@@ -200,10 +200,10 @@ func (e *exam) strayName(n *sqlparse.Node) *sqlparse.Node {
 			return n
 		}
 	case n.IsMembership():
-		return e.strayName(n.Arg(0))
+		return e.unknownName(n.Arg(0))
 	case n.Of(sqlparse.Call) && !n.Is("lambda") && (n.IsPure() || n.IsAggregate()):
 		for _, arg := range n.Args {
-			if name := e.strayName(arg); name != nil {
+			if name := e.unknownName(arg); name != nil {
 				return name
 			}
 		}

@@ -14,7 +14,7 @@ const maxFlattenings = 24
 // that reads it, as ClickHouse does. The rules then see one scope, however it was spelled.
 func (e *exam) flatten(root *node, database string) *node {
 	for range maxFlattenings {
-		f := flattening{&e.catalog, database, root, commonTableNames(root)}
+		f := flattening{&e.schema, database, root, commonTableNames(root)}
 		old, replacement := f.inlineCommonTable()
 		if old == nil {
 			old, replacement = f.mergeSubquery()
@@ -29,7 +29,7 @@ func (e *exam) flatten(root *node, database string) *node {
 
 // flattening finds one step: a node and what replaces it, or nils. Each step keeps the result.
 type flattening struct {
-	catalog  *catalog
+	schema   *tableSet
 	database string
 	root     *node
 	common   []string
@@ -51,7 +51,7 @@ func (f flattening) pickedTable(query *node) *table {
 	if !onlyPicks(query) || slices.Contains(f.common, query.Items("FROM")[0].Name) {
 		return nil
 	}
-	t, _ := f.catalog.storage(f.catalog.find(nameOf(query.Items("FROM")[0], f.database)))
+	t, _ := f.schema.storage(f.schema.find(nameOf(query.Items("FROM")[0], f.database)))
 	return t
 }
 
@@ -61,7 +61,7 @@ func (f flattening) inlineCommonTable() (old, replacement *node) {
 		for _, item := range n.Items("WITH") {
 			name, body := commonTable(item)
 			unique := len(filtered(f.common, func(other string) bool { return other == name })) == 1
-			if !unique || item.Has("MATERIALIZED") || f.pickedTable(body) == nil || f.catalog.find(tableName{f.database, name}) != nil {
+			if !unique || item.Has("MATERIALIZED") || f.pickedTable(body) == nil || f.schema.find(tableName{f.database, name}) != nil {
 				continue
 			}
 			if use, alias := f.firstUse(name); use != nil {

@@ -7,12 +7,12 @@ import (
 
 // The comments, in lower case, with which migration tools start the two halves of a file.
 var (
-	doMarks   = []string{"-- +goose up", "-- +migrate up", "-- migrate:up"}
-	undoMarks = []string{"-- +goose down", "-- +migrate down", "-- migrate:down"}
+	upMarks   = []string{"-- +goose up", "-- +migrate up", "-- migrate:up"}
+	downMarks = []string{"-- +goose down", "-- +migrate down", "-- migrate:down"}
 )
 
-// withoutUndoing blanks the lines that take a migration back, so that the others keep their numbers.
-func withoutUndoing(script string) string {
+// withoutDownMigrations blanks the lines that take a migration back, so that the others keep their numbers.
+func withoutDownMigrations(script string) string {
 	var kept strings.Builder
 	undoing := false
 	for line := range strings.Lines(script) {
@@ -20,7 +20,7 @@ func withoutUndoing(script string) string {
 			return strings.HasPrefix(strings.ToLower(strings.Join(strings.Fields(line), " "))+" ", mark+" ")
 		}
 		if strings.HasPrefix(strings.TrimSpace(line), "--") {
-			undoing = slices.ContainsFunc(undoMarks, starts) || undoing && !slices.ContainsFunc(doMarks, starts)
+			undoing = slices.ContainsFunc(downMarks, starts) || undoing && !slices.ContainsFunc(upMarks, starts)
 		}
 		if undoing {
 			line = "\n"

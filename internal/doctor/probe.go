@@ -119,7 +119,7 @@ func (e *exam) estimate(s *scope, conditions []*node) (rows float64, ok bool) {
 	if !s.table.isMeasurable() {
 		return 0, false
 	}
-	selection := s.table.selecting(sqlparse.Word("*")).With("WHERE", sqlparse.And(mapped(filtered(conditions, isHarmless), plain)...))
+	selection := s.table.selecting(sqlparse.Word("*")).With("WHERE", sqlparse.And(mapped(filtered(conditions, isSafeToRun), plain)...))
 	answer := e.probe(s.table, sqlparse.Build("EXPLAIN ESTIMATE %s", selection), s.query.params, func(row clickhouse.Row, answer *[]float64) error {
 		var database, name string
 		var parts, rows, marks uint64
@@ -156,7 +156,7 @@ func (t *table) sample(block uint64, items []*node, conditions ...*node) *node {
 
 // rowsWhere selects items from the rows that the conditions keep, or from a sample if the indexes leave too many.
 func (e *exam) rowsWhere(s *scope, items, conditions []*node) *node {
-	conditions = mapped(filtered(conditions, isHarmless), plain)
+	conditions = mapped(filtered(conditions, isSafeToRun), plain)
 	if rows, ok := e.estimate(s, conditions); ok && rows <= sampleRows {
 		return s.table.selecting(items...).With("WHERE", sqlparse.And(conditions...))
 	}
@@ -165,7 +165,7 @@ func (e *exam) rowsWhere(s *scope, items, conditions []*node) *node {
 
 // selectivity is the share of the rows within the filters that the condition keeps.
 func (e *exam) selectivity(s *scope, condition *node, within []*node) (share float64, ok bool) {
-	if !isHarmless(condition) || !s.table.isMeasurable() {
+	if !isSafeToRun(condition) || !s.table.isMeasurable() {
 		return 0, false
 	}
 	answer := e.measure(s.table, s.query.params, e.rowsWhere(s, []*node{plain(condition).As("_kept")}, within), "countIf(_kept) / count()")

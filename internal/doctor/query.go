@@ -51,7 +51,7 @@ func (e *exam) inlineViews(root *node, database string, budget *int) *node {
 	common := commonTableNames(root)
 	for n := range root.All() {
 		for _, source := range n.Sources() {
-			t := e.catalog.find(nameOf(viewCalled(source), database))
+			t := e.schema.find(nameOf(viewCalled(source), database))
 			if t != nil && t.view != nil && !slices.Contains(common, source.Name) && *budget > 0 {
 				*budget--
 				alias := source.Alias
@@ -130,7 +130,7 @@ func (e *exam) addScopes(q *query, n *node, outer environment) *scope {
 	placed := map[*node]bool{}
 	for _, item := range n.Items("WITH") {
 		if name, body := commonTable(item); body != nil {
-			if _, shadows := named.tables[name]; !shadows && e.catalog.find(tableName{q.database, name}) == nil {
+			if _, shadows := named.tables[name]; !shadows && e.schema.find(tableName{q.database, name}) == nil {
 				named.tables[name] = nil // It may be recursive.
 			}
 			named.tables[name], placed[body] = e.addScopes(q, body, named), true
@@ -172,13 +172,13 @@ func (e *exam) addSource(s *scope, source *node, first bool) {
 		return
 	case !isCommon || len(source.Path) > 1:
 		name := nameOf(source, s.query.database)
-		t := e.catalog.find(name)
+		t := e.schema.find(name)
 		builtIn := strings.EqualFold(name.database, "information_schema") || name.database == "system"
 		// A common table may be named before its definition.
 		if t == nil && !builtIn && !slices.Contains(commonTableNames(s.query.root), source.Name) {
 			s.query.unknownTables = append(s.query.unknownTables, source)
 		}
-		if t, distributed := e.catalog.storage(t); first && t != nil && t.isMergeTree() {
+		if t, distributed := e.schema.storage(t); first && t != nil && t.isMergeTree() {
 			s.table, s.distributed = t, distributed
 		}
 		return

@@ -26,7 +26,7 @@ func denseFilter(e *exam, s *scope) *fault {
 	keyed := t.columnsIn(slices.Concat(t.primary, t.partitionKey)...)
 	var pruning, dense []*node
 	for _, condition := range resolvedOf(s.filters) {
-		if !isHarmless(condition) {
+		if !isSafeToRun(condition) {
 			return nil
 		}
 		if slices.ContainsFunc(t.columnsIn(condition), func(c *column) bool { return !c.isTime() && !slices.Contains(keyed, c) }) {

@@ -36,7 +36,7 @@ func uselessMinmaxIndex(e *exam, t *table) (faults []fault) {
 // overlapOf says why the ranges of one expression overlap, or nothing if they do not.
 func overlapOf(e *exam, t *table, i *index, expression *node) string {
 	block := t.granularity * max(i.granules, 1)
-	if t.rows() >= minRanges*block && isHarmless(expression) {
+	if t.rows() >= minRanges*block && isSafeToRun(expression) {
 		rows := t.sample(block, []*node{sqlparse.Word("_part"), sqlparse.Word("_part_offset"), expression.As("_value")})
 		ranges := sqlparse.Build(fmt.Sprintf(`SELECT groupArray(%d)((_low, _high, _typical)) AS _ranges, arrayMap(r -> toFloat64OrZero(toString(r.2)) - toFloat64OrZero(toString(r.1)), _ranges) AS _spans,
 	toFloat64OrZero(toString(max(_high))) - toFloat64OrZero(toString(min(_low))) AS _whole

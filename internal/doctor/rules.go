@@ -70,7 +70,7 @@ func (e *exam) check(r rule) (faults []fault) {
 	case r.workload != nil:
 		return r.workload(e)
 	case r.table != nil:
-		for _, t := range filtered(e.catalog.tables, (*table).isMergeTree) {
+		for _, t := range filtered(e.schema.tables, (*table).isMergeTree) {
 			for _, f := range r.table(e, t) {
 				f.table = t
 				faults = append(faults, f)

@@ -147,7 +147,7 @@ func (b *ruleBench) run(t *testing.T, title, script, result string) {
 func (b *ruleBench) examine(t *testing.T, db clickhouse.DB, queries string) []Finding {
 	t.Helper()
 	var workload []Statement
-	err := newTestExam(t, db).eachStatement(File{Content: []byte(queries)}, "", func(statement scripted) error {
+	err := newTestExam(t, db).eachStatement(File{Content: []byte(queries)}, "", func(statement fileStatement) error {
 		workload = append(workload, Statement{SQL: statement.Root.SQL(), Params: statement.params})
 		return nil
 	})

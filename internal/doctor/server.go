@@ -38,13 +38,13 @@ func ExamineServer(ctx context.Context, engine clickhouse.DB, server Server, que
 	if err := e.readTables(server.Database); err != nil {
 		return Report{}, err
 	}
-	if len(e.catalog.tables) == 0 {
+	if len(e.schema.tables) == 0 {
 		return Report{}, errors.New("this user sees no table there: check the DSN's database, and the user's grants")
 	}
 	if err := e.readLog(server); err != nil {
 		return Report{}, err
 	}
-	e.catalog.loose = server.Database == ""
+	e.schema.loose = server.Database == ""
 	if err := e.readQueries(queries, server.Database); err != nil {
 		return Report{}, err
 	}
@@ -82,21 +82,21 @@ WHERE `, inDatabase(database), ` AND NOT is_temporary ORDER BY database, name LI
 	for i, name := range names {
 		parsed, err := e.parser.Parse(e.ctx, definitions[i])
 		if err == nil {
-			err = e.catalog.apply(parsed.Root, name.database)
+			err = e.schema.apply(parsed.Root, name.database)
 		}
 		if err != nil {
 			e.note("The definition of %s could not be read.", sqlparse.Named(name.database, name.name))
 		}
 	}
 	// A materialized view repeats the definition of the table that has its rows.
-	for _, t := range e.catalog.tables {
+	for _, t := range e.schema.tables {
 		for _, name := range innerNames[t.tableName] {
-			if inner := e.catalog.find(tableName{t.database, name}); inner != nil {
+			if inner := e.schema.find(tableName{t.database, name}); inner != nil {
 				t.engine, t.target, inner.owner = "", &inner.tableName, t.owner
 			}
 		}
 	}
-	e.catalog.bind()
+	e.schema.bind()
 	e.readParts(database, params)
 	return e.ctx.Err()
 }
@@ -107,7 +107,7 @@ func (e *exam) readParts(database string, params clickhouse.Params) {
 		func(row clickhouse.Row) error {
 			var p part
 			err := row.Scan(&name.database, &name.name, &p.name, &p.rows, &p.projections)
-			if t := e.catalog.find(name); t != nil {
+			if t := e.schema.find(name); t != nil {
 				t.parts = append(t.parts, p)
 			}
 			return err
@@ -116,7 +116,7 @@ func (e *exam) readParts(database string, params clickhouse.Params) {
 		e.note("No table was measured, as system.parts could not be read: %s.", reason(err))
 		return
 	}
-	if !slices.ContainsFunc(e.catalog.tables, func(t *table) bool { return len(t.projections) > 0 }) {
+	if !slices.ContainsFunc(e.schema.tables, func(t *table) bool { return len(t.projections) > 0 }) {
 		return
 	}
 	err = e.read(`SELECT database, table, name, sum(rows), sum(parent_rows), sum(bytes_on_disk) FROM system.projection_parts
@@ -124,7 +124,7 @@ WHERE active AND `+inDatabase(database)+` GROUP BY database, table, name`, param
 		var projectionName string
 		var size projectionSize
 		err := row.Scan(&name.database, &name.name, &projectionName, &size.rows, &size.tableRows, &size.bytes)
-		if t := e.catalog.find(name); t != nil && t.projection(projectionName) != nil {
+		if t := e.schema.find(name); t != nil && t.projection(projectionName) != nil {
 			t.projection(projectionName).size = size
 		}
 		return err

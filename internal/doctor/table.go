@@ -13,7 +13,7 @@ type node = sqlparse.Node
 // tableName has no database if a file gave none.
 type tableName struct{ database, name string }
 
-// table is a table, a view or a dictionary. Once the catalog is bound, the names
+// table is a table, a view or a dictionary. Once the schema is bound, the names
 // in its expressions are Columns.
 type table struct {
 	tableName
@@ -148,7 +148,7 @@ func (t *table) expand(n *node) *node {
 
 // fixedBy reports whether rows that agree on keys must agree on n.
 func (t *table) fixedBy(n *node, keys []*node) bool {
-	keys = mapped(keys, withoutRelabelling)
+	keys = mapped(keys, withoutInjective)
 	if !n.Contains(sqlparse.Column) || containsKey(keys, n) {
 		return true
 	}
@@ -169,8 +169,8 @@ func (t *table) fixedBy(n *node, keys []*node) bool {
 	return !slices.ContainsFunc(n.Args, func(arg *node) bool { return !t.fixedBy(arg, keys) })
 }
 
-// withoutRelabelling takes off the functions that give each value a value of its own.
-func withoutRelabelling(key *node) *node {
+// withoutInjective takes off the functions that give each value a value of its own.
+func withoutInjective(key *node) *node {
 	for key.Is("negate", "toString", "toUnixTimestamp64Milli", "toUnixTimestamp64Micro", "toUnixTimestamp64Nano") && len(key.Args) == 1 {
 		key = key.Arg(0)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/griddlehq/griddle/internal/query"
 )
 
-// bytesPerMeasure is a cautious guess at what one measure takes in a rollup's row. The rollup is weighed once it is made.
+// bytesPerMeasure is a cautious guess at what one measure takes in a rollup's row. The rollup is measured once it is made.
 const bytesPerMeasure = 6
 
 func (r *run) addProposed(ctx context.Context) error {
@@ -47,7 +47,7 @@ func (r *run) add(ctx context.Context, p *proposal) error {
 		a.bytes = uint64(rows * whole.stored)
 	}
 	a.bytes = max(a.bytes, r.records[p.subject].bytes, 1)
-	if reason := r.obstacle(ctx, a); reason != "" {
+	if reason := r.skipReason(ctx, a); reason != "" {
 		r.Changes = append(r.Changes, a.change(Skipped, reason))
 		return nil
 	}
@@ -56,7 +56,7 @@ func (r *run) add(ctx context.Context, p *proposal) error {
 	var err error
 	if !r.DryRun {
 		if err = r.make(ctx, a, whole); err == nil {
-			before, after, err = r.prove(ctx, a, p.need.Projects)
+			before, after, err = r.measureReads(ctx, a, p.need.Projects)
 		}
 	}
 	change := a.change(Added, fmt.Sprintf("%s reads wasted about %s", count(p.need.Reads), duration(p.wasted())))
@@ -75,8 +75,8 @@ func (r *run) add(ctx context.Context, p *proposal) error {
 	return ctx.Err()
 }
 
-// obstacle says why an addition cannot be made now, or gives "".
-func (r *run) obstacle(ctx context.Context, wanted *addition) (reason string) {
+// skipReason says why an addition cannot be made now, or gives "".
+func (r *run) skipReason(ctx context.Context, wanted *addition) (reason string) {
 	others, most := 0, map[Kind]int{Column: maxColumns, Rollup: maxRollups}[wanted.kind]
 	for _, a := range r.ours() {
 		if a.table == wanted.table && a.kind == wanted.kind {
@@ -97,11 +97,11 @@ func (r *run) obstacle(ctx context.Context, wanted *addition) (reason string) {
 // make records an addition before it exists, so that no crash can leave a rollup that passes for a person's.
 func (r *run) make(ctx context.Context, a *addition, values profile) error {
 	if a.kind == Rollup {
-		if err := r.checkStillOurs(ctx, a.subject); err != nil {
+		if err := r.checkNotManual(ctx, a.subject); err != nil {
 			return err
 		}
 	}
-	if err := r.ledger.write(ctx, a.on.owner.ID, a.subject, added, 0); err != nil {
+	if err := r.history.write(ctx, a.on.owner.ID, a.subject, added, 0); err != nil {
 		return err
 	}
 	var err error
@@ -113,11 +113,11 @@ func (r *run) make(ctx context.Context, a *addition, values profile) error {
 	if err != nil {
 		return err
 	}
-	return r.settle(ctx, a)
+	return r.awaitBackfill(ctx, a)
 }
 
-// prove measures what it takes to read the field without the addition, and with it.
-func (r *run) prove(ctx context.Context, a *addition, projects []uint64) (before, after uint64, err error) {
+// measureReads measures what it takes to read the field without the addition, and with it.
+func (r *run) measureReads(ctx context.Context, a *addition, projects []uint64) (before, after uint64, err error) {
 	if a.kind == Rollup {
 		return r.sizes[a.table].rows, a.rows, nil
 	}

@@ -22,7 +22,7 @@ var ErrBusy = errors.New("the tables are being tuned already")
 
 // run is one call of Apply.
 type run struct {
-	*survey
+	*inventory
 	Report
 }
 
@@ -45,7 +45,7 @@ func (t *Tuner) Apply(ctx context.Context, options Options) (report Report, err 
 const lockName = "tuning"
 
 func (t *Tuner) apply(ctx context.Context, options Options) (Report, error) {
-	t.verdicts.InvalidateAll()
+	t.estimates.InvalidateAll()
 
 	r, err := t.newRun(ctx, options)
 	if err != nil {
@@ -66,13 +66,13 @@ func (t *Tuner) apply(ctx context.Context, options Options) (Report, error) {
 }
 
 func (t *Tuner) newRun(ctx context.Context, options Options) (*run, error) {
-	s, err := t.survey(ctx, project.Project{})
+	s, err := t.takeInventory(ctx, project.Project{})
 	if err != nil {
 		return nil, err
 	}
-	r := &run{survey: s, Report: Report{DryRun: options.DryRun, Changes: []Change{}}}
+	r := &run{inventory: s, Report: Report{DryRun: options.DryRun, Changes: []Change{}}}
 	for _, a := range r.ours() {
-		if err := t.weigh(ctx, a); err != nil {
+		if err := t.measureSize(ctx, a); err != nil {
 			return nil, err
 		}
 	}
@@ -84,12 +84,12 @@ func (t *Tuner) newRun(ctx context.Context, options Options) (*run, error) {
 	return r, nil
 }
 
-func (s *survey) ours() []*addition {
+func (s *inventory) ours() []*addition {
 	return slices.DeleteFunc(slices.Clone(s.additions), func(a *addition) bool { return !a.isOurs() })
 }
 
 // disk counts a retired column too, as its bytes are there until it is dropped.
-func (s *survey) disk() (disk Disk) {
+func (s *inventory) disk() (disk Disk) {
 	for _, table := range s.tables {
 		disk.Tables += s.sizes[table.name].bytes
 	}
@@ -128,31 +128,31 @@ func (r *run) finish(ctx context.Context) error {
 		}
 	}
 	for _, a := range r.ours() {
-		if err := r.mendRecord(ctx, a); err != nil {
+		if err := r.repairRecord(ctx, a); err != nil {
 			return err
 		}
-		if a.missing > 0 && !a.leaving {
+		if a.missing > 0 && !a.retired {
 			r.do(ctx, a, Filled, "old rows lacked it", func() error { return r.refill(ctx, a) })
 		}
 	}
 	return nil
 }
 
-// mendRecord starts the clock of a column whose record a crash lost.
-func (r *run) mendRecord(ctx context.Context, a *addition) error {
+// repairRecord starts the clock of a column whose record a crash lost.
+func (r *run) repairRecord(ctx context.Context, a *addition) error {
 	actual := added
-	if a.leaving {
+	if a.retired {
 		actual = retired
 	}
 	if a.record.state == actual || r.DryRun {
 		return nil
 	}
 	a.record = record{state: actual, since: r.Now()}
-	return r.ledger.write(ctx, a.on.owner.ID, a.subject, actual, 0)
+	return r.history.write(ctx, a.on.owner.ID, a.subject, actual, 0)
 }
 
 func (r *run) refill(ctx context.Context, a *addition) error {
-	if err := r.settle(ctx, a); err != nil || a.missing == 0 {
+	if err := r.awaitBackfill(ctx, a); err != nil || a.missing == 0 {
 		return err
 	}
 	var err error
@@ -164,5 +164,5 @@ func (r *run) refill(ctx context.Context, a *addition) error {
 	if err != nil {
 		return err
 	}
-	return r.settle(ctx, a)
+	return r.awaitBackfill(ctx, a)
 }

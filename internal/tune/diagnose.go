@@ -24,11 +24,11 @@ type Scope struct {
 
 // Diagnose lists what wastes time or disk, and changes nothing.
 func (t *Tuner) Diagnose(ctx context.Context, scope Scope) (doctor.Report, error) {
-	s, err := t.survey(ctx, scope.Project)
+	s, err := t.takeInventory(ctx, scope.Project)
 	if err != nil {
 		return doctor.Report{}, err
 	}
-	d := &diagnosis{survey: s, Scope: scope}
+	d := &diagnosis{inventory: s, Scope: scope}
 	if d.needs, err = s.workload.Needs(ctx); err != nil {
 		return doctor.Report{}, err
 	}
@@ -41,7 +41,7 @@ func (t *Tuner) Diagnose(ctx context.Context, scope Scope) (doctor.Report, error
 }
 
 type diagnosis struct {
-	*survey
+	*inventory
 	Scope
 	needs    []requestlog.Need
 	findings []doctor.Finding
@@ -132,7 +132,7 @@ func (d *diagnosis) findUnused(ctx context.Context) error {
 			if a.on != on {
 				continue
 			}
-			if err := d.weigh(ctx, a); err != nil {
+			if err := d.measureSize(ctx, a); err != nil {
 				return err
 			}
 			if a.isOurs() {

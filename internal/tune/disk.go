@@ -58,8 +58,8 @@ func (t *Tuner) columnStorage(ctx context.Context, table, column sqlast.Name) (s
 	return s, err
 }
 
-// weigh fills in an addition's storage.
-func (t *Tuner) weigh(ctx context.Context, a *addition) (err error) {
+// measureSize fills in an addition's storage.
+func (t *Tuner) measureSize(ctx context.Context, a *addition) (err error) {
 	if a.kind == Column {
 		a.storage, err = t.columnStorage(ctx, a.table, a.on.columns.Column(a.field))
 		return err
@@ -78,8 +78,8 @@ const backfillsSQL = `
 SELECT count(), max(latest_fail_reason) FROM system.mutations
 WHERE database = currentDatabase() AND table = {table:String} AND NOT is_done AND position(command, 'MATERIALIZE ') > 0`
 
-// settle waits until no backfill of the addition's table runs, and weighs it.
-func (t *Tuner) settle(ctx context.Context, a *addition) error {
+// awaitBackfill waits until no backfill of the addition's table runs, and measures its size.
+func (t *Tuner) awaitBackfill(ctx context.Context, a *addition) error {
 	for {
 		var running uint64
 		var failure string
@@ -89,7 +89,7 @@ func (t *Tuner) settle(ctx context.Context, a *addition) error {
 		case err != nil:
 			return err
 		case running == 0:
-			return t.weigh(ctx, a)
+			return t.measureSize(ctx, a)
 		case failure != "":
 			return fmt.Errorf("a backfill failed, and the engine will try again: %s", failure)
 		}

@@ -24,17 +24,17 @@ type proposal struct {
 	subject
 	on   *table
 	need requestlog.Need
-	verdict
+	estimate
 }
 
-// verdict is what the sample said: of a column, profile, and of a rollup, gain.
-type verdict struct {
+// estimate is what the sample said: of a column, profile, and of a rollup, gain.
+type estimate struct {
 	pays    bool
 	profile profile
 	gain    float64
 }
 
-type verdictKey struct {
+type estimateKey struct {
 	subject
 	projects string
 }
@@ -52,9 +52,9 @@ func (p *proposal) wasted() time.Duration {
 func isHot(need requestlog.Need) bool { return need.Reads >= minReads && need.Cost.Rows >= minRows }
 
 // propose lists what would serve the needs, what would save most time first.
-// Rollups come first to be judged, as a column is only for the reads that they leave.
-func (s *survey) propose(ctx context.Context, needs []requestlog.Need) ([]*proposal, error) {
-	rollups, err := s.judge(ctx, Rollup, source.Rollable, needs)
+// Rollups are considered first, as a column is only for the reads that they leave.
+func (s *inventory) propose(ctx context.Context, needs []requestlog.Need) ([]*proposal, error) {
+	rollups, err := s.proposeKind(ctx, Rollup, source.Rollable, needs)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (s *survey) propose(ctx context.Context, needs []requestlog.Need) ([]*propo
 			left[at] = without(left[at], rolled)
 		}
 	}
-	columns, err := s.judge(ctx, Column, source.Extracted, left)
+	columns, err := s.proposeKind(ctx, Column, source.Extracted, left)
 	proposals := slices.Concat(rollups, columns)
 	slices.SortStableFunc(proposals, func(a, b *proposal) int { return cmp.Compare(b.wasted(), a.wasted()) })
 	return proposals, err
@@ -84,7 +84,7 @@ func without(need, part requestlog.Need) requestlog.Need {
 	return need
 }
 
-func (s *survey) judge(ctx context.Context, kind Kind, use source.UseKind, needs []requestlog.Need) (proposals []*proposal, err error) {
+func (s *inventory) proposeKind(ctx context.Context, kind Kind, use source.UseKind, needs []requestlog.Need) (proposals []*proposal, err error) {
 	sampled := 0
 	for _, need := range needs {
 		p := &proposal{subject: subject{sqlast.Name(need.Table), kind, need.Field}, on: find(s.tables, sqlast.Name(need.Table)), need: need}
@@ -93,12 +93,12 @@ func (s *survey) judge(ctx context.Context, kind Kind, use source.UseKind, needs
 		}
 		sampled++
 		var known bool
-		key := verdictKey{p.subject, fmt.Sprint(need.Projects)}
-		if p.verdict, known = s.verdicts.GetIfPresent(key); !known {
-			if p.verdict, err = s.try(ctx, p); err != nil {
+		key := estimateKey{p.subject, fmt.Sprint(need.Projects)}
+		if p.estimate, known = s.estimates.GetIfPresent(key); !known {
+			if p.estimate, err = s.estimateGain(ctx, p); err != nil {
 				return nil, err
 			}
-			s.verdicts.Set(key, p.verdict)
+			s.estimates.Set(key, p.estimate)
 		}
 		if p.pays {
 			proposals = append(proposals, p)
@@ -107,23 +107,23 @@ func (s *survey) judge(ctx context.Context, kind Kind, use source.UseKind, needs
 	return proposals, nil
 }
 
-func (s *survey) mayPropose(p *proposal) bool {
+func (s *inventory) mayPropose(p *proposal) bool {
 	last := s.records[p.subject]
-	return p.on != nil && !s.has(p.subject) && !last.byPerson() && last.state != retired && len(p.field) <= materialized.MaxFieldBytes
+	return p.on != nil && !s.has(p.subject) && !last.isManual() && last.state != retired && len(p.field) <= materialized.MaxFieldBytes
 }
 
-func (s *survey) try(ctx context.Context, p *proposal) (verdict, error) {
+func (s *inventory) estimateGain(ctx context.Context, p *proposal) (estimate, error) {
 	where, err := s.sample(ctx, p.on, p.need.Projects)
 	if err != nil {
-		return verdict{}, err
+		return estimate{}, err
 	}
 	if p.kind == Column {
 		seen, err := s.profile(ctx, p.on, p.field, where)
-		return verdict{pays: seen.set > 0 && seen.wide >= minNarrowing*seen.narrow(), profile: seen}, err
+		return estimate{pays: seen.set > 0 && seen.wide >= minNarrowing*seen.narrow(), profile: seen}, err
 	}
 	measured, err := s.Rollups.Measure(ctx, p.on.rollups, p.field, where)
 	if _, cannot := errors.AsType[*query.Invalid](err); cannot {
-		return verdict{}, nil
+		return estimate{}, nil
 	}
-	return verdict{pays: measured.Gain >= rollup.MinGain, gain: measured.Gain}, err
+	return estimate{pays: measured.Gain >= rollup.MinGain, gain: measured.Gain}, err
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/griddlehq/griddle/internal/materialized"
 )
 
-// errOverruled stops a change to a rollup that a person has made a choice about during the run.
-var errOverruled = errors.New("a person has added or dropped it meanwhile")
+// errManualChange stops a change to a rollup that a person has made a choice about during the run.
+var errManualChange = errors.New("a person has added or dropped it meanwhile")
 
-func (t *Tuner) checkStillOurs(ctx context.Context, of subject) error {
-	records, err := t.ledger.read(ctx)
-	if err == nil && records[of].byPerson() {
-		return errOverruled
+func (t *Tuner) checkNotManual(ctx context.Context, of subject) error {
+	records, err := t.history.read(ctx)
+	if err == nil && records[of].isManual() {
+		return errManualChange
 	}
 	return err
 }
@@ -32,7 +32,7 @@ func (r *run) retireUnused(ctx context.Context) error {
 
 // keepToBudget gives up what is read least for its size, as when the tables have grown.
 func (r *run) keepToBudget(ctx context.Context) error {
-	live := slices.DeleteFunc(r.ours(), func(a *addition) bool { return a.leaving })
+	live := slices.DeleteFunc(r.ours(), func(a *addition) bool { return a.retired })
 	worth := func(a *addition) float64 { return float64(a.reads) / float64(max(a.bytes, 1)) }
 	slices.SortStableFunc(live, func(a, b *addition) int { return cmp.Compare(worth(a), worth(b)) })
 	var taken uint64
@@ -53,7 +53,7 @@ func (r *run) retire(ctx context.Context, a *addition, reason string, bytes uint
 	done := r.do(ctx, a, Retired, reason, func() (err error) {
 		if a.kind == Column {
 			err = r.Columns.Retire(ctx, a.on.columns, a.field)
-		} else if err = r.checkStillOurs(ctx, a.subject); err == nil {
+		} else if err = r.checkNotManual(ctx, a.subject); err == nil {
 			err = r.Rollups.Retire(ctx, a.on.rollups, a.field)
 		}
 		if err != nil {
@@ -61,14 +61,14 @@ func (r *run) retire(ctx context.Context, a *addition, reason string, bytes uint
 		}
 		if a.on.columns == nil {
 			// An index's rollup is keyed by a column that the table has anyway.
-			return r.ledger.write(context.WithoutCancel(ctx), a.on.owner.ID, a.subject, dropped, bytes)
+			return r.history.write(context.WithoutCancel(ctx), a.on.owner.ID, a.subject, dropped, bytes)
 		}
-		return r.ledger.write(context.WithoutCancel(ctx), a.on.owner.ID, a.subject, retired, bytes)
+		return r.history.write(context.WithoutCancel(ctx), a.on.owner.ID, a.subject, retired, bytes)
 	})
 	if !done {
 		return
 	}
-	r.records[a.subject], a.leaving = record{state: retired}, true
+	r.records[a.subject], a.retired = record{state: retired}, true
 	if a.kind == Rollup {
 		r.forget(a)
 	}
@@ -88,13 +88,13 @@ func (t *Tuner) due(records map[subject]record, tables []*table) (due []*additio
 func (t *Tuner) drop(ctx context.Context, a *addition) (err error) {
 	if a.kind == Column {
 		err = t.dropColumn(ctx, a)
-	} else if err = t.checkStillOurs(ctx, a.subject); err == nil {
+	} else if err = t.checkNotManual(ctx, a.subject); err == nil {
 		err = t.Rollups.DropKey(ctx, a.on.rollups, a.field)
 	}
 	if err != nil {
 		return err
 	}
-	return t.ledger.write(ctx, a.on.owner.ID, a.subject, dropped, a.record.bytes)
+	return t.history.write(ctx, a.on.owner.ID, a.subject, dropped, a.record.bytes)
 }
 
 // dropColumn goes by the table's own mark, which is what reads go by.
@@ -128,7 +128,7 @@ func (t *Tuner) dropDue(ctx context.Context) error {
 
 // dueNow needs only the shared tables, as no other has columns made for it.
 func (t *Tuner) dueNow(ctx context.Context) ([]*addition, error) {
-	records, err := t.ledger.read(ctx)
+	records, err := t.history.read(ctx)
 	if err != nil {
 		return nil, err
 	}

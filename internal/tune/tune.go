@@ -49,7 +49,7 @@ const (
 	dropDelay = 10 * time.Minute
 )
 
-// Config is what a Tuner stands on.
+// Config is what a Tuner depends on.
 type Config struct {
 	DB       clickhouse.DB
 	Projects *project.Store
@@ -68,17 +68,17 @@ type Config struct {
 // Tuner is safe for concurrent use.
 type Tuner struct {
 	Config
-	ledger ledger
+	history history
 	// altering is held by whatever changes tables.
 	altering sync.Mutex
-	// verdicts spare a page that is reloaded the samples of the last time.
-	verdicts memo.Cache[verdictKey, verdict]
+	// estimates are cached, so that reloading the page does not sample the tables again.
+	estimates memo.Cache[estimateKey, estimate]
 }
 
 // New makes a Tuner on a migrated database.
 func New(config Config) *Tuner {
-	return &Tuner{Config: config, ledger: ledger{config.DB, config.Now}, verdicts: otter.Must(&otter.Options[verdictKey, verdict]{
-		MaximumSize: 1000, ExpiryCalculator: otter.ExpiryWriting[verdictKey, verdict](5 * time.Minute),
+	return &Tuner{Config: config, history: history{config.DB, config.Now}, estimates: otter.Must(&otter.Options[estimateKey, estimate]{
+		MaximumSize: 1000, ExpiryCalculator: otter.ExpiryWriting[estimateKey, estimate](5 * time.Minute),
 	})}
 }
 

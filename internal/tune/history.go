@@ -24,7 +24,7 @@ const (
 	added   state = "added"
 	retired state = "retired"
 	dropped state = "dropped"
-	// A person's doing.
+	// These two are set by hand.
 	kept    state = "kept"
 	refused state = "refused"
 )
@@ -36,18 +36,18 @@ type record struct {
 	bytes uint64
 }
 
-func (r record) byPerson() bool { return r.state == kept || r.state == refused }
+func (r record) isManual() bool { return r.state == kept || r.state == refused }
 
-// ledger remembers what the tables cannot say of themselves. A default rollup has no record.
-type ledger struct {
+// history remembers what the tables cannot say of themselves. A default rollup has no record.
+type history struct {
 	db  clickhouse.DB
 	now func() time.Time
 }
 
-func (l ledger) read(ctx context.Context) (map[subject]record, error) {
+func (h history) read(ctx context.Context) (map[subject]record, error) {
 	records := map[subject]record{}
 	const sql = "SELECT table_name, kind, field, state, since, bytes FROM tuning FINAL"
-	_, err := l.db.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "tune/ledger"}, func(row clickhouse.Row) error {
+	_, err := h.db.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "tune/history"}, func(row clickhouse.Row) error {
 		var of subject
 		var r record
 		err := row.Scan((*string)(&of.table), (*string)(&of.kind), &of.field, (*string)(&r.state), &r.since, &r.bytes)
@@ -60,14 +60,14 @@ func (l ledger) read(ctx context.Context) (map[subject]record, error) {
 	return records, nil
 }
 
-func (l ledger) write(ctx context.Context, owner uint64, of subject, now state, bytes uint64) error {
-	err := l.db.Insert(ctx, clickhouse.Batch{Table: "tuning", Tag: "tune/ledger", Columns: []clickhouse.Column{
+func (h history) write(ctx context.Context, owner uint64, of subject, now state, bytes uint64) error {
+	err := h.db.Insert(ctx, clickhouse.Batch{Table: "tuning", Tag: "tune/history", Columns: []clickhouse.Column{
 		{Name: "table_name", Type: "String", Values: []string{string(of.table)}},
 		{Name: "kind", Type: "String", Values: []string{string(of.kind)}},
 		{Name: "field", Type: "String", Values: []string{of.field}},
 		{Name: "project_id", Type: "UInt64", Values: []uint64{owner}},
 		{Name: "state", Type: "String", Values: []string{string(now)}},
-		{Name: "since", Type: "DateTime64(3, 'UTC')", Values: []time.Time{l.now()}},
+		{Name: "since", Type: "DateTime64(3, 'UTC')", Values: []time.Time{h.now()}},
 		{Name: "bytes", Type: "UInt64", Values: []uint64{bytes}},
 		{Name: "version", Type: "UInt64", Values: []uint64{uint64(time.Now().UnixNano())}},
 	}})
@@ -94,7 +94,7 @@ func (t *Tuner) NoteChoice(ctx context.Context, projectID uint64, table *rollup.
 	if exists {
 		choice = kept
 	}
-	return t.ledger.write(context.WithoutCancel(ctx), projectID, subject{table.Name, Rollup, name}, choice, 0)
+	return t.history.write(context.WithoutCancel(ctx), projectID, subject{table.Name, Rollup, name}, choice, 0)
 }
 
 // EraseProject forgets the tables that were a project's own.

@@ -7,20 +7,20 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
-// apply does to the catalog what the statement would do to a server. It ignores
+// apply does to the schema what the statement would do to a server. It ignores
 // statements that change no table, such as CREATE USER.
-func (c *catalog) apply(statement *node, database string) error {
+func (set *tableSet) apply(statement *node, database string) error {
 	verb, object := statement.Arg(0), statement.Arg(1)
 	switch {
 	case verb.IsWord("CREATE", "DROP") && object.IsWord("INDEX"):
-		return c.changeIndex(statement, database)
+		return set.changeIndex(statement, database)
 	case verb.IsWord("CREATE", "CREATE OR REPLACE", "ATTACH", "REPLACE"):
 		if verb.IsWord("ATTACH") && statement.Find(isDeclarationList) == nil {
 			return nil
 		}
-		return c.create(statement, database)
+		return set.create(statement, database)
 	case verb.IsWord("ALTER") && object.IsWord("TABLE"):
-		t, err := c.existing(statement.Arg(2), database)
+		t, err := set.existing(statement.Arg(2), database)
 		if err != nil {
 			return err
 		}
@@ -32,52 +32,52 @@ func (c *catalog) apply(statement *node, database string) error {
 			if name.IsWord("ON") {
 				break
 			}
-			c.remove(c.find(nameOf(name, database)))
+			set.remove(set.find(nameOf(name, database)))
 		}
 	case verb.IsWord("DROP", "RENAME") && object.IsWord("DATABASE"):
 		old := subject(statement, "DATABASE").Name
-		for _, t := range filtered(c.tables, func(t *table) bool { return t.database == old }) {
+		for _, t := range filtered(set.tables, func(t *table) bool { return t.database == old }) {
 			if renamed := statement.After("TO"); renamed != nil {
-				c.rename(t, tableName{renamed.Name, t.name})
+				set.rename(t, tableName{renamed.Name, t.name})
 			} else {
-				c.remove(t)
+				set.remove(t)
 			}
 		}
 	case verb.IsWord("RENAME") && object.IsWord("TABLE"):
 		for i := 2; statement.Arg(i + 1).IsWord("TO"); i += 3 {
-			c.rename(c.find(nameOf(statement.Arg(i), database)), nameOf(statement.Arg(i+2), database))
+			set.rename(set.find(nameOf(statement.Arg(i), database)), nameOf(statement.Arg(i+2), database))
 		}
 	case verb.IsWord("EXCHANGE"):
 		first, second := nameOf(statement.Arg(2).Arg(0), database), nameOf(statement.Arg(2).Arg(1), database)
-		a, b := c.find(first), c.find(second)
-		c.rename(a, second)
-		c.rename(b, first)
+		a, b := set.find(first), set.find(second)
+		set.rename(a, second)
+		set.rename(b, first)
 	case verb.IsWord("INSERT"):
-		if t := c.find(nameOf(statement.After("INTO"), database)); t != nil {
+		if t := set.find(nameOf(statement.After("INTO"), database)); t != nil {
 			t.filled = true
 		}
 	}
 	return nil
 }
 
-func (c *catalog) existing(name *node, database string) (*table, error) {
-	if t := c.find(nameOf(name, database)); t != nil {
+func (set *tableSet) existing(name *node, database string) (*table, error) {
+	if t := set.find(nameOf(name, database)); t != nil {
 		return t, nil
 	}
 	return nil, fmt.Errorf("the table %s has not been created", name)
 }
 
-func (c *catalog) rename(t *table, name tableName) {
+func (set *tableSet) rename(t *table, name tableName) {
 	if t != nil {
-		c.remove(t)
+		set.remove(t)
 		t.tableName = name
-		c.add(t)
+		set.add(t)
 	}
 }
 
 // changeIndex is "CREATE INDEX name ON table expression TYPE …" or "DROP INDEX name ON table".
-func (c *catalog) changeIndex(statement *node, database string) error {
-	t, err := c.existing(statement.After("ON"), database)
+func (set *tableSet) changeIndex(statement *node, database string) error {
+	t, err := set.existing(statement.After("ON"), database)
 	if err != nil {
 		return err
 	}

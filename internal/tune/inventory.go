@@ -10,8 +10,8 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// survey is the tables, what they have been given, and the workload, at one time.
-type survey struct {
+// inventory is the tables, what they have been given, and the workload, at one time.
+type inventory struct {
 	*Tuner
 	workload requestlog.Workload
 	tables   []*table
@@ -26,8 +26,8 @@ type addition struct {
 	on *table
 	// record is zero for a default rollup.
 	record record
-	// leaving marks a column that is retired, and not yet dropped.
-	leaving bool
+	// retired marks a column that reads no longer name, and that is not yet dropped.
+	retired bool
 	storage
 	reads uint64
 }
@@ -40,9 +40,9 @@ func (a *addition) use() source.Use {
 	return source.Use{Kind: kinds[a.kind], Table: string(a.table), Field: a.field}
 }
 
-// survey looks at one project's workload, or at all if it is zero.
-func (t *Tuner) survey(ctx context.Context, of project.Project) (_ *survey, err error) {
-	s, projects := &survey{Tuner: t}, []project.Project{of}
+// takeInventory looks at one project's workload, or at all if it is zero.
+func (t *Tuner) takeInventory(ctx context.Context, of project.Project) (_ *inventory, err error) {
+	s, projects := &inventory{Tuner: t}, []project.Project{of}
 	if of.ID == 0 {
 		projects = t.Projects.List()
 	}
@@ -55,7 +55,7 @@ func (t *Tuner) survey(ctx context.Context, of project.Project) (_ *survey, err 
 	if s.sizes, err = t.tableSizes(ctx); err != nil {
 		return nil, err
 	}
-	if s.records, err = t.ledger.read(ctx); err != nil {
+	if s.records, err = t.history.read(ctx); err != nil {
 		return nil, err
 	}
 	for _, table := range s.tables {
@@ -66,7 +66,7 @@ func (t *Tuner) survey(ctx context.Context, of project.Project) (_ *survey, err 
 	return s, nil
 }
 
-func (s *survey) list(ctx context.Context, on *table) error {
+func (s *inventory) list(ctx context.Context, on *table) error {
 	note := func(kind Kind, field string) *addition {
 		of := subject{on.name, kind, field}
 		s.additions = append(s.additions, &addition{subject: of, on: on, record: s.records[of]})
@@ -78,7 +78,7 @@ func (s *survey) list(ctx context.Context, on *table) error {
 			return err
 		}
 		for _, column := range columns {
-			note(Column, column.Field).leaving = column.Retired
+			note(Column, column.Field).retired = column.Retired
 		}
 	}
 	if on.rollups != nil {
@@ -98,14 +98,14 @@ func find(tables []*table, name sqlast.Name) *table {
 	return nil
 }
 
-func (s *survey) has(of subject) bool {
+func (s *inventory) has(of subject) bool {
 	return slices.ContainsFunc(s.additions, func(a *addition) bool { return a.subject == of })
 }
 
 // unused lists the additions that nothing has read for idleSpan, and counts the
 // reads of all. It is only as wide as the workload, so of a shared table it
 // holds only where that is everyone's.
-func (s *survey) unused(ctx context.Context) (unused []*addition, err error) {
+func (s *inventory) unused(ctx context.Context) (unused []*addition, err error) {
 	fields := []string{""}
 	for _, a := range s.additions {
 		fields = append(fields, a.field)
@@ -134,7 +134,7 @@ func (s *survey) unused(ctx context.Context) (unused []*addition, err error) {
 		}
 		// A column without a record is of unknown age.
 		young := s.Now().Sub(a.record.since) < idleSpan || a.kind == Column && a.record.state != added
-		if a.reads == 0 && !young && !a.leaving {
+		if a.reads == 0 && !young && !a.retired {
 			unused = append(unused, a)
 		}
 	}

@@ -23,14 +23,14 @@ func subject(statement *node, keywords ...string) *node {
 	return statement.Arg(at + 1)
 }
 
-func (c *catalog) create(statement *node, database string) error {
+func (set *tableSet) create(statement *node, database string) error {
 	name := subject(statement, "TABLE", "VIEW", "DICTIONARY")
 	if !name.Of(sqlparse.Name) {
 		return nil
 	}
 	t := &table{tableName: nameOf(name, database), cluster: statement.After("ON", "CLUSTER")}
 	if model := statement.After("AS"); model.Of(sqlparse.Name) {
-		if original := c.find(nameOf(model, database)); original != nil {
+		if original := set.find(nameOf(model, database)); original != nil {
 			t.copyFrom(original, statement)
 		}
 	}
@@ -51,13 +51,13 @@ func (c *catalog) create(statement *node, database string) error {
 	}
 	t.setKeys(statement)
 	t.setQuery(statement, database)
-	if old := c.find(t.tableName); old != nil && old.tableName == t.tableName {
+	if old := set.find(t.tableName); old != nil && old.tableName == t.tableName {
 		if statement.Has("IF NOT EXISTS") {
 			return nil
 		}
-		c.remove(old)
+		set.remove(old)
 	}
-	c.add(t)
+	set.add(t)
 	return t.checkKeys()
 }
 
@@ -235,8 +235,8 @@ func (t *table) checkKeys() error {
 		if key.Find(func(n *node) bool { return n.Is("lambda") }) != nil {
 			continue
 		}
-		if stray := key.Find(func(n *node) bool { return n.Of(sqlparse.Name) && len(n.Path) == 1 && t.column(n.Name) == nil }); stray != nil {
-			return fmt.Errorf("the table %s has no column %s", sqlparse.Named(t.database, t.name), stray)
+		if unknown := key.Find(func(n *node) bool { return n.Of(sqlparse.Name) && len(n.Path) == 1 && t.column(n.Name) == nil }); unknown != nil {
+			return fmt.Errorf("the table %s has no column %s", sqlparse.Named(t.database, t.name), unknown)
 		}
 	}
 	return nil

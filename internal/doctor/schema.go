@@ -7,8 +7,8 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
-// catalog is the tables under examination.
-type catalog struct {
+// tableSet is the tables under examination.
+type tableSet struct {
 	tables []*table
 	byName map[string][]*table
 	// home is the database that a report need not name.
@@ -28,13 +28,13 @@ func nameOf(n *node, database string) tableName {
 	return tableName{database, n.Name}
 }
 
-func (c *catalog) find(name tableName) *table {
+func (set *tableSet) find(name tableName) *table {
 	var similar []*table
-	for _, t := range c.byName[name.name] {
+	for _, t := range set.byName[name.name] {
 		if t.database == name.database {
 			return t
 		}
-		if c.loose && (t.database == "" || name.database == "") {
+		if set.loose && (t.database == "" || name.database == "") {
 			similar = append(similar, t)
 		}
 	}
@@ -44,17 +44,17 @@ func (c *catalog) find(name tableName) *table {
 	return nil
 }
 
-func (c *catalog) add(t *table) {
-	if c.byName == nil {
-		c.byName = map[string][]*table{}
+func (set *tableSet) add(t *table) {
+	if set.byName == nil {
+		set.byName = map[string][]*table{}
 	}
-	c.tables, c.byName[t.name] = append(c.tables, t), append(c.byName[t.name], t)
+	set.tables, set.byName[t.name] = append(set.tables, t), append(set.byName[t.name], t)
 }
 
-func (c *catalog) remove(t *table) {
+func (set *tableSet) remove(t *table) {
 	if t != nil {
 		same := func(other *table) bool { return other == t }
-		c.tables, c.byName[t.name] = slices.DeleteFunc(c.tables, same), slices.DeleteFunc(c.byName[t.name], same)
+		set.tables, set.byName[t.name] = slices.DeleteFunc(set.tables, same), slices.DeleteFunc(set.byName[t.name], same)
 	}
 }
 
@@ -62,22 +62,22 @@ func (c *catalog) remove(t *table) {
 const maxForwards = 4
 
 // storage follows Distributed tables and materialized views to the table that has their rows.
-func (c *catalog) storage(t *table) (stored *table, distributed bool) {
+func (set *tableSet) storage(t *table) (stored *table, distributed bool) {
 	for range maxForwards {
 		if t == nil || t.target == nil {
 			break
 		}
 		distributed = distributed || t.engine == "Distributed"
-		t = c.find(*t.target)
+		t = set.find(*t.target)
 	}
 	return t, distributed
 }
 
 // bind is called once all the statements have been applied.
-func (c *catalog) bind() {
-	for _, t := range c.tables {
+func (set *tableSet) bind() {
+	for _, t := range set.tables {
 		t.label = sqlparse.Named(t.database, t.name)
-		if t.database == c.home {
+		if t.database == set.home {
 			t.label = sqlparse.Named(t.name)
 		}
 		t.bind()
