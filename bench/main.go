@@ -1,5 +1,5 @@
 // Command bench measures Griddle against plain SQL, and its tiers against each
-// other, in one run. docs/performance.md has the figures.
+// other, in one run. docs/internals/performance.md has the figures.
 package main
 
 import (

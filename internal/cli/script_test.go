@@ -38,13 +38,13 @@ func TestMain(m *testing.M) {
 func TestScripts(t *testing.T) {
 	mute := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	t.Cleanup(mute.Close)
-	// The user has the grants that docs/cluster.md asks for, and no more.
+	// The user has the grants that docs/guides/cluster.md asks for, and no more.
 	clickhouse := chtest.NewServer(t, chtest.User{Name: "griddle", Grants: []string{
 		"SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE ON analytics.*",
 		"SELECT ON system.parts", "SELECT ON system.projections", "SELECT ON system.projection_parts", "SELECT ON system.mutations",
 		"SELECT ON system.parts_columns",
 		"SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE ON sources.*", "SELECT ON logs.hits",
-		// These are for docs/rebuild.md.
+		// These are for docs/guides/rebuild.md.
 		"SELECT ON system.merges", "SELECT ON system.processes", "SELECT ON system.disks", "SELECT ON system.storage_policies",
 		"SYSTEM FLUSH ASYNC INSERT QUEUE ON *.*", "SELECT, INSERT, ALTER, CREATE TABLE, DROP TABLE, TRUNCATE ON shop.*",
 	}})

@@ -40,7 +40,7 @@ func TestTLS(t *testing.T) {
 }
 
 func TestNoSecretReachesALogOrAnError(t *testing.T) {
-	// The user has the grants that docs/cluster.md asks for, and no more.
+	// The user has the grants that docs/guides/cluster.md asks for, and no more.
 	clickhouse := chtest.NewServer(t, chtest.User{Name: "griddle", Grants: []string{
 		"SELECT, INSERT, ALTER, CREATE DATABASE, CREATE TABLE, DROP TABLE, TRUNCATE, OPTIMIZE ON griddle.*",
 		"SELECT ON system.parts", "SELECT ON system.parts_columns", "SELECT ON system.projections", "SELECT ON system.projection_parts",

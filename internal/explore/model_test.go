@@ -13,7 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/query"
 )
 
-// The model answers a request from rows in memory, by the words of docs/query.md.
+// The model answers a request from rows in memory, by the words of docs/reference/query.md.
 
 // row has a field's values as JSON decodes them. A missing one has none.
 type row struct {

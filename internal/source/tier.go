@@ -16,7 +16,7 @@ const (
 	Raw        Tier = "raw"
 )
 
-// Reason is why a tier did not serve. docs/ladder.md explains each.
+// Reason is why a tier did not serve. docs/internals/ladder.md explains each.
 type Reason string
 
 // Reasons that any tier can give.

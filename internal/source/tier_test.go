@@ -12,7 +12,7 @@ func TestTheDocsExplainEveryTierAndReason(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	docs, err := os.ReadFile("../../docs/ladder.md")
+	docs, err := os.ReadFile("../../docs/internals/ladder.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -22,7 +22,7 @@ func TestTheDocsExplainEveryTierAndReason(t *testing.T) {
 	}
 	for _, name := range names {
 		if !bytes.Contains(docs, []byte("`"+string(name[1])+"`")) {
-			t.Errorf("docs/ladder.md does not explain %s", name[1])
+			t.Errorf("docs/internals/ladder.md does not explain %s", name[1])
 		}
 	}
 }

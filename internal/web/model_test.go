@@ -13,7 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/web"
 )
 
-// The model is docs/metrics.md as plain loops. It shares no code with the read path.
+// The model is docs/reference/metrics.md as plain loops. It shares no code with the read path.
 
 type modelEvent struct {
 	at      time.Time

@@ -1,4 +1,4 @@
-// The script tag. See docs/script-tag.md.
+// The script tag. See docs/guides/script-tag.md.
 import { capture, flush, type Properties } from "./capture";
 import { trackClicks } from "./clicks";
 import { trackErrors } from "./errors";
