@@ -142,7 +142,7 @@ func (s *Stack) rank(groups sqlast.Expr, depth int) sqlast.Expr {
 		}
 		value := sqlast.Element(group, at+1)
 		if order.Metric != "" && s.addsFloats(level, order.Metric) {
-			value = steadied(value)
+			value = roundedForTies(value)
 		}
 		if order.NullsFirst {
 			terms = append(terms, sqlast.Call("isNotNull", value))
@@ -170,8 +170,8 @@ func (s *Stack) addsFloats(level level, metric string) bool {
 	})
 }
 
-// steadied rounds a float to 40 bits, so that equal sums tie, in every stack and on every tier.
-func steadied(value sqlast.Expr) sqlast.Expr {
+// roundedForTies rounds a float to 40 bits, so that equal sums tie, in every stack and on every tier.
+func roundedForTies(value sqlast.Expr) sqlast.Expr {
 	const dropped = 12
 	bits := sqlast.Op(sqlast.Call("reinterpretAsUInt64", value), sqlast.Plus, sqlast.Int(1<<(dropped-1)))
 	return sqlast.Call("reinterpretAsFloat64", sqlast.Call("bitShiftLeft", sqlast.Call("bitShiftRight", bits, sqlast.Int(dropped)), sqlast.Int(dropped)))
