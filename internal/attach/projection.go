@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/sqlast"
 	"github.com/griddlehq/griddle/internal/sqlparse"
 )
@@ -111,12 +112,23 @@ func (t *table) isColumn(name string) bool {
 	return known && found.column.name == name
 }
 
-// HasKey implements rollup.Found.
-func (p *projection) HasKey(of query.Field) bool { return slices.Contains(p.keys, of.Name) }
+// HasKey implements rollup.Projection.
+func (p *projection) HasKey(of query.Field) bool {
+	return !of.Multi && slices.Contains(p.keys, of.Name)
+}
 
-// Holds implements rollup.Found.
-func (p *projection) Holds(measure query.Measure) bool {
-	_, held := p.refolds(measure)
+// FilterFields implements rollup.Projection. A metric's own filter is applied to the stored rows too.
+func (*projection) FilterFields(q *query.Query) []query.Field {
+	filters := query.All{q.Filter}
+	for _, metric := range rollup.MetricsOf(q.Node) {
+		filters = append(filters, metric.Filter)
+	}
+	return query.FieldsOf(filters)
+}
+
+// Holds implements rollup.Projection.
+func (p *projection) Holds(metric query.Metric) bool {
+	_, held := p.refolds(metric.Measure)
 	return held
 }
 

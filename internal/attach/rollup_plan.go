@@ -3,6 +3,7 @@ package attach
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -33,27 +34,26 @@ func (s *Source) planRollup(ctx context.Context, request source.Request) (source
 	usable := slices.DeleteFunc(slices.Clone(t.projections), func(p *projection) bool {
 		return p.hourly && !t.clock.keepsToHours(request.Query.Window)
 	})
-	route, reason := rollup.RouteThrough(usable, s.Extent(), request)
-	if reason != "" {
-		return decline(reason)
+	if len(usable) == 0 {
+		return decline(source.NoRollup)
 	}
-
-	var refolds []refold
-	for _, metric := range rollup.MetricsOf(request.Query.Node) {
-		each, _ := route.Projection.refolds(metric.Measure)
-		refolds = append(refolds, each...)
-	}
-	if safe, err := s.isSafe(ctx, refolds, request.Query.Window); err != nil {
-		return source.Plan{}, err
-	} else if !safe {
-		return decline(source.MeasureNotHeld)
-	}
-	plan := source.Plan{Tier: source.Rollup, Segments: route.Segments}
-	plan.Scans = []pancake.Scan{route.Projection.scan(route.Rolled, request.Query, refolds)}
-	if len(route.Raw) > 0 {
-		plan.Scans = append(plan.Scans, s.scan(route.Raw, request.Query.Filter))
-	}
-	return plan, nil
+	return rollup.Plan(usable, s.Extent(), nil, request, func(chosen *projection, split rollup.Split) ([]pancake.Scan, error) {
+		var refolds []refold
+		for _, metric := range rollup.MetricsOf(request.Query.Node) {
+			each, _ := chosen.refolds(metric.Measure)
+			refolds = append(refolds, each...)
+		}
+		if safe, err := s.isSafe(ctx, refolds, request.Query.Window); err != nil {
+			return nil, err
+		} else if !safe {
+			return nil, rollup.Decline(source.MeasureNotHeld)
+		}
+		scans := []pancake.Scan{chosen.scan(split.Rolled, request.Query, refolds)}
+		if len(split.Raw) > 0 {
+			scans = append(scans, s.scan(split.Raw, request.Query.Filter))
+		}
+		return scans, nil
+	})
 }
 
 // A risk counts a value's size in units of 2^riskShift, so that a sum of Int64 is safe while their risks come to less than maxRisk.
@@ -105,9 +105,7 @@ func (p *projection) scan(hours []calendar.Window, q *query.Query, refolds []ref
 		Columns: []sqlast.Expr{sqlast.As(p.start, start)}, From: p.table.name(), GroupBy: []sqlast.Expr{start},
 		Where: sqlast.And(within, query.Condition(q.Filter, p.table.row)), Settings: p.table.settings(),
 	}
-	inner.Settings["preferred_optimize_projection_name"] = p.name
-	// It would rewrite isNotNull and count into what no projection holds.
-	inner.Settings["optimize_functions_to_subcolumns"] = "0"
+	maps.Copy(inner.Settings, rollup.Prefer(p.name))
 	read := q.Fields("")
 	for _, key := range p.keys {
 		if slices.ContainsFunc(read, func(of query.Field) bool { return of.Name == key }) {

@@ -35,8 +35,8 @@ func (m *Manager) Add(ctx context.Context, table *Table, name string, force bool
 	if err != nil {
 		return Measurement{}, err
 	}
-	if measured.Gain < MinGain && !force && !exists {
-		return measured, query.Invalidf("field", "%q is not worth a rollup: %v, and one pays from %dx; force adds it all the same", name, measured, MinGain)
+	if err := measured.Check(name); err != nil && !force && !exists {
+		return measured, err
 	}
 	return measured, m.alter(ctx, table, "0", table.Definition(field))
 }
@@ -48,12 +48,19 @@ func (t *Table) rollable(name string) (query.Field, error) {
 		return field, err
 	case len(field.Name) > maxFieldBytes:
 		return field, fmt.Errorf("a rollup's field may have a name of at most %d bytes", maxFieldBytes)
-	case field == query.Time || t.inScope(field):
-		return field, fmt.Errorf("every rollup already has %q", name)
-	case field.Multi:
-		return field, fmt.Errorf("%q can have several values in a row, so its groups do not add up", name)
 	}
-	return field, nil
+	return field, CheckKey(name, field, t.inScope(field))
+}
+
+// CheckKey refuses a field that no rollup can be on. inEvery says that it is a key of all the table's rollups.
+func CheckKey(name string, field query.Field, inEvery bool) error {
+	switch {
+	case field == query.Time || inEvery:
+		return fmt.Errorf("every rollup already has %q", name)
+	case field.Multi:
+		return fmt.Errorf("%q can have several values in a row, so its groups do not add up", name)
+	}
+	return nil
 }
 
 // Definition lists the changes that give the table a rollup on the field. Each is safe to repeat.

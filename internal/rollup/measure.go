@@ -31,6 +31,14 @@ func (m Measurement) String() string {
 		m.Rows, m.Parts, m.Values, m.Keys, m.Gain)
 }
 
+// Check refuses a rollup that gains less than MinGain. name is the field as the user gave it.
+func (m Measurement) Check(name string) error {
+	if m.Gain >= MinGain {
+		return nil
+	}
+	return query.Invalidf("field", "%q is not worth a rollup: %v, and one pays from %dx; force adds it all the same", name, m, MinGain)
+}
+
 // Measure is of the rows that where keeps, or of all if it is nil. It counts keys
 // part by part, as each part stores its own.
 func (m *Manager) Measure(ctx context.Context, table *Table, name string, where sqlast.Expr) (Measurement, error) {
@@ -57,18 +65,22 @@ func (m *Manager) Measure(ctx context.Context, table *Table, name string, where 
 		GroupBy: append(table.scopeKeys(), part),
 		Having:  sqlast.Fold("max", isSet.Condition(table.Row)),
 	}
-	statement := sqlast.Render(sqlast.Select{From: scopes, Columns: []sqlast.Expr{
+	measured, err := ReadMeasurement(ctx, m.db, field.Name, sqlast.Select{From: scopes, Columns: []sqlast.Expr{
 		sqlast.Fold("uniqExact", part), sqlast.Fold("sum", rows), sqlast.Fold("uniqMerge", values), sqlast.Fold("sum", keys),
 	}})
-	statement.Tag = "rollup.add/measure"
-
-	measured := Measurement{Field: field.Name}
-	_, err = m.db.Query(ctx, statement, func(row clickhouse.Row) error {
-		return row.Scan(&measured.Parts, &measured.Rows, &measured.Values, &measured.Keys)
-	})
 	if err != nil {
 		return Measurement{}, fmt.Errorf("measure a rollup: %w", err)
 	}
-	measured.Gain = float64(measured.Rows) / float64(max(measured.Keys, 1))
 	return measured, nil
+}
+
+// ReadMeasurement runs a query whose one row is the parts, rows, values and keys.
+func ReadMeasurement(ctx context.Context, db clickhouse.DB, field string, counts sqlast.Select) (Measurement, error) {
+	statement, measured := sqlast.Render(counts), Measurement{Field: field}
+	statement.Tag = "rollup.add/measure"
+	_, err := db.Query(ctx, statement, func(row clickhouse.Row) error {
+		return row.Scan(&measured.Parts, &measured.Rows, &measured.Values, &measured.Keys)
+	})
+	measured.Gain = float64(measured.Rows) / float64(max(measured.Keys, 1))
+	return measured, err
 }

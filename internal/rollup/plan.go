@@ -1,7 +1,6 @@
 package rollup
 
 import (
-	"context"
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/calendar"
@@ -12,145 +11,78 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// Rows is the part of a table that a source stands for.
-type Rows struct {
-	Table *Table
-	// Where may name only the table's Scope columns. It may be nil.
-	Where sqlast.Expr
-	// Extent holds all the rows. Left empty, it is taken to be any time.
-	Extent calendar.Window
-	// Pin, unless nil, leaves out rows that are newer than the source's state. No
-	// rollup can apply it, so Moving lists the hours that have such rows, and
-	// those are read raw. See source.Plan's Unpinned for rows that come after planning.
-	Pin    sqlast.Expr
-	Moving []calendar.Window
+// Projection is one that groups by the hour: a rollup that Griddle made, or one that it found in an attached table.
+type Projection interface {
+	// HasKey reports whether the projection is keyed by all that the field reads.
+	HasKey(query.Field) bool
+	// FilterFields lists the fields by which the query would filter the stored rows.
+	FilterFields(*query.Query) []query.Field
+	// Holds reports whether the metric follows from what the projection stores.
+	Holds(query.Metric) bool
 }
 
-// Plan is source.Source's Plan for the tiers rollup and raw.
-func (m *Manager) Plan(ctx context.Context, rows Rows, request source.Request) (source.Plan, error) {
-	if request.Tier != source.Rollup {
-		return rows.Raw(request), nil
+// Plan plans the rollup tier, or fails with *source.Declined. It splits the windows
+// into whole hours and the rest, takes the first projection that has the query's
+// fields and measures, and has scans spell the reads of both.
+//
+// extent holds all the rows, or is empty if they can be at any time. moving lists hours that must be read raw.
+func Plan[P Projection](
+	projections []P, extent calendar.Window, moving []calendar.Window, request source.Request, scans func(P, Split) ([]pancake.Scan, error),
+) (source.Plan, error) {
+	split, reason := newSplit(request, extent, moving)
+	if reason != "" {
+		return source.Plan{}, Decline(reason)
 	}
-	if request.Pinned {
-		return source.Plan{}, &source.Declined{Tier: source.Rollup, Reason: source.DataChanged}
+	q, candidates := request.Query, slices.Clone(projections)
+	noneLeft := func(serves func(P) bool) bool {
+		candidates = slices.DeleteFunc(candidates, func(p P) bool { return !serves(p) })
+		return len(candidates) == 0
 	}
-	rollups, err := m.rollupsOf(ctx, rows.Table)
+	switch grouped := groupedFields(q.Node); {
+	case len(candidates) == 0:
+		return source.Plan{}, Decline(source.NoRollup)
+	case slices.ContainsFunc(grouped, func(field query.Field) bool { return field.Multi }) || noneLeft(func(p P) bool { return all(grouped, p.HasKey) }):
+		return source.Plan{}, Decline(source.FieldNotCovered)
+	case noneLeft(func(p P) bool { return all(p.FilterFields(q), p.HasKey) }):
+		return source.Plan{}, Decline(source.FilterNotCovered)
+	}
+	metrics := MetricsOf(q.Node)
+	at := slices.IndexFunc(candidates, func(p P) bool { return all(metrics, p.Holds) })
+	if at < 0 {
+		return source.Plan{}, Decline(source.MeasureNotHeld)
+	}
+	spelled, err := scans(candidates[at], split)
 	if err != nil {
 		return source.Plan{}, err
 	}
-	cut, reason := rows.split(request)
-	if reason != "" {
-		return source.Plan{}, &source.Declined{Tier: source.Rollup, Reason: reason}
-	}
-	chosen, reason := choose(rows.Table, rollups, request.Query)
-	if reason != "" {
-		return source.Plan{}, &source.Declined{Tier: source.Rollup, Reason: reason}
-	}
-	m.countUse(rows.Table.Name, chosen.field)
-
-	row, preferred := rows.Table.rolledRow(chosen), string(projections.Name(chosen.field))
-	plan := source.Plan{Tier: source.Rollup, Segments: cut.segments(), Scans: []pancake.Scan{{
-		From:  rows.Table.Name,
-		Where: sqlast.And(rows.Where, cut.rolledCondition(rows.Table), query.Condition(request.Query.Filter, row)),
-		Row:   row,
-		Settings: clickhouse.Settings{
-			"preferred_optimize_projection_name": preferred,
-			// It would rewrite isNotNull and length into what no projection holds.
-			"optimize_functions_to_subcolumns": "0",
-		},
-	}}}
-	for _, segment := range plan.Segments {
-		if segment.Tier == source.Rollup {
-			plan.Unpinned = append(plan.Unpinned, segment.Window)
-		}
-	}
-	if len(cut.edges)+len(cut.rawHours) > 0 {
-		edges := rows.scan(cut.rawCondition(rows.Table, request.Windows), request.Query.Filter)
-		// No projection can serve the edges, but only a whole statement can switch them
-		// off. Naming one keeps the engine from trying each, which took a quarter of a read.
-		edges.Settings = clickhouse.Settings{"preferred_optimize_projection_name": preferred, "optimize_move_to_prewhere": "0"}
-		plan.Scans = append(plan.Scans, edges)
-	}
-	return plan, nil
+	return source.Plan{Tier: source.Rollup, Scans: spelled, Segments: split.segments()}, nil
 }
 
-// Raw plans one plain scan.
-func (r Rows) Raw(request source.Request) source.Plan {
-	return source.Plan{
-		Tier:     source.Raw,
-		Scans:    []pancake.Scan{r.scan(r.Table.Within(request.Windows...), request.Query.Filter)},
-		Segments: source.Segments(source.Raw, request.Windows),
-	}
+// Decline is the rollup tier's refusal.
+func Decline(reason source.Reason) error {
+	return &source.Declined{Tier: source.Rollup, Reason: reason}
 }
 
-func (r Rows) scan(within sqlast.Expr, filter query.Filter) pancake.Scan {
-	row := r.Table.RawRow
-	return pancake.Scan{From: r.Table.Name, Where: sqlast.And(r.Where, within, r.Pin, query.Condition(filter, row)), Row: row}
+// Prefer gives the settings under which a scan reads a projection.
+func Prefer(projection string) clickhouse.Settings {
+	// The second would rewrite isNotNull, count and length into what no projection holds.
+	return clickhouse.Settings{"preferred_optimize_projection_name": projection, "optimize_functions_to_subcolumns": "0"}
 }
 
-// rolledRow names nothing but the rollup's keys and measures, which is what makes the engine use it.
-func (t *Table) rolledRow(chosen *rollup) query.Row {
-	return func(field query.Field) sqlast.Expr {
-		switch {
-		case field == query.Time:
-			return sqlast.Op(sqlast.Call("toInt64", t.Hour), sqlast.Times, sqlast.Int(1000))
-		case field.Name == chosen.field:
-			if column, derived := t.keyColumn(field); derived {
-				return column
-			}
-		}
-		return t.Row(field)
-	}
+func all[T any](items []T, passes func(T) bool) bool {
+	return !slices.ContainsFunc(items, func(item T) bool { return !passes(item) })
 }
 
-// choose finds a rollup that has the query's fields and measures. Beside the
-// scope, the groupings and the filter may name one field between them.
-func choose(table *Table, rollups []*rollup, q *query.Query) (*rollup, source.Reason) {
-	if len(rollups) == 0 {
-		return nil, source.NoRollup
+// MetricsOf lists a node's metrics, at every depth.
+func MetricsOf(node query.Node) []query.Metric {
+	metrics := node.Metrics
+	for _, grouping := range node.Groupings {
+		metrics = slices.Concat(metrics, MetricsOf(grouping.Node))
 	}
-	candidates := slices.Clone(rollups)
-	covers := func(fields []query.Field) bool {
-		for _, field := range fields {
-			if !table.inScope(field) {
-				candidates = slices.DeleteFunc(candidates, func(r *rollup) bool { return r.field != field.Name })
-			}
-		}
-		return len(candidates) > 0
-	}
-	if grouped := groupedFields(q.Node); !covers(grouped) || slices.ContainsFunc(grouped, func(f query.Field) bool { return f.Multi }) {
-		return nil, source.FieldNotCovered
-	}
-	if !covers(query.FieldsOf(q.Filter)) {
-		return nil, source.FilterNotCovered
-	}
-	at := slices.IndexFunc(candidates, func(r *rollup) bool { return r.holdsAll(q.Node, table.RawRow) })
-	if at < 0 {
-		return nil, source.MeasureNotHeld
-	}
-	return candidates[at], ""
+	return metrics
 }
 
-func (t *Table) inScope(field query.Field) bool {
-	if field == query.Time {
-		return false
-	}
-	column, bare := t.Row(field).(sqlast.Name)
-	return bare && slices.Contains(t.Scope, column)
-}
-
-func (r *rollup) holdsAll(node query.Node, row query.Row) bool {
-	for _, metric := range node.Metrics {
-		for _, state := range metric.Measure.States(row) {
-			if !r.holds[sqlast.Identity(state.Partial.Where(query.Condition(metric.Filter, row)))] {
-				return false
-			}
-		}
-	}
-	return !slices.ContainsFunc(node.Groupings, func(below query.Grouping) bool { return !r.holdsAll(below.Node, row) })
-}
-
-// groupedFields lists what the keys read, but for the buckets of a chart, which split deals with.
+// groupedFields lists what the keys read, but for the buckets of a chart, which newSplit deals with.
 func groupedFields(node query.Node) (fields []query.Field) {
 	note := func(field query.Field) sqlast.Expr {
 		fields = append(fields, field)

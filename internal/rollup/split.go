@@ -15,26 +15,29 @@ const hourMillis = int64(time.Hour / time.Millisecond)
 // trueHours is where a DateTime's hour stands for that hour alone.
 var trueHours = calendar.Window{From: time.Unix(3600, 0), To: time.Date(2106, 1, 1, 0, 0, 0, 0, time.UTC)}
 
-// split is a request's windows, cut into what a rollup reads and what is read raw.
-type split struct {
-	// whole has the whole hours of each window, and edges the rest.
+// Split is a request's windows, cut into what a projection reads and what is read raw.
+type Split struct {
+	// Rolled are runs of whole hours, and Raw is the rest. Both are in order.
+	Rolled, Raw []calendar.Window
+
+	// The same, in the form that takes fewest comparisons: whole has the whole hours of each window, and edges the rest.
 	whole, edges []calendar.Window
 	// rawHours are hours of whole that are read raw all the same, in Unix seconds.
 	rawHours []int64
 }
 
-func (r Rows) split(request source.Request) (split, source.Reason) {
+func newSplit(request source.Request, extent calendar.Window, moving []calendar.Window) (Split, source.Reason) {
 	var grids []calendar.Grid
 	for _, key := range keysOf(request.Query.Node) {
 		if grid, isChart := gridOf(key); isChart {
 			if grid.Interval.Months == 0 && grid.Interval.Millis < hourMillis {
-				return split{}, source.IntervalUnderHour
+				return Split{}, source.IntervalUnderHour
 			}
 			grids = append(grids, grid)
 		}
 	}
 
-	var cut split
+	var cut Split
 	for _, window := range request.Windows {
 		whole := window.WholeHours().Intersect(trueHours)
 		cut.edges = append(cut.edges, window.Without([]calendar.Window{whole})...)
@@ -44,38 +47,47 @@ func (r Rows) split(request source.Request) (split, source.Reason) {
 	}
 	for _, whole := range cut.whole {
 		for _, grid := range grids {
-			cut.rawHours = append(cut.rawHours, cutHours(grid, r.withRows(whole))...)
+			cut.rawHours = append(cut.rawHours, cutHours(grid, withRows(whole, extent))...)
 		}
 	}
-	if !cut.rollsUp(r) {
-		return split{}, source.NoWholeHour
+	if !cut.rollsUp(extent) {
+		return Split{}, source.NoWholeHour
 	}
 	for _, whole := range cut.whole {
-		for _, moving := range r.Moving {
-			cut.rawHours = append(cut.rawHours, hoursOf(moving.TouchedHours().Intersect(whole))...)
+		for _, changed := range moving {
+			cut.rawHours = append(cut.rawHours, hoursOf(changed.TouchedHours().Intersect(whole))...)
 		}
 	}
-	if !cut.rollsUp(r) {
-		return split{}, source.DataChanged
+	if !cut.rollsUp(extent) {
+		return Split{}, source.DataChanged
+	}
+
+	cut.Raw = slices.Clone(cut.edges)
+	for _, hour := range cut.rawHours {
+		cut.Raw = append(cut.Raw, calendar.Window{From: time.Unix(hour, 0), To: time.Unix(hour, 0).Add(time.Hour)})
+	}
+	cut.Raw = calendar.Coalesce(cut.Raw)
+	for _, whole := range cut.whole {
+		cut.Rolled = append(cut.Rolled, whole.Without(cut.Raw)...)
 	}
 	return cut, ""
 }
 
 // withRows narrows a window to the hours in which there can be rows.
-func (r Rows) withRows(window calendar.Window) calendar.Window {
-	if r.Extent.Empty() {
+func withRows(window, extent calendar.Window) calendar.Window {
+	if extent.Empty() {
 		return window
 	}
-	return window.Intersect(r.Extent.TouchedHours())
+	return window.Intersect(extent.TouchedHours())
 }
 
 // rollsUp puts rawHours in order, and reports whether they leave a rollup anything to read.
-func (s *split) rollsUp(rows Rows) bool {
+func (s *Split) rollsUp(extent calendar.Window) bool {
 	slices.Sort(s.rawHours)
 	s.rawHours = slices.Compact(s.rawHours)
 	var hours int64
 	for _, whole := range s.whole {
-		hours += max(rows.withRows(whole).Millis(), 0) / hourMillis
+		hours += max(withRows(whole, extent).Millis(), 0) / hourMillis
 	}
 	return len(s.whole) > 0 && (len(s.rawHours) == 0 || hours > int64(len(s.rawHours)))
 }
@@ -100,7 +112,7 @@ func keepsToHours(grid calendar.Grid, window calendar.Window) bool {
 	})
 }
 
-func (s split) rolledCondition(table *Table) sqlast.Expr {
+func (s Split) rolledCondition(table *Table) sqlast.Expr {
 	spans := make([]sqlast.Expr, len(s.whole))
 	for i, whole := range s.whole {
 		spans[i] = table.InHours(whole)
@@ -110,7 +122,7 @@ func (s split) rolledCondition(table *Table) sqlast.Expr {
 
 // rawCondition keeps what rolledCondition leaves of the windows. Planning is most of
 // a rollup read, and goes by the number of comparisons, so the edges share theirs.
-func (s split) rawCondition(table *Table, windows []calendar.Window) sqlast.Expr {
+func (s Split) rawCondition(table *Table, windows []calendar.Window) sqlast.Expr {
 	hours := slices.Clone(s.rawHours)
 	var distant []calendar.Window
 	for _, edge := range s.edges {
@@ -147,16 +159,8 @@ func (t *Table) inAnyHour(hours []int64) sqlast.Expr {
 	return sqlast.Or(equals...)
 }
 
-func (s split) segments() []source.Segment {
-	raw := slices.Clone(s.edges)
-	for _, hour := range s.rawHours {
-		raw = append(raw, calendar.Window{From: time.Unix(hour, 0), To: time.Unix(hour, 0).Add(time.Hour)})
-	}
-	raw = calendar.Coalesce(raw)
-	segments := source.Segments(source.Raw, raw)
-	for _, whole := range s.whole {
-		segments = append(segments, source.Segments(source.Rollup, whole.Without(raw))...)
-	}
+func (s Split) segments() []source.Segment {
+	segments := append(source.Segments(source.Raw, s.Raw), source.Segments(source.Rollup, s.Rolled)...)
 	slices.SortFunc(segments, func(a, b source.Segment) int { return a.From.Compare(b.From) })
 	return segments
 }

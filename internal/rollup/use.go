@@ -19,7 +19,7 @@ func (t *Table) Uses(q *query.Query) []source.Use {
 	for _, aggregate := range t.aggregates() {
 		fresh.holds[sqlast.Identity(aggregate)] = true
 	}
-	if !fresh.holdsAll(q.Node, t.RawRow) {
+	if !all(MetricsOf(q.Node), tableRollup{t, fresh}.Holds) {
 		return nil
 	}
 	return []source.Use{{Kind: source.Rollable, Table: string(t.Name), Field: field.Name}}
