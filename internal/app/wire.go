@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/admission"
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -10,6 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/httpbody"
 	"github.com/griddlehq/griddle/internal/materialized"
 	"github.com/griddlehq/griddle/internal/metrics"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/server"
@@ -48,7 +50,7 @@ func (a *App) wire(db clickhouse.DB, projects *project.Store, config Config) err
 		Visits:     visit.NewSources(events, projects, columns),
 		Ladder:     reads,
 		Requests:   reads.Requests,
-		Rollups:    rollup.NewManager(db),
+		Rollups:    rollup.NewManager(db, mvcc.MaxAge(db, 10*time.Second)),
 		Columns:    columns,
 		Erasers:    []project.Eraser{events.Changes.EraseProject, reads.EraseProject},
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/fields"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 // Attachment is all that Griddle stores of an attached table.
@@ -44,7 +45,7 @@ type registry struct {
 func (r *registry) list(ctx context.Context, projectID uint64) ([]Attachment, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.byProject != nil && (r.db.Exclusive() || time.Since(r.readAt) < sharedListAge) {
+	if r.byProject != nil && !mvcc.Stale(r.db, r.readAt, sharedListAge) {
 		return r.byProject[projectID], nil
 	}
 	const sql = `SELECT project_id, document FROM attached_tables FINAL WHERE document != '' ORDER BY name`

@@ -2,6 +2,7 @@ package index
 
 import (
 	"testing"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
@@ -23,7 +24,7 @@ type fixture struct {
 func newFixture(t *testing.T) fixture { return restarted(t, schematest.New(t)) }
 
 func restarted(t *testing.T, db clickhouse.DB) fixture {
-	store := NewStore(db, rollup.NewManager(db))
+	store := NewStore(db, rollup.NewManager(db, time.Hour))
 	t.Cleanup(store.Close)
 	return fixture{store, t}
 }

@@ -11,12 +11,10 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// sharedListAge is how long a list of rollups is trusted when others can alter the table.
-const sharedListAge = 10 * time.Second
-
 // Manager knows the rollups of every table in a database. It is safe for concurrent use.
 type Manager struct {
-	db clickhouse.DB
+	db     clickhouse.DB
+	maxAge time.Duration
 	// altering lets one Add or Drop change a table at a time.
 	altering sync.Mutex
 
@@ -52,9 +50,9 @@ type use struct {
 	last  time.Time
 }
 
-// NewManager makes a Manager.
-func NewManager(db clickhouse.DB) *Manager {
-	return &Manager{db: db, lists: map[sqlast.Name]*list{}, uses: map[useKey]use{}}
+// NewManager makes a Manager. It reads a table's list of rollups again after maxAge, as others may have altered the table.
+func NewManager(db clickhouse.DB, maxAge time.Duration) *Manager {
+	return &Manager{db: db, maxAge: maxAge, lists: map[sqlast.Name]*list{}, uses: map[useKey]use{}}
 }
 
 // Forget drops what is known of a table's projections, as when the table is dropped.
@@ -80,7 +78,7 @@ func (m *Manager) rollupsOf(ctx context.Context, table *Table) ([]*rollup, error
 	m.mutex.Lock()
 	known, changes := m.lists[table.Name], m.changes
 	m.mutex.Unlock()
-	if known != nil && slices.Equal(known.aggregates, aggregates) && (m.db.Exclusive() || time.Since(known.readAt) < sharedListAge) {
+	if known != nil && slices.Equal(known.aggregates, aggregates) && time.Since(known.readAt) < m.maxAge {
 		return known.rollups, nil
 	}
 

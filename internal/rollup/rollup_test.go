@@ -46,7 +46,7 @@ type logs struct {
 
 func newLogs(t *testing.T) logs {
 	l := logs{T: t, db: chtest.New(t), table: &rollup.Table{Name: "logs", Scope: []sqlast.Name{"site"}, Time: "ts", Hour: "hour"}}
-	l.manager = rollup.NewManager(l.db)
+	l.manager = rollup.NewManager(l.db, time.Hour)
 	l.table.Field = func(name string) (query.Field, error) {
 		for _, field := range fields {
 			if field.Name == name {
