@@ -57,8 +57,8 @@ type Variant struct {
 	Result     Verdict `json:"result"`
 }
 
-// contender is a variant being measured.
-type contender struct {
+// candidate is a variant being measured.
+type candidate struct {
 	Variant
 	statements []clickhouse.Statement
 	sorted     bool
@@ -74,10 +74,10 @@ func Compare(ctx context.Context, engine, db clickhouse.DB, files []File, runs i
 	if err != nil {
 		return Comparison{}, err
 	}
-	contenders := make([]*contender, len(files))
+	candidates := make([]*candidate, len(files))
 	masks := sqlparse.Masks{}
 	for i, file := range files {
-		if contenders[i], err = e.readVariant(file, masks); err != nil {
+		if candidates[i], err = e.readVariant(file, masks); err != nil {
 			return Comparison{}, err
 		}
 	}
@@ -86,19 +86,19 @@ func Compare(ctx context.Context, engine, db clickhouse.DB, files []File, runs i
 		return Comparison{}, err
 	}
 	// Reading the results also warms the disk cache for the timed runs.
-	if err := judge(ctx, db, contenders); err != nil {
+	if err := compareResults(ctx, db, candidates); err != nil {
 		return Comparison{}, err
 	}
 	for range runs {
-		for _, c := range contenders {
+		for _, c := range candidates {
 			if err := c.time(ctx, db); err != nil {
 				return Comparison{}, fmt.Errorf("%s: %w", c.Name, err)
 			}
-			c.weigh(ctx, db)
+			c.measureMemory(ctx, db)
 		}
 	}
 	comparison.Runs, comparison.Equal = runs, true
-	for _, c := range contenders {
+	for _, c := range candidates {
 		c.ElapsedMS, c.RowsRead, c.BytesRead = float64(median(c.elapsed))/float64(time.Millisecond), median(c.rows), median(c.bytes)
 		if len(c.memory) > 0 {
 			c.PeakMemory = new(median(c.memory))
@@ -108,8 +108,8 @@ func Compare(ctx context.Context, engine, db clickhouse.DB, files []File, runs i
 	return comparison, ctx.Err()
 }
 
-func (e *exam) readVariant(file File, masks sqlparse.Masks) (*contender, error) {
-	c := &contender{Variant: Variant{Name: file.Name}, sorted: true}
+func (e *exam) readVariant(file File, masks sqlparse.Masks) (*candidate, error) {
+	c := &candidate{Variant: Variant{Name: file.Name}, sorted: true}
 	var shown []*node
 	err := e.eachStatement(file, "", func(statement fileStatement) error {
 		root := statement.Root
@@ -130,9 +130,7 @@ func (e *exam) readVariant(file File, masks sqlparse.Masks) (*contender, error) 
 			}
 			return nil
 		})
-		settings := maps.Clone(statement.settings)
-		maps.Copy(settings, statement.Output.Assignments())
-		maps.Copy(settings, cachesOff)
+		settings := statement.settings.With(statement.Output.Assignments()).With(cachesOff)
 		c.statements = append(c.statements, clickhouse.Statement{SQL: root.SQL(), Params: statement.params, Settings: settings, Tag: compareTag})
 		c.sorted = c.sorted && root.Clause("ORDER BY") != nil
 		shown = append(shown, root)
@@ -148,17 +146,17 @@ func (e *exam) readVariant(file File, masks sqlparse.Masks) (*contender, error) 
 
 func describeServer(ctx context.Context, db clickhouse.DB) (comparison Comparison, err error) {
 	var stillOn []string
-	_, err = db.Query(ctx, clickhouse.Statement{
+	err = clickhouse.Scan(ctx, db, clickhouse.Statement{
 		SQL:    "SELECT version(), groupArray(name) FROM system.settings WHERE name IN {names:Array(String)} AND value != '0'",
 		Params: clickhouse.Params{"names": clickhouse.Strings(slices.Collect(maps.Keys(cachesOff)))}, Settings: cachesOff, Tag: compareTag,
-	}, func(row clickhouse.Row) error { return row.Scan(&comparison.Version, &stillOn) })
+	}, &comparison.Version, &stillOn)
 	if len(stillOn) > 0 {
 		comparison.Notes = []string{"This user may not turn off " + strings.Join(stillOn, " or ") + ", so the figures may be too good. Use one with readonly = 2."}
 	}
 	return comparison, err
 }
 
-func (c *contender) time(ctx context.Context, db clickhouse.DB) error {
+func (c *candidate) time(ctx context.Context, db clickhouse.DB) error {
 	var read clickhouse.Stats
 	start := time.Now()
 	for _, statement := range c.statements {
@@ -172,8 +170,8 @@ func (c *contender) time(ctx context.Context, db clickhouse.DB) error {
 	return nil
 }
 
-// weigh runs the statements under EXPLAIN ANALYZE for their memory, which would disturb a timing.
-func (c *contender) weigh(ctx context.Context, db clickhouse.DB) {
+// measureMemory runs the statements under EXPLAIN ANALYZE for their memory, which would disturb a timing.
+func (c *candidate) measureMemory(ctx context.Context, db clickhouse.DB) {
 	var most uint64
 	for _, statement := range c.statements {
 		peak, known := peakMemory(ctx, db, statement)

@@ -14,7 +14,7 @@ type digest struct {
 	set, sequence uint64
 }
 
-func (c *contender) readDigest(ctx context.Context, db clickhouse.DB) (digest, error) {
+func (c *candidate) readDigest(ctx context.Context, db clickhouse.DB) (digest, error) {
 	const oddMultiplier = 0x9e3779b97f4a7c15
 	var d digest
 	for _, statement := range c.statements {
@@ -32,10 +32,10 @@ func (c *contender) readDigest(ctx context.Context, db clickhouse.DB) (digest, e
 	return d, nil
 }
 
-// judge gives each contender its verdict against the first.
-func judge(ctx context.Context, db clickhouse.DB, contenders []*contender) (err error) {
-	first := contenders[0]
-	for _, c := range contenders {
+// compareResults gives each candidate its verdict against the first.
+func compareResults(ctx context.Context, db clickhouse.DB, candidates []*candidate) (err error) {
+	first := candidates[0]
+	for _, c := range candidates {
 		if c.result, err = c.readDigest(ctx, db); err != nil {
 			return err
 		}
@@ -50,7 +50,7 @@ func judge(ctx context.Context, db clickhouse.DB, contenders []*contender) (err 
 			continue
 		}
 		// A difference proves nothing if a variant differs from itself: by now(), by inserts, or by the order of a float sum.
-		for _, suspect := range []*contender{first, c} {
+		for _, suspect := range []*candidate{first, c} {
 			again, err := suspect.readDigest(ctx, db)
 			if err != nil {
 				return err

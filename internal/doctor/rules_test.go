@@ -117,7 +117,7 @@ func (b *ruleBench) run(t *testing.T, title, script, result string) {
 			settings += line
 		}
 	}
-	var before *contender
+	var before *candidate
 	if b.proof == "bytes" || b.proof == "memory" {
 		before = measure(t, db, settings+found.Query, b.proof)
 	} else if b.proof != "" {
@@ -169,7 +169,7 @@ func (b *ruleBench) own(t *testing.T, report Report, err error) []Finding {
 	return filtered(report.Findings, func(f Finding) bool { return f.Rule == b.rule })
 }
 
-func (b *ruleBench) prove(t *testing.T, db clickhouse.DB, before, after *contender) {
+func (b *ruleBench) prove(t *testing.T, db clickhouse.DB, before, after *candidate) {
 	t.Helper()
 	switch {
 	case before.result.rows == 0:
@@ -197,7 +197,7 @@ func (b *ruleBench) prove(t *testing.T, db clickhouse.DB, before, after *contend
 	}
 }
 
-func measure(t *testing.T, db clickhouse.DB, script, proof string) *contender {
+func measure(t *testing.T, db clickhouse.DB, script, proof string) *candidate {
 	t.Helper()
 	c, err := newTestExam(t, db).readVariant(File{Content: []byte("SET max_threads = 1, max_untracked_memory = 0;\n" + script)}, nil)
 	if err == nil {
@@ -207,7 +207,7 @@ func measure(t *testing.T, db clickhouse.DB, script, proof string) *contender {
 		err = c.time(t.Context(), db)
 	}
 	if err == nil && proof == "memory" {
-		c.weigh(t.Context(), db)
+		c.measureMemory(t.Context(), db)
 	}
 	if err != nil {
 		t.Fatal(err)
