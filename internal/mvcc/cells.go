@@ -91,6 +91,15 @@ func (c Cells) Hours() []int64 {
 	return slices.Compact(hours)
 }
 
+// Windows lists the cells' hours, and joins those that touch.
+func (c Cells) Windows() []calendar.Window {
+	hours := make([]calendar.Window, len(c))
+	for i, cell := range c {
+		hours[i] = cell.Window()
+	}
+	return calendar.Coalesce(hours)
+}
+
 // Fingerprint differs for other cells. It is a polynomial, as the hash sums are well mixed already.
 func (c Cells) Fingerprint(seed uint64) uint64 {
 	const prime = 0x9E3779B97F4A7C55
@@ -112,8 +121,8 @@ func (c Cells) Cut(enough uint64) (front, rest Cells) {
 	return c, nil
 }
 
-// plus gives the cells of both sets of rows.
-func (c Cells) plus(added Cells) Cells {
+// Plus gives the cells of both sets of rows.
+func (c Cells) Plus(added Cells) Cells {
 	all := make(Cells, 0, len(c)+len(added))
 	for _, cell := range added {
 		i, exists := slices.BinarySearchFunc(c, cell, compareCells)
@@ -127,15 +136,28 @@ func (c Cells) plus(added Cells) Cells {
 	return append(all, c...)
 }
 
-// tally gathers cells in any order.
-type tally map[place]*Cell
+// Minus gives the cells once some of their rows have gone. A cell that keeps any rows keeps its LastArrival.
+func (c Cells) Minus(removed Cells) Cells {
+	if len(removed) == 0 {
+		return c
+	}
+	negated := make(Cells, len(removed))
+	for i, cell := range removed {
+		negated[i] = Cell{Hour: cell.Hour, Group: cell.Group, Count: -cell.Count, HashSum: -cell.HashSum}
+	}
+	return slices.DeleteFunc(c.Plus(negated), func(cell Cell) bool { return cell.Count == 0 })
+}
+
+// Tally gathers cells in any order.
+type Tally map[place]*Cell
 
 type place struct {
 	stream      string
 	hour, group int64
 }
 
-func (t tally) add(stream string, cell Cell) {
+// Add counts a cell's rows in a stream.
+func (t Tally) Add(stream string, cell Cell) {
 	at := place{stream, cell.Hour, cell.Group}
 	if t[at] == nil {
 		t[at] = &Cell{Hour: cell.Hour, Group: cell.Group}
@@ -143,7 +165,8 @@ func (t tally) add(stream string, cell Cell) {
 	t[at].add(cell)
 }
 
-func (t tally) streams() map[string]Cells {
+// Streams gives the cells of each stream.
+func (t Tally) Streams() map[string]Cells {
 	streams := map[string]Cells{}
 	for at, cell := range t {
 		streams[at.stream] = append(streams[at.stream], *cell)

@@ -29,9 +29,9 @@ func (t *Tracker) Commit(ctx context.Context, before Snapshot, rows int, arrive 
 			}
 		})
 
-		added, last := tally{}, begun.first+uint64(rows)-1
+		added, last := Tally{}, begun.first+uint64(rows)-1
 		for row := range rows {
-			added.add(arrive(row, begun.first+uint64(row)))
+			added.Add(arrive(row, begun.first+uint64(row)))
 		}
 		begun.after = before.plus(added, last)
 		t.locked(p, func(*Contents) { p.underWay = new(begun) })

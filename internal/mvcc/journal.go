@@ -30,6 +30,8 @@ const (
 	deleted  entryKind = "deleted"
 	// closing follows a commit that failed.
 	closing entryKind = "close"
+	// changing precedes any change to a state of Versions other than an insert.
+	changing entryKind = "change"
 )
 
 type entry struct {
@@ -41,9 +43,9 @@ type entry struct {
 	removal uint64
 }
 
-func entryOf(added tally, first, last uint64) entry {
+func entryOf(added Tally, first, last uint64) entry {
 	e := entry{kind: adding, first: first, last: last}
-	for stream, cells := range added.streams() {
+	for stream, cells := range added.Streams() {
 		for _, hour := range cells.Hours() {
 			e.streams, e.hours = append(e.streams, stream), append(e.hours, hour)
 		}
@@ -53,14 +55,18 @@ func entryOf(added tally, first, last uint64) entry {
 
 // announce writes an entry, which takes an arrival of its own unless it is of rows.
 func (t *Tracker) announce(ctx context.Context, p *project, e entry) error {
-	if t.db.Exclusive() {
-		return nil
-	}
-	if e.kind != adding {
+	if e.kind != adding && !t.db.Exclusive() {
 		t.locked(p, func(*Contents) { e.first = t.reserve(p, 1) })
 		e.last = e.first
 	}
-	return t.insertOwn(ctx, journalTable, p.id,
+	return t.writeEntry(ctx, p.id, e)
+}
+
+func (t ownTables) writeEntry(ctx context.Context, projectID uint64, e entry) error {
+	if t.db.Exclusive() {
+		return nil
+	}
+	return t.insertOwn(ctx, journalTable, projectID,
 		one("kind", "String", string(e.kind)), one("first_arrival", "UInt64", e.first), one("last_arrival", "UInt64", e.last),
 		one("streams", "Array(String)", e.streams), one("hours", "Array(Int64)", e.hours), one("removal", "UInt64", e.removal),
 		one("written", "DateTime('UTC')", time.Now()))
@@ -72,13 +78,13 @@ type journalEnd struct {
 	settled, lastRemoval, lastDeleted uint64
 }
 
-func (t *Tracker) journalEnd(ctx context.Context, p *project) (end journalEnd, err error) {
+func (t ownTables) journalEnd(ctx context.Context, projectID uint64) (end journalEnd, err error) {
 	if t.db.Exclusive() {
 		return end, nil
 	}
 	latest := sqlast.Fold("max", sqlast.Name("removal"))
 	columns := []sqlast.Expr{sqlast.Fold("max", sqlast.Name("first_arrival")), latest, latest.Where(equals("kind", clickhouse.String(string(deleting))))}
-	statement := sqlast.Render(sqlast.Select{Columns: columns, From: journalTable, Where: t.own(p.id)})
+	statement := sqlast.Render(sqlast.Select{Columns: columns, From: journalTable, Where: t.own(projectID)})
 	err = t.query(ctx, "journal", statement, func(row clickhouse.Row) error { return row.Scan(&end.settled, &end.lastRemoval, &end.lastDeleted) })
 	end.settled = max(end.settled, 1) - 1
 	return end, err
@@ -90,9 +96,12 @@ FROM journal
 WHERE project_id = {project:UInt64} AND tracked = {tracked:String} AND first_arrival > {known:UInt64}
 ORDER BY first_arrival`
 
-func (t *Tracker) readEntries(ctx context.Context, known *Contents) (entries []entry, err error) {
+func (t ownTables) readEntries(ctx context.Context, projectID, known uint64) (entries []entry, err error) {
+	if t.db.Exclusive() {
+		return nil, nil
+	}
 	statement := clickhouse.Statement{SQL: entriesSQL, Params: clickhouse.Params{
-		"project": clickhouse.Uint(known.projectID), "tracked": clickhouse.String(string(t.table.Name)), "known": clickhouse.Uint(known.LastArrival),
+		"project": clickhouse.Uint(projectID), "tracked": clickhouse.String(string(t.name)), "known": clickhouse.Uint(known),
 	}}
 	err = t.query(ctx, "journal", statement, func(row clickhouse.Row) error {
 		var e entry
@@ -125,7 +134,7 @@ func (t *Tracker) follow(ctx context.Context, p *project, called time.Time, inLa
 	if known == nil {
 		return nil
 	}
-	entries, err := t.readEntries(ctx, known)
+	entries, err := t.readEntries(ctx, p.id, known.LastArrival)
 	if err != nil {
 		return err
 	}
@@ -154,7 +163,7 @@ func (t *Tracker) apply(ctx context.Context, p *project, contents *Contents, ent
 	}
 	for _, e := range entries {
 		t.locked(p, func(*Contents) {
-			if p.clock = max(p.clock, e.last+1); e.kind == deleting {
+			if p.clock.pass(e.last); e.kind == deleting {
 				p.lastDeleted = max(p.lastDeleted, e.removal)
 			}
 		})
@@ -177,9 +186,9 @@ func (t *Tracker) apply(ctx context.Context, p *project, contents *Contents, ent
 		// The commit failed. What it left is about to be found by a search for duplicates, so everyone must count it.
 		return after, nil, t.announce(ctx, p, entry{kind: closing})
 	}
-	places := tally{}
+	places := Tally{}
 	for i, hour := range last.hours {
-		places.add(last.streams[i], Cell{Hour: hour, LastArrival: last.last})
+		places.Add(last.streams[i], Cell{Hour: hour, LastArrival: last.last})
 	}
 	return contents, &commit{first: last.first, after: contents.plus(places, last.last)}, nil
 }

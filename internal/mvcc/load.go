@@ -16,7 +16,7 @@ func (t *Tracker) load(ctx context.Context, p *project) error {
 	if t.locked(p, func(cached *Contents) { contents, lastRemoval = cached, p.lastRemoval }); contents != nil {
 		return nil
 	}
-	end, err := t.journalEnd(ctx, p)
+	end, err := t.journalEnd(ctx, p.id)
 	if err != nil {
 		return err
 	}
@@ -30,7 +30,7 @@ func (t *Tracker) load(ctx context.Context, p *project) error {
 	}
 	if end.settled == 0 {
 		// The journal has no entry to stop at. If it has none afterwards either, no commit was under way.
-		if after, err := t.journalEnd(ctx, p); err != nil || after.settled != 0 {
+		if after, err := t.journalEnd(ctx, p.id); err != nil || after.settled != 0 {
 			return err
 		}
 		for _, cell := range cells {
@@ -40,14 +40,14 @@ func (t *Tracker) load(ctx context.Context, p *project) error {
 	if err := t.keepVisible(ctx, contents, cells); err != nil {
 		return err
 	}
-	contents.Streams = cells.streams()
+	contents.Streams = cells.Streams()
 	contents.LastRemoval = max(lastRemoval, end.lastRemoval)
 	for _, removal := range contents.hidden {
 		contents.LastRemoval = max(contents.LastRemoval, removal.id)
 	}
 	t.locked(p, func(*Contents) {
 		p.lastRemoval, p.lastDeleted = max(p.lastRemoval, contents.LastRemoval), max(p.lastDeleted, end.lastDeleted)
-		p.clock = max(p.clock, p.lastRemoval+1)
+		p.clock.pass(p.lastRemoval)
 		p.underWay, p.followed = nil, time.Time{}
 		t.cache.Set(p.id, contents)
 	})
@@ -55,7 +55,7 @@ func (t *Tracker) load(ctx context.Context, p *project) error {
 }
 
 // keepVisible sums up again, from the rows themselves, the hours in which the projection counts some that are not visible.
-func (t *Tracker) keepVisible(ctx context.Context, contents *Contents, cells tally) error {
+func (t *Tracker) keepVisible(ctx context.Context, contents *Contents, cells Tally) error {
 	hours := hoursOfAll(contents.hidden)
 	for _, cell := range cells {
 		if cell.LastArrival > contents.LastArrival {

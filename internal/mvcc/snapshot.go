@@ -62,9 +62,7 @@ func (c *Contents) Unsettled(lastArrival uint64, streams []string, window calend
 	var hours []calendar.Window
 	for _, stream := range streams {
 		if c.LastArrival > lastArrival {
-			for _, cell := range c.Streams[stream].Touching(window).After(lastArrival) {
-				hours = append(hours, cell.Window())
-			}
+			hours = append(hours, c.Streams[stream].Touching(window).After(lastArrival).Windows()...)
 		}
 	}
 	for _, hour := range hoursOfAll(c.hidden) {
@@ -92,12 +90,12 @@ func (c *Contents) size() (cells int) {
 }
 
 // plus is the contents with more rows, up to an arrival.
-func (c *Contents) plus(added tally, lastArrival uint64) *Contents {
+func (c *Contents) plus(added Tally, lastArrival uint64) *Contents {
 	next := *c
 	next.Streams, next.LastArrival = maps.Clone(c.Streams), max(c.LastArrival, lastArrival)
-	for stream, cells := range added.streams() {
+	for stream, cells := range added.Streams() {
 		// The name may share the memory of a whole request.
-		next.Streams[strings.Clone(stream)] = c.Streams[stream].plus(cells)
+		next.Streams[strings.Clone(stream)] = c.Streams[stream].Plus(cells)
 	}
 	return &next
 }

@@ -62,7 +62,7 @@ func between(value sqlast.Expr, from, to int64) sqlast.Expr {
 }
 
 // readCells sums up a project's rows. Without a condition, the projection serves it.
-func (t *Tracker) readCells(ctx context.Context, projectID uint64, where sqlast.Expr) (tally, error) {
+func (t *Tracker) readCells(ctx context.Context, projectID uint64, where sqlast.Expr) (Tally, error) {
 	statement := sqlast.Select{From: t.table.Name, Where: sqlast.And(ownedBy(projectID), where), GroupBy: []sqlast.Expr{hourColumn, t.table.Group}}
 	var stream sqlast.Expr = sqlast.Bind(clickhouse.String(""))
 	if t.table.Stream != "" {
@@ -73,21 +73,27 @@ func (t *Tracker) readCells(ctx context.Context, projectID uint64, where sqlast.
 		sqlast.Fold("count"), sqlast.Fold("sum", sqlast.Name("row_hash")), sqlast.Fold("max", arrivalColumn),
 	}
 	var (
-		read = tally{}
+		read = Tally{}
 		name string
 		cell Cell
 	)
 	err := t.query(ctx, "cells", sqlast.Render(statement), func(row clickhouse.Row) error {
 		err := row.Scan(&name, &cell.Hour, &cell.Group, &cell.Count, &cell.HashSum, &cell.LastArrival)
-		read.add(name, cell)
+		read.Add(name, cell)
 		return err
 	})
 	return read, err
 }
 
-func (t *Tracker) tag(step string) string { return "mvcc." + string(t.table.Name) + "/" + step }
+// ownTables reads and writes the journal and the removals, whose rows say what they are about in the column tracked.
+type ownTables struct {
+	db   clickhouse.DB
+	name sqlast.Name
+}
 
-func (t *Tracker) query(ctx context.Context, step string, statement clickhouse.Statement, each func(clickhouse.Row) error) error {
+func (t ownTables) tag(step string) string { return "mvcc." + string(t.name) + "/" + step }
+
+func (t ownTables) query(ctx context.Context, step string, statement clickhouse.Statement, each func(clickhouse.Row) error) error {
 	statement.Tag = t.tag(step)
 	if _, err := t.db.Query(ctx, statement, each); err != nil {
 		return fmt.Errorf("%s: %w", statement.Tag, err)
@@ -95,18 +101,18 @@ func (t *Tracker) query(ctx context.Context, step string, statement clickhouse.S
 	return nil
 }
 
-// own picks what a table of the tracker's own holds of one project's rows in the tracked one.
-func (t *Tracker) own(projectID uint64) sqlast.Expr {
+// own picks what the journal or the removals hold of one project's rows in the tracked one.
+func (t ownTables) own(projectID uint64) sqlast.Expr {
 	return sqlast.And(ownedBy(projectID), t.tracked())
 }
 
-func (t *Tracker) tracked() sqlast.Expr {
-	return equals("tracked", clickhouse.String(string(t.table.Name)))
+func (t ownTables) tracked() sqlast.Expr {
+	return equals("tracked", clickhouse.String(string(t.name)))
 }
 
-// insertOwn adds one row to a table of the tracker's own.
-func (t *Tracker) insertOwn(ctx context.Context, table sqlast.Name, projectID uint64, columns ...clickhouse.Column) error {
-	columns = append(columns, one("project_id", "UInt64", projectID), one("tracked", "String", string(t.table.Name)))
+// insertOwn adds one row to the journal or the removals.
+func (t ownTables) insertOwn(ctx context.Context, table sqlast.Name, projectID uint64, columns ...clickhouse.Column) error {
+	columns = append(columns, one("project_id", "UInt64", projectID), one("tracked", "String", string(t.name)))
 	if err := t.db.Insert(ctx, clickhouse.Batch{Table: string(table), Tag: t.tag(string(table)), Columns: columns}); err != nil {
 		return fmt.Errorf("write to %s: %w", table, err)
 	}
@@ -117,7 +123,7 @@ func one[V any](name, columnType string, value V) clickhouse.Column {
 	return clickhouse.Column{Name: name, Type: columnType, Values: []V{value}}
 }
 
-func (t *Tracker) delete(ctx context.Context, table sqlast.Name, where sqlast.Expr) error {
+func (t ownTables) delete(ctx context.Context, table sqlast.Name, where sqlast.Expr) error {
 	statement := sqlast.DeleteRows(table, where).Render()
 	statement.Tag, statement.Settings = t.tag("delete/"+string(table)), clickhouse.WholeMutation()
 	if err := t.db.Exec(ctx, statement); err != nil {

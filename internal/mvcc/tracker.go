@@ -13,6 +13,8 @@
 // The database's only writer keeps all this in memory, and a reader runs no
 // statement. Processes that share a database also keep a journal there, from which
 // each catches up with the others at a cost that does not grow with the history.
+//
+// A Tracker does all that for one table. Versions has the same parts for rows that lie in many tables and can be replaced.
 package mvcc
 
 import (
@@ -44,7 +46,7 @@ type Lane interface {
 
 // Tracker follows one table. A process has one for each. It is safe for concurrent use.
 type Tracker struct {
-	db    clickhouse.DB
+	ownTables
 	table *Table
 	lane  Lane
 	now   func() time.Time
@@ -66,8 +68,7 @@ type project struct {
 	// following is held to read the journal, and deleting to finish removals.
 	following, deleting *semaphore.Weighted
 
-	// clock is the least arrival that may yet be given out.
-	clock uint64
+	clock clock
 	// underWay is the commit that has begun and is not in the contents, if any.
 	underWay *commit
 	// followed is an instant by which the contents had all that the journal did.
@@ -87,7 +88,7 @@ type commit struct {
 
 // NewTracker makes a Tracker on a migrated database.
 func NewTracker(db clickhouse.DB, table *Table, lane Lane, now func() time.Time) *Tracker {
-	return &Tracker{db: db, table: table, lane: lane, now: now, projects: map[uint64]*project{}, cache: otter.Must(&otter.Options[uint64, *Contents]{
+	return &Tracker{ownTables: ownTables{db, table.Name}, table: table, lane: lane, now: now, projects: map[uint64]*project{}, cache: otter.Must(&otter.Options[uint64, *Contents]{
 		MaximumWeight: cachedCells,
 		Weigher:       func(_ uint64, contents *Contents) uint32 { return uint32(min(contents.size(), cachedCells/2)) + 4 },
 	})}
@@ -176,7 +177,7 @@ func (t *Tracker) Intact(ctx context.Context, snapshot Snapshot, stream string, 
 	}
 	where := sqlast.And(snapshot.Visible(), inHours(snapshot.Streams[stream].Touching(window).Hours()))
 	left, err := t.readCells(ctx, snapshot.projectID, where)
-	if err == nil && left.streams()[stream].Touching(window).Rows() != snapshot.Streams[stream].Touching(window).Rows() {
+	if err == nil && left.Streams()[stream].Touching(window).Rows() != snapshot.Streams[stream].Touching(window).Rows() {
 		return ErrOvertaken
 	}
 	return err
@@ -203,12 +204,13 @@ func (t *Tracker) latest(ctx context.Context, p *project, inLane bool) (snapshot
 	}
 }
 
-// snapshot dates the contents. The clock never goes back, even if the machine's does.
+// snapshot dates the contents.
 func (t *Tracker) snapshot(p *project, contents *Contents) (_ Snapshot, ahead *Contents) {
 	now := t.now()
-	p.clock = max(p.clock, contents.LastArrival+1, uint64(now.UnixMicro()))
+	p.clock.pass(contents.LastArrival)
+	next := p.clock.reserve(now, 0)
 	if p.underWay == nil {
-		return Snapshot{contents, time.UnixMicro(int64(p.clock))}, contents
+		return Snapshot{contents, time.UnixMicro(int64(next))}, contents
 	}
 	asOf := time.UnixMicro(int64(p.underWay.first))
 	if !p.underWay.own && now.Sub(asOf) > time.Minute {
@@ -219,8 +221,16 @@ func (t *Tracker) snapshot(p *project, contents *Contents) (_ Snapshot, ahead *C
 }
 
 // reserve takes so many arrivals, and gives the first. It runs in the lane, after InLane.
-func (t *Tracker) reserve(p *project, count int) uint64 {
-	first := max(p.clock, uint64(t.now().UnixMicro()))
-	p.clock = first + uint64(count)
+func (t *Tracker) reserve(p *project, count int) uint64 { return p.clock.reserve(t.now(), count) }
+
+// clock numbers arrivals by the microsecond, so that those of a failed write are not
+// given out again after a restart. It never goes back, even if the machine's time does.
+type clock struct{ next uint64 }
+
+func (c *clock) pass(arrival uint64) { c.next = max(c.next, arrival+1) }
+
+func (c *clock) reserve(now time.Time, count int) (first uint64) {
+	first = max(c.next, uint64(now.UnixMicro()))
+	c.next = first + uint64(count)
 	return first
 }
