@@ -13,6 +13,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/elastic"
 	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/index/text"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
@@ -115,7 +116,7 @@ type searchFilter struct {
 type panelTimes struct{ griddle, bare, peer time.Duration }
 
 func (b *searchBench) comparePanels(ctx context.Context) error {
-	target, err := b.Indexes.Open(ctx, b.owner, "logs", index.Options{})
+	target, err := b.IndexReader.Open(ctx, b.owner, "logs", index.Options{})
 	if err != nil {
 		return err
 	}
@@ -152,7 +153,7 @@ func (b *searchBench) comparePanels(ctx context.Context) error {
 	return err
 }
 
-func (b *searchBench) timePanel(ctx context.Context, target *index.Target, filter searchFilter, p panel) (times panelTimes, err error) {
+func (b *searchBench) timePanel(ctx context.Context, target *read.Target, filter searchFilter, p panel) (times panelTimes, err error) {
 	var own, theirs bucket
 	asking := func(c cluster, answer *bucket) func() error {
 		return func() (err error) {

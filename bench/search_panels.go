@@ -9,7 +9,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -139,7 +139,7 @@ func (c cluster) levelByLevel(ctx context.Context, filter any, p panel, spent *c
 
 // bareGroupBy groups by all of a panel's keys with plain aggregates. It ranks, cuts and returns nothing,
 // and does not guard against writes that are under way.
-func (r *rig) bareGroupBy(ctx context.Context, target *index.Target, filter query.Filter, p panel) (func() error, error) {
+func (r *rig) bareGroupBy(ctx context.Context, target *read.Target, filter query.Filter, p panel) (func() error, error) {
 	q := &query.Query{Window: calendar.Always, Filter: filter}
 	plan, err := target.Plan(ctx, source.Request{Tier: source.Raw, Query: q, Windows: []calendar.Window{q.Window}})
 	if err != nil {

@@ -17,6 +17,8 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
 	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/index/read"
+	"github.com/griddlehq/griddle/internal/index/write"
 	"github.com/griddlehq/griddle/internal/precompute"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/rebuild"
@@ -58,6 +60,8 @@ type App struct {
 	// MadeAdminKey is the admin key if this start had to make one, else empty.
 	MadeAdminKey string
 	Warmer       *warmer.Warmer
+	IndexReader  *read.Reader
+	IndexWriter  *write.Writer
 
 	manual bool
 	// closers run in reverse, so that a service outlives those that use it.

@@ -4,7 +4,7 @@ func (a *App) wireMetrics() {
 	a.Metrics.Writer("events", a.Events.Backlog)
 	a.Metrics.Writer("usage", a.Usage.Backlog)
 	a.Metrics.Writer("profiles", a.Profiles.Backlog)
-	a.Metrics.Writer("documents", a.Indexes.Backlog)
+	a.Metrics.Writer("documents", a.IndexWriter.Backlog)
 	a.Metrics.Gauge(`griddle_queue_depth{queue="builds"}`, func() float64 { return float64(a.Ladder.Queue.Len()) })
 	a.Metrics.Gauge(`griddle_queue_depth{queue="shadow_reads"}`, func() float64 { return float64(a.Ladder.Shadows.Len()) })
 	a.Metrics.Gauge(`griddle_queue_depth{queue="reads"}`, func() float64 {

@@ -5,24 +5,27 @@ import (
 
 	"github.com/griddlehq/griddle/internal/elastic"
 	"github.com/griddlehq/griddle/internal/elastic/search"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/index/views"
+	"github.com/griddlehq/griddle/internal/index/write"
 )
 
 const expiryPeriod = 10 * time.Minute
 
 // wireSearch serves Elasticsearch's protocol over the projects' indexes.
 func (a *App) wireSearch(config Config) {
-	a.Indexes = index.NewStore(a.DB, a.Rollups, views.Events(a.Visits), views.Sessions(a.Visits), views.Usage(a.Usage))
-	a.Indexes.Provide(a.Attached)
-	a.onClose(a.Indexes.Close)
-	a.RollupTables = append(a.RollupTables, a.Indexes.FindTable)
+	writer := write.New(a.DB, a.Rollups)
+	a.Indexes, a.IndexWriter = writer.Indexes, writer
+	a.IndexReader = read.New(a.DB, a.Indexes, a.Rollups, views.Events(a.Visits), views.Sessions(a.Visits), views.Usage(a.Usage))
+	a.IndexReader.Provide(a.Attached)
+	a.onClose(writer.Close)
+	a.RollupTables = append(a.RollupTables, a.IndexReader.FindTable)
 	a.Erasers = append(a.Erasers, a.Indexes.EraseProject)
-	a.Tables = append(a.Tables, index.Tables{Store: a.Indexes})
+	a.Tables = append(a.Tables, read.Tables{Reader: a.IndexReader})
 	a.every(expiryPeriod, config.Log, "expire documents", a.Indexes.Expire)
 
-	searches := &search.Service{Indexes: a.Indexes, Ladder: a.Ladder}
-	handler := elastic.New(elastic.Services{Log: config.Log, Projects: a.Projects, Indexes: a.Indexes, Admission: a.Admission}, searches.Routes()...)
+	searches := &search.Service{Indexes: a.IndexReader, Ladder: a.Ladder}
+	handler := elastic.New(elastic.Services{Log: config.Log, Projects: a.Projects, Indexes: a.Indexes, Reader: a.IndexReader, Writer: writer, Admission: a.Admission}, searches.Routes()...)
 	a.Mount(elastic.Prefix, handler)
 	a.Mount(elastic.Prefix+"/", handler)
 }

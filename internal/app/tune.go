@@ -22,7 +22,7 @@ type Autotune struct {
 func (a *App) wireTuner(config Config) {
 	a.Tuner = tune.New(tune.Config{
 		DB: a.DB, Projects: a.Projects, Requests: a.Requests, Rollups: a.Rollups, Columns: a.Columns,
-		Indexes: a.Indexes, Attached: a.Attached, Now: config.clock(), Budget: config.Autotune.Budget,
+		Indexes: a.IndexReader, Attached: a.Attached, Now: config.clock(), Budget: config.Autotune.Budget,
 		Rebuilding: func(ctx context.Context, table string) bool {
 			status, err := a.Rebuilds.Status(ctx, table)
 			return err == nil && status.Phase != rebuild.Done && status.Failure == ""

@@ -9,7 +9,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/fields"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -19,10 +19,10 @@ import (
 // asLong is the suffix of a UInt64 as the search protocol's long, which fails rather than wraps.
 const asLong = ":long"
 
-// Views implements index.ViewProvider. It reads no table, so the fields are those that each had when it was attached.
-func (s *Store) Views(ctx context.Context, projectID uint64) ([]index.View, error) {
+// Views implements read.ViewProvider. It reads no table, so the fields are those that each had when it was attached.
+func (s *Store) Views(ctx context.Context, projectID uint64) ([]read.View, error) {
 	attachments, err := s.registry.list(ctx, projectID)
-	views := make([]index.View, len(attachments))
+	views := make([]read.View, len(attachments))
 	for i, attachment := range attachments {
 		var columns []column
 		for _, name := range slices.Sorted(maps.Keys(attachment.Columns)) {
@@ -35,17 +35,17 @@ func (s *Store) Views(ctx context.Context, projectID uint64) ([]index.View, erro
 	return views, err
 }
 
-// OpenView implements index.ViewProvider.
-func (s *Store) OpenView(ctx context.Context, p project.Project, name string) (index.View, source.Source, error) {
+// OpenView implements read.ViewProvider.
+func (s *Store) OpenView(ctx context.Context, p project.Project, name string) (read.View, source.Source, error) {
 	src, err := s.open(ctx, p, name)
 	if err != nil {
-		return index.View{}, nil, err
+		return read.View{}, nil, err
 	}
 	return src.table.view(), src, nil
 }
 
-func (t *table) view() index.View {
-	view := index.View{Name: t.attachment.Name, Fields: fields.Set{Families: []fields.Family{{Find: t.viewField}}}}
+func (t *table) view() read.View {
+	view := read.View{Name: t.attachment.Name, Fields: fields.Set{Families: []fields.Family{{Find: t.viewField}}}}
 	for _, name := range t.listed {
 		listed, _ := t.viewField(name)
 		view.Fields.Listed = append(view.Fields.Listed, listed)
@@ -95,11 +95,11 @@ func recast(from field, suffix string) field {
 // documentField spells what every document of an index has. A row has no id, so a hash of its content stands for one.
 func (t *table) documentField(of query.Field) (field, bool) {
 	spelled := field{Field: fields.Field{Name: of.Name, Field: of}}
-	if of == index.Name {
+	if of == read.Name {
 		spelled.value = sqlast.Call("materialize", sqlast.Bind(clickhouse.String(t.attachment.Name)))
 		return spelled, true
 	}
-	if of != index.ID && of != index.Doc {
+	if of != read.ID && of != read.Doc {
 		return field{}, false
 	}
 	var stored []query.Field
@@ -108,7 +108,7 @@ func (t *table) documentField(of query.Field) (field, bool) {
 			stored = append(stored, t.fields[name].Field.Field)
 		}
 	}
-	if spelled.value = sqlast.Call("hex", t.hash(stored)); of == index.Doc {
+	if spelled.value = sqlast.Call("hex", t.hash(stored)); of == read.Doc {
 		// A sort value must survive a client that reads numbers as floats.
 		spelled.value = sqlast.Call("toInt64", sqlast.Call("bitShiftRight", t.hash(stored), sqlast.Int(11)))
 	}

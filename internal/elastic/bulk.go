@@ -16,7 +16,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/rest"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/write"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
@@ -29,7 +29,7 @@ func (h *Handler) bulkRoutes() []rest.Route {
 
 // bulkItem is one action of a bulk body. One that is refused already goes no further.
 type bulkItem struct {
-	index.Operation
+	write.Operation
 	refusal error
 }
 
@@ -39,22 +39,22 @@ func (h *Handler) bulk(ctx context.Context, r *rest.Request) (rest.Reply, error)
 	if err != nil {
 		return rest.Reply{}, err
 	}
-	operations := make([]index.Operation, 0, len(items))
+	operations := make([]write.Operation, 0, len(items))
 	for _, item := range items {
 		if item.refusal == nil {
 			operations = append(operations, item.Operation)
 		}
 	}
-	outcomes, err := h.Indexes.Write(ctx, r.Caller.Project.ID, operations)
+	outcomes, err := h.Writer.Write(ctx, r.Caller.Project.ID, operations)
 	if err != nil {
 		return rest.Reply{}, err
 	}
 
-	failed := len(operations) < len(items) || slices.ContainsFunc(outcomes, func(outcome index.Outcome) bool { return outcome.Err != nil })
+	failed := len(operations) < len(items) || slices.ContainsFunc(outcomes, func(outcome write.Outcome) bool { return outcome.Err != nil })
 	const usualItemBytes = 256
 	reply := fmt.Appendf(make([]byte, 0, usualItemBytes*len(items)), `{"errors":%t,"took":%d,"items":[`, failed, time.Since(started).Milliseconds())
 	for _, item := range items {
-		outcome := index.Outcome{Index: item.Index, ID: item.ID, Err: item.refusal}
+		outcome := write.Outcome{Index: item.Index, ID: item.ID, Err: item.refusal}
 		if item.refusal == nil {
 			outcome, outcomes = outcomes[0], outcomes[1:]
 		}
@@ -84,7 +84,7 @@ func parseBulk(r *rest.Request) (items []bulkItem, err error) {
 		return bytes.TrimSpace(line)
 	}
 	var lastLine []byte
-	var operation index.Operation
+	var operation write.Operation
 	for len(body) > 0 {
 		line := nextLine()
 		if len(line) == 0 {
@@ -102,7 +102,7 @@ func parseBulk(r *rest.Request) (items []bulkItem, err error) {
 		}
 		item := bulkItem{Operation: operation}
 		var document []byte
-		if item.Action != index.Remove {
+		if item.Action != write.Remove {
 			if len(body) == 0 {
 				return nil, eserr.IllegalArgument("the action on line [%d] has no document after it", number)
 			}
@@ -117,16 +117,16 @@ func parseBulk(r *rest.Request) (items []bulkItem, err error) {
 	return items, nil
 }
 
-func parseAction(line []byte, operation index.Operation) (_ index.Operation, err error) {
+func parseAction(line []byte, operation write.Operation) (_ write.Operation, err error) {
 	var metadata gjson.Result
 	members := 0
 	if json.Valid(line) && utf8.Valid(line) {
 		gjson.ParseBytes(line).ForEach(func(action, value gjson.Result) bool {
-			operation.Action, metadata, members = index.Action(action.Str), value, members+1
+			operation.Action, metadata, members = write.Action(action.Str), value, members+1
 			return true
 		})
 	}
-	if members != 1 || !metadata.IsObject() || !slices.Contains([]index.Action{index.Put, index.Add, index.Patch, index.Remove}, operation.Action) {
+	if members != 1 || !metadata.IsObject() || !slices.Contains([]write.Action{write.Put, write.Add, write.Patch, write.Remove}, operation.Action) {
 		return operation, fmt.Errorf("expected an object with one of [create], [delete], [index] or [update], but found [%.100s]", line)
 	}
 	seq, term := int64(-1), int64(-1)

@@ -12,6 +12,8 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/rest"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
+	"github.com/griddlehq/griddle/internal/index/write"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
@@ -20,16 +22,16 @@ const writeParams = changeParams + "refresh routing require_alias "
 
 func (h *Handler) documentRoutes() []rest.Route {
 	const conditional, reading = writeParams + "if_seq_no if_primary_term ", "routing preference realtime refresh " + hits.SourceParams
-	writing := func(methods, paths, params string, action index.Action) rest.Route {
+	writing := func(methods, paths, params string, action write.Action) rest.Route {
 		return rest.Route{Methods: methods, Paths: paths, Needs: project.Write, Params: params, MaxBody: maxDataBytes,
 			Handle: func(ctx context.Context, r *rest.Request) (rest.Reply, error) { return h.writeOne(ctx, r, action) }}
 	}
 	return []rest.Route{
-		writing("POST", "/{index}/_doc", writeParams+"op_type", index.Add),
-		writing("PUT POST", "/{index}/_doc/{id}", conditional+"op_type", index.Put),
-		writing("PUT POST", "/{index}/_create/{id}", writeParams, index.Add),
-		writing("POST", "/{index}/_update/{id}", conditional+"retry_on_conflict", index.Patch),
-		writing("DELETE", "/{index}/_doc/{id}", conditional, index.Remove),
+		writing("POST", "/{index}/_doc", writeParams+"op_type", write.Add),
+		writing("PUT POST", "/{index}/_doc/{id}", conditional+"op_type", write.Put),
+		writing("PUT POST", "/{index}/_create/{id}", writeParams, write.Add),
+		writing("POST", "/{index}/_update/{id}", conditional+"retry_on_conflict", write.Patch),
+		writing("DELETE", "/{index}/_doc/{id}", conditional, write.Remove),
 		{Methods: "GET HEAD", Paths: "/{index}/_doc/{id}", Needs: project.Read, Params: reading, Handle: h.getDocument},
 		{Methods: "GET HEAD", Paths: "/{index}/_source/{id}", Needs: project.Read, Params: reading, Handle: h.getSource},
 		{Methods: "GET POST", Paths: "/_mget /{index}/_mget", Needs: project.Read, Params: reading, Handle: h.getMany},
@@ -40,7 +42,7 @@ func (h *Handler) documentRoutes() []rest.Route {
 const primaryTerm = 1
 
 // writeOptions reads the parameters that hold for all of a request's operations.
-func writeOptions(r *rest.Request) (shared index.Operation, err error) {
+func writeOptions(r *rest.Request) (shared write.Operation, err error) {
 	if refresh := r.Params.Get("refresh"); !slices.Contains([]string{"", "true", "false", "wait_for"}, refresh) {
 		return shared, eserr.IllegalArgument("unknown value for refresh: [%.100s]", refresh)
 	}
@@ -63,11 +65,11 @@ func condition(seq, term int64) (*uint64, error) {
 }
 
 // setBody gives an operation its document, and checks what the caller's key may do.
-func setBody(operation *index.Operation, body []byte, caller project.Caller) error {
+func setBody(operation *write.Operation, body []byte, caller project.Caller) error {
 	switch operation.Action {
-	case index.Remove:
+	case write.Remove:
 		return permit(caller, project.Manage)
-	case index.Patch:
+	case write.Patch:
 		var update struct {
 			Doc         json.RawMessage `json:"doc"`
 			Upsert      json.RawMessage `json:"upsert"`
@@ -90,12 +92,12 @@ func setBody(operation *index.Operation, body []byte, caller project.Caller) err
 	return nil
 }
 
-func (h *Handler) writeOne(ctx context.Context, r *rest.Request, action index.Action) (rest.Reply, error) {
+func (h *Handler) writeOne(ctx context.Context, r *rest.Request, action write.Action) (rest.Reply, error) {
 	operation, optionsErr := writeOptions(r)
 	seq, seqErr := r.Number("if_seq_no", -1)
 	term, termErr := r.Number("if_primary_term", -1)
-	operation.Action = index.Action(cmp.Or(r.Params.Get("op_type"), string(action)))
-	if operation.Action != action && operation.Action != index.Put && operation.Action != index.Add {
+	operation.Action = write.Action(cmp.Or(r.Params.Get("op_type"), string(action)))
+	if operation.Action != action && operation.Action != write.Put && operation.Action != write.Add {
 		return rest.Reply{}, eserr.IllegalArgument("[op_type] must be [create] or [index], not [%.100s]", operation.Action)
 	}
 	var err error
@@ -103,7 +105,7 @@ func (h *Handler) writeOne(ctx context.Context, r *rest.Request, action index.Ac
 	if err := cmp.Or(optionsErr, seqErr, termErr, err, setBody(&operation, r.Body, r.Caller)); err != nil {
 		return rest.Reply{}, err
 	}
-	outcomes, err := h.Indexes.Write(ctx, r.Caller.Project.ID, []index.Operation{operation})
+	outcomes, err := h.Writer.Write(ctx, r.Caller.Project.ID, []write.Operation{operation})
 	if err != nil {
 		return rest.Reply{}, err
 	}
@@ -111,11 +113,11 @@ func (h *Handler) writeOne(ctx context.Context, r *rest.Request, action index.Ac
 	return rest.Reply{Status: statusOf(outcomes[0].Result), Body: json.RawMessage(body)}, outcomes[0].Err
 }
 
-func statusOf(result index.Result) int {
+func statusOf(result write.Result) int {
 	switch result {
-	case index.Created:
+	case write.Created:
 		return http.StatusCreated
-	case index.NotFound:
+	case write.NotFound:
 		return http.StatusNotFound
 	default:
 		return http.StatusOK
@@ -123,7 +125,7 @@ func statusOf(result index.Result) int {
 }
 
 // showDocument is written by hand, as an encoder would change the source's bytes.
-func showDocument(document index.Document, filter *hits.SourceFilter) []byte {
+func showDocument(document read.Document, filter *hits.SourceFilter) []byte {
 	body := appendNames([]byte{'{'}, document.Index, document.ID)
 	if document.Source == nil {
 		return append(body, `,"found":false}`...)
@@ -150,7 +152,7 @@ func (h *Handler) getDocument(ctx context.Context, r *rest.Request) (rest.Reply,
 	if err != nil {
 		return rest.Reply{}, err
 	}
-	document, err := h.Indexes.Get(ctx, r.Caller.Project.ID, r.Path["index"], r.Path["id"])
+	document, err := h.Reader.Get(ctx, r.Caller.Project.ID, r.Path["index"], r.Path["id"])
 	reply := rest.Reply{Body: json.RawMessage(showDocument(document, filter))}
 	if document.Source == nil {
 		reply.Status = http.StatusNotFound
@@ -163,7 +165,7 @@ func (h *Handler) getSource(ctx context.Context, r *rest.Request) (rest.Reply, e
 	if err != nil || filter == nil {
 		return rest.Reply{}, cmp.Or(err, error(eserr.IllegalArgument("[_source] cannot be false where only the source is asked for")))
 	}
-	document, err := h.Indexes.Get(ctx, r.Caller.Project.ID, r.Path["index"], r.Path["id"])
+	document, err := h.Reader.Get(ctx, r.Caller.Project.ID, r.Path["index"], r.Path["id"])
 	if err == nil && document.Source == nil {
 		err = eserr.New(http.StatusNotFound, string(index.NoResource), "document not found [%s]/[%s]", document.Index, document.ID)
 	}
@@ -200,7 +202,7 @@ func (h *Handler) getMany(ctx context.Context, r *rest.Request) (rest.Reply, err
 		if err != nil {
 			return rest.Reply{}, err
 		}
-		if document, err := h.Indexes.Get(ctx, r.Caller.Project.ID, doc.Index, doc.ID); err != nil {
+		if document, err := h.Reader.Get(ctx, r.Caller.Project.ID, doc.Index, doc.ID); err != nil {
 			reply = append(appendFailure(appendNames(append(reply, '{'), doc.Index, doc.ID), r.Explain(err)), '}', ',')
 		} else {
 			reply = append(append(reply, showDocument(document, filter)...), ',')

@@ -23,6 +23,8 @@ import (
 	"github.com/griddlehq/griddle/internal/httpbody"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/index/read"
+	"github.com/griddlehq/griddle/internal/index/write"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
@@ -41,6 +43,8 @@ type Services struct {
 	Log       *slog.Logger
 	Projects  *project.Store
 	Indexes   *index.Store
+	Reader    *read.Reader
+	Writer    *write.Writer
 	Admission *admission.Control
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/rest"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/project"
 )
 
@@ -86,7 +87,7 @@ func (c capabilities) add(path, indexName string, described capability) {
 
 // addIndex adds the fields that match, and the objects that hold them.
 func (c capabilities) addIndex(i *index.Index, patterns mapping.Names, types []string) {
-	for _, name := range []string{index.ID.Name, index.Name.Name} {
+	for _, name := range []string{read.ID.Name, read.Name.Name} {
 		if patterns.Match(name) && (len(types) == 0 || slices.Contains(types, name)) {
 			c.add(name, i.Name, capability{Type: name, Metadata: true, Searchable: true, Aggregatable: true})
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/write"
 )
 
 // These append the members of an object. A bulk reply has one for each
@@ -32,7 +32,7 @@ func appendVersion(out []byte, version uint32, seq uint64) []byte {
 	return strconv.AppendInt(append(out, `,"_primary_term":`...), primaryTerm, 10)
 }
 
-func appendOutcome(out []byte, outcome index.Outcome) []byte {
+func appendOutcome(out []byte, outcome write.Outcome) []byte {
 	out = appendVersion(appendNames(out, outcome.Index, outcome.ID), outcome.Version, outcome.Seq)
 	out = append(append(out, `,"result":"`...), outcome.Result...)
 	return append(out, `","_shards":{"total":1,"successful":1,"failed":0}`...)

@@ -25,7 +25,7 @@ type AliasAction struct {
 
 // ChangeAliases carries out all the actions at once, or none.
 func (s *Store) ChangeAliases(ctx context.Context, projectID uint64, actions []AliasAction) error {
-	return s.change(ctx, projectID, func(_ context.Context, e *edit) error {
+	return s.Change(ctx, projectID, func(_ context.Context, e *Edit) error {
 		for _, action := range actions {
 			if err := e.changeAliases(action); err != nil {
 				return err
@@ -40,8 +40,8 @@ func (s *Store) ChangeAliases(ctx context.Context, projectID uint64, actions []A
 	})
 }
 
-func (e *edit) changeAliases(action AliasAction) error {
-	indexes, err := e.writable(action.Indexes, Options{ForbidNone: true})
+func (e *Edit) changeAliases(action AliasAction) error {
+	indexes, err := e.Writable(action.Indexes, Options{ForbidNone: true})
 	if err != nil {
 		return err
 	}
@@ -62,15 +62,15 @@ func (e *edit) changeAliases(action AliasAction) error {
 		if len(aliases) > maxAliases {
 			return errTooManyAliases
 		}
-		e.update(index.Name, func(index *Index) { index.Aliases = aliases })
+		e.Update(index.Name, func(index *Index) { index.Aliases = aliases })
 	}
 	if action.Remove && removed == 0 && !action.Optional {
-		return refuse(NoAlias, "", "aliases [%s] missing", strings.Join(action.Names, ","))
+		return Refuse(NoAlias, "", "aliases [%s] missing", strings.Join(action.Names, ","))
 	}
 	return nil
 }
 
-var errTooManyAliases = refuse(Illegal, "", "an index may have at most %d aliases", maxAliases)
+var errTooManyAliases = Refuse(Illegal, "", "an index may have at most %d aliases", maxAliases)
 
 func (c *Catalog) checkAliases(index *Index) error {
 	if len(index.Aliases) > maxAliases {
@@ -78,13 +78,13 @@ func (c *Catalog) checkAliases(index *Index) error {
 	}
 	for name, alias := range index.Aliases {
 		if fault := nameFault(name); fault != "" {
-			return refuse(BadAlias, "", "invalid alias name [%.300s], %s", name, fault)
+			return Refuse(BadAlias, "", "invalid alias name [%.300s], %s", name, fault)
 		}
 		if c.indexes[name] != nil || c.views[name] != nil {
-			return refuse(BadAlias, "", "invalid alias name [%s]: an index or data stream exists with the same name", name)
+			return Refuse(BadAlias, "", "invalid alias name [%s]: an index or data stream exists with the same name", name)
 		}
-		if alias.writes() && slices.ContainsFunc(c.aliased(name), func(other *Index) bool { return other != index && other.Aliases[name].writes() }) {
-			return refuse(Illegal, "", "alias [%s] has more than one write index", name)
+		if alias.writes() && slices.ContainsFunc(c.Aliased(name), func(other *Index) bool { return other != index && other.Aliases[name].writes() }) {
+			return Refuse(Illegal, "", "alias [%s] has more than one write index", name)
 		}
 	}
 	return nil

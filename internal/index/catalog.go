@@ -7,20 +7,22 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
 // Catalog is a project's indexes and templates at one moment. It never changes.
 type Catalog struct {
-	projectID uint64
+	ProjectID uint64
 	indexes   map[string]*Index
 	views     map[string]*Index
 	templates map[entryKey]*Template
 	tables    map[sqlast.Name]columnSet
 	// lastSeq is the highest sequence number of any row that the catalog holds.
 	lastSeq uint64
-	// lastInsert leads to the inserts that began after it.
-	lastInsert *insertMark
+	// lastVersion is the highest version of its entries.
+	lastVersion uint64
+	versions    *mvcc.Versions[Catalog]
 	// hasOrphans means that tables may still hold rows of indexes that are gone.
 	hasOrphans bool
 }
@@ -48,7 +50,7 @@ const maxExpressionParts = 2000
 // with commas between, of names, aliases, patterns and patterns to take away.
 func (c *Catalog) Resolve(expression string, options Options) ([]*Index, error) {
 	if strings.Count(expression, ",") >= maxExpressionParts {
-		return nil, refuse(Illegal, "", "an expression may name at most %d indexes; use a pattern", maxExpressionParts)
+		return nil, Refuse(Illegal, "", "an expression may name at most %d indexes; use a pattern", maxExpressionParts)
 	}
 	found := map[*Index]bool{}
 	for position, part := range strings.Split(cmp.Or(expression, "*"), ",") {
@@ -59,12 +61,12 @@ func (c *Catalog) Resolve(expression string, options Options) ([]*Index, error) 
 			part = "*"
 		}
 		if strings.HasPrefix(part, "<") || strings.Contains(part, ":") {
-			return nil, refuse(Illegal, "", "the index name [%.300s] has date math or a remote cluster, which is not supported by Griddle", part)
+			return nil, Refuse(Illegal, "", "the index name [%.300s] has date math or a remote cluster, which is not supported by Griddle", part)
 		}
 		isPattern := strings.Contains(part, "*")
 		matched := c.matching(part, options.WithViews || !isPattern)
 		if len(matched) == 0 && !excluded && part != "" && (isPattern && options.ForbidNone || !isPattern && !options.IgnoreUnavailable) {
-			return nil, noIndex(part)
+			return nil, Missing(part)
 		}
 		for _, index := range matched {
 			if found[index] = true; excluded {
@@ -73,12 +75,13 @@ func (c *Catalog) Resolve(expression string, options Options) ([]*Index, error) 
 		}
 	}
 	if len(found) == 0 && options.ForbidNone {
-		return nil, noIndex(expression)
+		return nil, Missing(expression)
 	}
-	return slices.SortedFunc(maps.Keys(found), byName), nil
+	return slices.SortedFunc(maps.Keys(found), ByName), nil
 }
 
-func byName(a, b *Index) int { return strings.Compare(a.Name, b.Name) }
+// ByName orders indexes.
+func ByName(a, b *Index) int { return strings.Compare(a.Name, b.Name) }
 
 func (c *Catalog) matching(pattern string, withViews bool) (matched []*Index) {
 	if index := c.indexes[pattern]; index != nil {
@@ -108,8 +111,8 @@ func (i *Index) AliasesMatching(patterns mapping.Names) (names []string) {
 	return names
 }
 
-// writable is Resolve for a change, which no view takes.
-func (c *Catalog) writable(expression string, options Options) ([]*Index, error) {
+// Writable is Resolve for a change, which no view takes.
+func (c *Catalog) Writable(expression string, options Options) ([]*Index, error) {
 	indexes, err := c.Resolve(expression, options)
 	if at := slices.IndexFunc(indexes, (*Index).IsView); at >= 0 {
 		return nil, readOnly(indexes[at].Name)
@@ -118,10 +121,14 @@ func (c *Catalog) writable(expression string, options Options) ([]*Index, error)
 }
 
 func readOnly(name string) error {
-	return refuse(ReadOnly, name, "index [%s] shows the project's own data, and is read-only", name)
+	return Refuse(ReadOnly, name, "index [%s] shows the project's own data, and is read-only", name)
 }
 
-func (c *Catalog) aliased(alias string) (indexes []*Index) {
+// Named is the index or data stream of that name, or nil.
+func (c *Catalog) Named(name string) *Index { return c.indexes[name] }
+
+// Aliased lists the indexes that have an alias.
+func (c *Catalog) Aliased(alias string) (indexes []*Index) {
 	for _, index := range c.indexes {
 		if _, has := index.Aliases[alias]; has {
 			indexes = append(indexes, index)
@@ -130,28 +137,28 @@ func (c *Catalog) aliased(alias string) (indexes []*Index) {
 	return indexes
 }
 
-// writeIndex is the index that takes what is written to a name, or nil if there is none yet.
-func (c *Catalog) writeIndex(name string) (*Index, error) {
+// WriteIndex is the index that takes what is written to a name, or nil if there is none yet.
+func (c *Catalog) WriteIndex(name string) (*Index, error) {
 	if index := c.indexes[name]; index != nil {
 		return index, nil
 	}
 	if c.views[name] != nil {
 		return nil, readOnly(name)
 	}
-	candidates := c.aliased(name)
+	candidates := c.Aliased(name)
 	for _, index := range candidates {
 		if chosen := index.Aliases[name].IsWriteIndex; chosen == nil && len(candidates) == 1 || chosen != nil && *chosen {
 			return index, nil
 		}
 	}
 	if len(candidates) > 0 {
-		return nil, refuse(Illegal, "", "no write index is defined for alias [%s]; set is_write_index on one of its indexes", name)
+		return nil, Refuse(Illegal, "", "no write index is defined for alias [%s]; set is_write_index on one of its indexes", name)
 	}
 	return nil, nil
 }
 
-// inTable lists the indexes that share a table.
-func (c *Catalog) inTable(table sqlast.Name) (indexes []*Index) {
+// InTable lists the indexes that share a table.
+func (c *Catalog) InTable(table sqlast.Name) (indexes []*Index) {
 	for _, index := range c.indexes {
 		if index.Table == table {
 			indexes = append(indexes, index)

@@ -4,20 +4,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
 
-// edit is the next catalog, while it is being made in the project's lane.
-type edit struct {
+// Edit is the next catalog, while it is being made in the project's lane.
+type Edit struct {
 	*Catalog
-	store  *Store
-	holder *holder
+	store *Store
 	// unsaved has the entries that differ from the disk's.
 	unsaved map[entryKey]bool
-	// loaded is the highest version of the entries that the edit has read.
-	loaded uint64
 }
 
 // entryKey names a row of index_catalog.
@@ -25,32 +21,24 @@ type entryKey struct{ kind, name string }
 
 const indexKind = "index"
 
-// tick gives a number above all earlier ones. It follows the clock, so that the
-// numbers of a failed write are not reused after a restart.
-func (e *edit) tick() uint64 { return e.reserve(1) }
+// Reserve takes so many sequence numbers in a row, and gives the first.
+func (e *Edit) Reserve(count int) uint64 { return e.versions.Reserve(count) }
 
-// reserve gives the first of count such numbers in a row.
-func (e *edit) reserve(count int) uint64 {
-	first := max(e.holder.clock+1, uint64(time.Now().UnixMicro()))
-	e.holder.clock = first + uint64(count) - 1
-	return first
-}
-
-func (e *edit) touch(key entryKey) {
+func (e *Edit) touch(key entryKey) {
 	if e.unsaved == nil {
 		e.unsaved = map[entryKey]bool{}
 	}
 	e.unsaved[key] = true
 }
 
-// update puts a changed copy in an index's place, to be saved.
-func (e *edit) update(name string, change func(*Index)) *Index {
+// Update puts a changed copy in an index's place, to be saved.
+func (e *Edit) Update(name string, change func(*Index)) *Index {
 	e.touch(entryKey{indexKind, name})
-	return e.note(name, change)
+	return e.replace(name, change)
 }
 
-// note is update for what is kept only in memory.
-func (e *edit) note(name string, change func(*Index)) *Index {
+// replace is Update for what is kept only in memory.
+func (e *Edit) replace(name string, change func(*Index)) *Index {
 	changed := new(*e.indexes[name])
 	change(changed)
 	e.indexes[name] = changed
@@ -69,7 +57,7 @@ func (c *Catalog) document(key entryKey) ([]byte, error) {
 }
 
 // save writes the changed entries, all of them or none.
-func (e *edit) save(ctx context.Context) error {
+func (e *Edit) save(ctx context.Context) error {
 	if len(e.unsaved) == 0 {
 		return nil
 	}
@@ -80,11 +68,14 @@ func (e *edit) save(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		projects, versions = append(projects, e.projectID), append(versions, e.tick())
+		e.lastVersion = e.Reserve(1)
+		projects, versions = append(projects, e.ProjectID), append(versions, e.lastVersion)
 		kinds, names, documents = append(kinds, key.kind), append(names, key.name), append(documents, string(document))
 	}
 	clear(e.unsaved)
-	e.holder.known.Store(e.holder.clock)
+	if err := e.versions.BeginChange(ctx); err != nil {
+		return err
+	}
 	return e.store.db.Insert(ctx, clickhouse.Batch{Table: CatalogTable, Tag: "index.save", Columns: []clickhouse.Column{
 		{Name: "project_id", Type: "UInt64", Values: projects},
 		{Name: "kind", Type: "String", Values: kinds},
@@ -95,26 +86,34 @@ func (e *edit) save(ctx context.Context) error {
 }
 
 // publish saves the catalog and shows it to readers. The edit goes on with a copy.
-func (e *edit) publish(ctx context.Context) error {
+func (e *Edit) publish(ctx context.Context) error {
 	if err := e.save(ctx); err != nil {
 		return err
 	}
-	e.holder.publish(e.Catalog, e.loaded)
+	e.versions.Publish(e.Catalog)
 	e.Catalog = e.clone()
 	return nil
+}
+
+// hide publishes a catalog that leaves some rows out, and returns once they can be deleted.
+func (e *Edit) hide(ctx context.Context) error {
+	if err := e.publish(ctx); err != nil {
+		return err
+	}
+	return e.versions.AwaitReaders(ctx)
 }
 
 // awaitDone makes a mutation return only once it has been applied.
 var awaitDone = clickhouse.Settings{"mutations_sync": "2", "lightweight_deletes_sync": "2"}
 
-func (e *edit) exec(ctx context.Context, step, sql string, params clickhouse.Params) error {
+func (e *Edit) exec(ctx context.Context, step, sql string, params clickhouse.Params) error {
 	if err := e.store.db.Exec(ctx, clickhouse.Statement{SQL: sql, Params: params, Settings: awaitDone, Tag: "index." + step}); err != nil {
 		return fmt.Errorf("%s an index: %w", step, err)
 	}
 	return nil
 }
 
-func (e *edit) query(ctx context.Context, step, sql string, params clickhouse.Params, each func(clickhouse.Row) error) error {
+func (e *Edit) query(ctx context.Context, step, sql string, params clickhouse.Params, each func(clickhouse.Row) error) error {
 	if _, err := e.store.db.Query(ctx, clickhouse.Statement{SQL: sql, Params: params, Tag: "index." + step}, each); err != nil {
 		return fmt.Errorf("%s indexes: %w", step, err)
 	}

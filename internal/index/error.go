@@ -32,8 +32,10 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Reason }
 
-func refuse(problem Problem, index, format string, arguments ...any) error {
+// Refuse makes an *Error.
+func Refuse(problem Problem, index, format string, arguments ...any) error {
 	return &Error{Problem: problem, Index: index, Reason: fmt.Sprintf(format, arguments...)}
 }
 
-func noIndex(name string) error { return refuse(NoIndex, name, "no such index [%s]", name) }
+// Missing refuses a name that stands for no index.
+func Missing(name string) error { return Refuse(NoIndex, name, "no such index [%s]", name) }

@@ -1,4 +1,4 @@
-package index
+package index_test
 
 import (
 	"testing"
@@ -6,6 +6,9 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
+	"github.com/griddlehq/griddle/internal/index/write"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
@@ -17,16 +20,20 @@ var owner = project.Project{ID: 7}
 
 // fixture is a store whose methods fail the test on any error.
 type fixture struct {
-	*Store
-	t *testing.T
+	*index.Store
+	writer *write.Writer
+	reader *read.Reader
+	db     clickhouse.DB
+	t      *testing.T
 }
 
 func newFixture(t *testing.T) fixture { return restarted(t, schematest.New(t)) }
 
 func restarted(t *testing.T, db clickhouse.DB) fixture {
-	store := NewStore(db, rollup.NewManager(db, time.Hour))
-	t.Cleanup(store.Close)
-	return fixture{store, t}
+	rollups := rollup.NewManager(db, time.Hour)
+	writer := write.New(db, rollups)
+	t.Cleanup(writer.Close)
+	return fixture{writer.Indexes, writer, read.New(db, writer.Indexes, rollups), db, t}
 }
 
 func (f fixture) must(err error) {
@@ -36,13 +43,13 @@ func (f fixture) must(err error) {
 	}
 }
 
-func put(index, id, body string) Operation {
-	return Operation{Action: Put, Index: index, ID: id, Body: []byte(body)}
+func put(index, id, body string) write.Operation {
+	return write.Operation{Action: write.Put, Index: index, ID: id, Body: []byte(body)}
 }
 
-func (f fixture) write(operations ...Operation) []Outcome {
+func (f fixture) write(operations ...write.Operation) []write.Outcome {
 	f.t.Helper()
-	outcomes, err := f.Write(f.t.Context(), owner.ID, operations)
+	outcomes, err := f.writer.Write(f.t.Context(), owner.ID, operations)
 	f.must(err)
 	for _, outcome := range outcomes {
 		f.must(outcome.Err)
@@ -50,17 +57,17 @@ func (f fixture) write(operations ...Operation) []Outcome {
 	return outcomes
 }
 
-func (f fixture) open(expression string) *Target {
+func (f fixture) open(expression string) *read.Target {
 	f.t.Helper()
-	target, err := f.Open(f.t.Context(), owner, expression, Options{})
+	target, err := f.reader.Open(f.t.Context(), owner, expression, index.Options{})
 	f.must(err)
 	f.t.Cleanup(target.Close)
 	return target
 }
 
-func (f fixture) list(target *Target, filter query.Filter) []Hit {
+func (f fixture) list(target *read.Target, filter query.Filter) []read.Hit {
 	f.t.Helper()
-	hits, err := target.List(f.t.Context(), &source.Trace{DB: f.db}, Listing{Window: calendar.Always, Filter: filter, Size: 10_000})
+	hits, err := target.List(f.t.Context(), &source.Trace{DB: f.db}, read.Listing{Window: calendar.Always, Filter: filter, Size: 10_000})
 	f.must(err)
 	return hits
 }
@@ -80,7 +87,7 @@ func (f fixture) sources(expression string) map[string]string {
 	return sources
 }
 
-func ids(hits []Hit) (joined string) {
+func ids(hits []read.Hit) (joined string) {
 	for _, hit := range hits {
 		joined += hit.ID
 	}

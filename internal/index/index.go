@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
@@ -29,14 +30,13 @@ type Index struct {
 	Shapes []Shape `json:"shapes,omitempty"`
 	// Outliers is set once the time field has held a date that the sort key cannot.
 	Outliers bool `json:"outliers,omitempty"`
-	// Unsettled is set while rows may be on disk that have been replaced or deleted.
-	Unsettled bool `json:"unsettled,omitempty"`
+	// NeedsRepair is set while rows may be on disk that have been replaced or deleted.
+	NeedsRepair bool `json:"unsettled,omitempty"`
 
-	cells cells
-	// leaving picks the rows that no longer count but are still on disk. It may be nil.
-	leaving sqlast.Expr
-	// written is when this process last changed its rows.
-	written time.Time
+	cells     mvcc.Cells
+	documents uint64
+	// hidden picks the rows that no longer count but are still on disk. It may be nil.
+	hidden sqlast.Expr
 }
 
 // Alias is another name of an index.
@@ -50,16 +50,17 @@ type Alias struct {
 type Shape uint8
 
 const (
-	// scalars and arrays say which of the field's two columns hold values.
-	scalars Shape = 1 << iota
-	arrays
-	// gaps means that some row has no value.
-	gaps
+	// Scalars and Arrays say which of the field's two columns hold values.
+	Scalars Shape = 1 << iota
+	Arrays
+	// Gaps means that some row has no value.
+	Gaps
 )
 
-func (i *Index) shape(field *mapping.Field) Shape {
+// ShapeOf is what the rows have held in a field, which may be nil.
+func (i *Index) ShapeOf(field *mapping.Field) Shape {
 	if field == nil || field.Number >= len(i.Shapes) || i.Shapes[field.Number] == 0 {
-		return gaps
+		return Gaps
 	}
 	return i.Shapes[field.Number]
 }
@@ -68,7 +69,16 @@ func (i *Index) shape(field *mapping.Field) Shape {
 func (i *Index) Created() time.Time { return time.UnixMicro(int64(i.ID)) }
 
 // Documents is how many the index holds.
-func (i *Index) Documents() uint64 { return i.cells.total().rows }
+func (i *Index) Documents() uint64 { return i.documents }
+
+// Cells sum up the documents by the hour. Their hash is the sequence number: a row never changes,
+// and a new one has a higher number than any that it replaces. They have no LastArrival.
+func (i *Index) Cells() mvcc.Cells { return i.cells }
+
+func (i *Index) setCells(cells mvcc.Cells) { i.cells, i.documents = cells, cells.Rows() }
+
+// HidesRows reports whether some of the index's rows on disk no longer count.
+func (i *Index) HidesRows() bool { return i.hidden != nil }
 
 // IsView reports whether the index is a View, which has no rows of its own.
 func (i *Index) IsView() bool { return i.Table == "" }

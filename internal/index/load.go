@@ -7,18 +7,37 @@ import (
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// load reads a project's catalog, and finishes whatever a crash interrupted.
-func (e *edit) load(ctx context.Context, projectID uint64, lastInsert *insertMark) error {
-	e.Catalog = &Catalog{
-		projectID: projectID, indexes: map[string]*Index{}, views: map[string]*Index{},
-		templates: map[entryKey]*Template{}, tables: map[sqlast.Name]columnSet{}, lastInsert: lastInsert,
+// catchUp starts the edit from a catalog that has all that other servers have done.
+func (e *Edit) catchUp(ctx context.Context, projectID uint64) error {
+	versions := e.store.versions(projectID)
+	present, grown, err := versions.CatchUp(ctx)
+	switch e.Catalog = present; {
+	case err != nil:
+		return err
+	case present == nil || slices.ContainsFunc(grown, func(table string) bool { return e.tables[sqlast.Name(table)] == nil }):
+		e.Catalog = &Catalog{
+			ProjectID: projectID, versions: versions, lastSeq: versions.LastInsert(),
+			indexes: map[string]*Index{}, templates: map[entryKey]*Template{}, tables: map[sqlast.Name]columnSet{},
+		}
+		return e.load(ctx)
+	case len(grown) == 0:
+		return nil
 	}
-	for name, view := range e.store.views {
-		e.views[name] = view.index()
+	e.Catalog = e.clone()
+	for _, table := range grown {
+		if err := e.addCells(ctx, sqlast.Name(table), present.lastSeq); err != nil {
+			return err
+		}
 	}
+	return e.publish(ctx)
+}
+
+// load fills an empty catalog from the disk, and finishes whatever a crash interrupted.
+func (e *Edit) load(ctx context.Context) error {
 	if err := e.loadEntries(ctx); err != nil {
 		return err
 	}
@@ -31,8 +50,8 @@ func (e *edit) load(ctx context.Context, projectID uint64, lastInsert *insertMar
 		}
 	}
 	for _, index := range slices.Collect(maps.Values(e.indexes)) {
-		if index.Unsettled {
-			if err := e.settle(ctx, index); err != nil {
+		if index.NeedsRepair {
+			if err := e.repair(ctx, index); err != nil {
 				return err
 			}
 		}
@@ -42,11 +61,6 @@ func (e *edit) load(ctx context.Context, projectID uint64, lastInsert *insertMar
 			return err
 		}
 	}
-	return e.publishLoaded(ctx)
-}
-
-func (e *edit) publishLoaded(ctx context.Context) error {
-	e.holder.clock = max(e.holder.clock, e.lastSeq, e.loaded)
 	return e.publish(ctx)
 }
 
@@ -56,16 +70,16 @@ FROM index_catalog
 WHERE project_id = {project:UInt64}
 GROUP BY kind, name`
 
-func (e *edit) loadEntries(ctx context.Context) error {
-	return e.query(ctx, "load", entriesSQL, clickhouse.Params{"project": clickhouse.Uint(e.projectID)}, func(row clickhouse.Row) error {
+func (e *Edit) loadEntries(ctx context.Context) error {
+	return e.query(ctx, "load", entriesSQL, clickhouse.Params{"project": clickhouse.Uint(e.ProjectID)}, func(row clickhouse.Row) error {
 		var key entryKey
 		var version uint64
 		var document string
 		if err := row.Scan(&key.kind, &key.name, &version, &document); err != nil {
 			return err
 		}
-		e.loaded = max(e.loaded, version)
-		e.holder.clock = max(e.holder.clock, version)
+		e.lastVersion = max(e.lastVersion, version)
+		e.versions.Pass(version)
 		switch {
 		case document == "":
 			return nil
@@ -81,8 +95,8 @@ func (e *edit) loadEntries(ctx context.Context) error {
 
 const columnsSQL = `SELECT table, name FROM system.columns WHERE database = currentDatabase() AND startsWith(table, {prefix:String})`
 
-func (e *edit) loadColumns(ctx context.Context) error {
-	return e.query(ctx, "load", columnsSQL, clickhouse.Params{"prefix": clickhouse.String(tablePrefix(e.projectID))}, func(row clickhouse.Row) error {
+func (e *Edit) loadColumns(ctx context.Context) error {
+	return e.query(ctx, "load", columnsSQL, clickhouse.Params{"prefix": clickhouse.String(tablePrefix(e.ProjectID))}, func(row clickhouse.Row) error {
 		var table, column string
 		if err := row.Scan(&table, &column); err != nil {
 			return err
@@ -96,31 +110,27 @@ func (e *edit) loadColumns(ctx context.Context) error {
 }
 
 const cellsSQL = `
-SELECT index_id, toUnixTimestamp64Milli(time) - positiveModulo(toUnixTimestamp64Milli(time), 3600000) AS start, count(), sum(seq), max(seq)
+SELECT index_id, intDiv(toUnixTimestamp64Milli(time) - positiveModulo(toUnixTimestamp64Milli(time), 3600000), 1000) AS start, count(), sum(seq), max(seq)
 FROM {table:Identifier}
 WHERE seq > {after:UInt64}
-GROUP BY index_id, start`
+GROUP BY index_id, start
+ORDER BY start`
 
 // addCells counts the rows whose sequence numbers are above after.
-func (e *edit) addCells(ctx context.Context, table sqlast.Name, after uint64) error {
+func (e *Edit) addCells(ctx context.Context, table sqlast.Name, after uint64) error {
 	params := tableParam(table)
 	params["after"] = clickhouse.Uint(after)
-	byIndex := map[uint64]map[int64]tally{}
+	byIndex := map[uint64]mvcc.Cells{}
 	err := e.query(ctx, "load", cellsSQL, params, func(row clickhouse.Row) error {
 		var id, lastSeq uint64
-		var hour int64
-		var sums tally
-		if err := row.Scan(&id, &hour, &sums.rows, &sums.seqSum, &lastSeq); err != nil {
-			return err
-		}
-		if byIndex[id] == nil {
-			byIndex[id] = map[int64]tally{}
-		}
-		byIndex[id][hour], e.lastSeq = sums, max(e.lastSeq, lastSeq)
-		return nil
+		var cell mvcc.Cell
+		err := row.Scan(&id, &cell.Hour, &cell.Count, &cell.HashSum, &lastSeq)
+		byIndex[id], e.lastSeq = append(byIndex[id], cell), max(e.lastSeq, lastSeq)
+		return err
 	})
-	for _, index := range e.inTable(table) {
-		e.note(index.Name, func(index *Index) { index.cells = index.cells.with(byIndex[index.ID]) })
+	e.versions.Pass(e.lastSeq)
+	for _, index := range e.InTable(table) {
+		e.replace(index.Name, func(index *Index) { index.setCells(index.cells.Plus(byIndex[index.ID])) })
 	}
 	return err
 }

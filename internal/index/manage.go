@@ -16,50 +16,50 @@ import (
 // maxIndexes is the most indexes and data streams that a project may have.
 const maxIndexes = 2000
 
-// streamTimeField is the date that every document of a data stream has.
-const streamTimeField = "@timestamp"
+// StreamTimeField is the date that every document of a data stream has.
+const StreamTimeField = "@timestamp"
 
 // Create makes an index. The blueprint is laid over those of any templates.
 func (s *Store) Create(ctx context.Context, projectID uint64, name string, blueprint Blueprint) error {
-	return s.change(ctx, projectID, func(_ context.Context, e *edit) error {
+	return s.Change(ctx, projectID, func(_ context.Context, e *Edit) error {
 		if template := e.templateFor(name); template != nil && template.Stream {
-			return refuse(Illegal, name, "cannot create the index [%s], because it matches the template [%s], which makes only data streams", name, template.Name)
+			return Refuse(Illegal, name, "cannot create the index [%s], because it matches the template [%s], which makes only data streams", name, template.Name)
 		}
-		_, err := e.create(name, blueprint)
+		_, err := e.Create(name, blueprint)
 		return err
 	})
 }
 
 // CreateStream makes a data stream from its template.
 func (s *Store) CreateStream(ctx context.Context, projectID uint64, name string) error {
-	return s.change(ctx, projectID, func(_ context.Context, e *edit) error {
+	return s.Change(ctx, projectID, func(_ context.Context, e *Edit) error {
 		if template := e.templateFor(name); template == nil || !template.Stream {
-			return refuse(Illegal, "", "no matching index template found for data stream [%s]", name)
+			return Refuse(Illegal, "", "no matching index template found for data stream [%s]", name)
 		}
-		_, err := e.create(name, Blueprint{})
+		_, err := e.Create(name, Blueprint{})
 		return err
 	})
 }
 
-// create changes nothing if it fails.
-func (e *edit) create(name string, own Blueprint) (*Index, error) {
+// Create adds an index. It changes nothing if it fails.
+func (e *Edit) Create(name string, own Blueprint) (*Index, error) {
 	switch fault := nameFault(name); {
 	case fault != "":
-		return nil, refuse(BadName, "", "invalid index name [%.300s], %s", name, fault)
+		return nil, Refuse(BadName, "", "invalid index name [%.300s], %s", name, fault)
 	case name != strings.ToLower(name):
-		return nil, refuse(BadName, "", "invalid index name [%s], must be lowercase", name)
+		return nil, Refuse(BadName, "", "invalid index name [%s], must be lowercase", name)
 	case e.indexes[name] != nil || e.views[name] != nil:
-		return nil, refuse(Exists, name, "index [%s] already exists", name)
-	case len(e.aliased(name)) > 0:
-		return nil, refuse(BadName, name, "invalid index name [%s], already exists as alias", name)
+		return nil, Refuse(Exists, name, "index [%s] already exists", name)
+	case len(e.Aliased(name)) > 0:
+		return nil, Refuse(BadName, name, "invalid index name [%s], already exists as alias", name)
 	case len(e.indexes) >= maxIndexes:
-		return nil, refuse(Illegal, name, "the project already has %d indexes, which is the limit", maxIndexes)
+		return nil, Refuse(Illegal, name, "the project already has %d indexes, which is the limit", maxIndexes)
 	}
 	index, err := build(append(e.blueprintsFor(name), own), e.templateFor(name))
 	if err != nil {
 		return nil, err
 	}
-	index.ID, index.Name = e.tick(), name
+	index.ID, index.Name = e.Reserve(1), name
 	aliases := map[string]Alias{}
 	for alias, options := range index.Aliases {
 		aliases[strings.ReplaceAll(alias, "{index}", name)] = options
@@ -79,7 +79,7 @@ func build(blueprints []Blueprint, template *Template) (_ *Index, err error) {
 	index, spec := &Index{Aliases: map[string]Alias{}, Settings: map[string]string{}}, &mapping.Spec{}
 	if template != nil && template.Stream {
 		index.Stream = template.Name
-		spec.Properties = map[string]*mapping.Property{streamTimeField: {Type: "date"}}
+		spec.Properties = map[string]*mapping.Property{StreamTimeField: {Type: "date"}}
 	}
 	for _, blueprint := range blueprints {
 		layer, err := mapping.ParseSpec(blueprint.Mapping)
@@ -96,37 +96,37 @@ func build(blueprints []Blueprint, template *Template) (_ *Index, err error) {
 	if index.Mapping, err = mapping.New(spec, nil); err != nil {
 		return nil, badMapping(err)
 	}
-	if field := index.Mapping.Field(streamTimeField); index.Stream != "" && (field == nil || field.Class != mapping.Date) {
-		return nil, refuse(Illegal, "", "a data stream's [%s] must be of type [date]", streamTimeField)
+	if field := index.Mapping.Field(StreamTimeField); index.Stream != "" && (field == nil || field.Class != mapping.Date) {
+		return nil, Refuse(Illegal, "", "a data stream's [%s] must be of type [date]", StreamTimeField)
 	}
 	return index, nil
 }
 
 func badMapping(err error) error {
 	if errors.Is(err, mapping.ErrTooManyFields) {
-		return refuse(Illegal, "", "%v", err)
+		return Refuse(Illegal, "", "%v", err)
 	}
-	return refuse(BadMapping, "", "failed to parse mapping: %v", err)
+	return Refuse(BadMapping, "", "failed to parse mapping: %v", err)
 }
 
 // Delete removes indexes, or else data streams, with their documents. Indexes
 // must be named one by one, as a slip in a pattern cannot be undone.
 func (s *Store) Delete(ctx context.Context, projectID uint64, expression string, options Options, streams bool) error {
-	return s.change(ctx, projectID, func(ctx context.Context, e *edit) error {
+	return s.Change(ctx, projectID, func(ctx context.Context, e *Edit) error {
 		names := mapping.Names(strings.Split(expression, ","))
 		for _, name := range names {
 			switch index := e.indexes[name]; {
 			case !streams && (strings.Contains(name, "*") || name == "_all"):
-				return refuse(Illegal, "", "wildcard expressions or all indices are not allowed; name the indexes to delete")
-			case len(e.aliased(name)) > 0:
-				return refuse(Illegal, "", "the provided expression [%s] matches an alias, specify the corresponding concrete indices instead", name)
+				return Refuse(Illegal, "", "wildcard expressions or all indices are not allowed; name the indexes to delete")
+			case len(e.Aliased(name)) > 0:
+				return Refuse(Illegal, "", "the provided expression [%s] matches an alias, specify the corresponding concrete indices instead", name)
 			case index != nil && index.Stream != "" && !streams:
-				return refuse(Illegal, name, "[%[1]s] is a data stream; delete it with DELETE /_data_stream/%[1]s", name)
+				return Refuse(Illegal, name, "[%[1]s] is a data stream; delete it with DELETE /_data_stream/%[1]s", name)
 			case index != nil && index.Stream == "" && streams:
-				return noIndex(name)
+				return Missing(name)
 			}
 		}
-		indexes, err := e.writable(expression, options)
+		indexes, err := e.Writable(expression, options)
 		if err != nil {
 			return err
 		}
@@ -143,7 +143,7 @@ func (s *Store) PutMapping(ctx context.Context, projectID uint64, expression str
 	return s.updateEach(ctx, projectID, expression, options, func(index *Index) error {
 		spec, err := index.Mapping.Spec.Merge(added)
 		if err != nil {
-			return refuse(Illegal, index.Name, "%v", err)
+			return Refuse(Illegal, index.Name, "%v", err)
 		}
 		if index.Mapping, err = mapping.New(spec, index.Mapping); err != nil {
 			return badMapping(err)
@@ -168,10 +168,10 @@ func (s *Store) PutSettings(ctx context.Context, projectID uint64, expression st
 
 func (s *Store) updateEach(ctx context.Context, projectID uint64, expression string, options Options, change func(*Index) error) error {
 	options.ForbidNone = true
-	return s.change(ctx, projectID, func(_ context.Context, e *edit) error {
-		indexes, err := e.writable(expression, options)
+	return s.Change(ctx, projectID, func(_ context.Context, e *Edit) error {
+		indexes, err := e.Writable(expression, options)
 		for _, index := range indexes {
-			if e.update(index.Name, func(index *Index) { err = change(index) }); err != nil {
+			if e.Update(index.Name, func(index *Index) { err = change(index) }); err != nil {
 				break
 			}
 		}

@@ -24,7 +24,7 @@ func (p partition) params(table sqlast.Name) clickhouse.Params {
 
 const partitionsSQL = `SELECT DISTINCT index_id, period FROM {table:Identifier}`
 
-func (e *edit) partitions(ctx context.Context, table sqlast.Name) (found []partition, err error) {
+func (e *Edit) partitions(ctx context.Context, table sqlast.Name) (found []partition, err error) {
 	err = e.query(ctx, "list", partitionsSQL, tableParam(table), func(row clickhouse.Row) error {
 		found = append(found, partition{})
 		return row.Scan(&found[len(found)-1].indexID, &found[len(found)-1].period)
@@ -32,12 +32,12 @@ func (e *edit) partitions(ctx context.Context, table sqlast.Name) (found []parti
 	return found, err
 }
 
-func (e *edit) dropPartition(ctx context.Context, table sqlast.Name, part partition) error {
+func (e *Edit) dropPartition(ctx context.Context, table sqlast.Name, part partition) error {
 	return e.exec(ctx, "drop", "ALTER TABLE {table:Identifier} DROP "+partitionSQL, part.params(table))
 }
 
 // drop deletes indexes. Their rows are orphans from the moment that the catalog is saved.
-func (e *edit) drop(ctx context.Context, indexes []*Index) error {
+func (e *Edit) drop(ctx context.Context, indexes []*Index) error {
 	tables := map[sqlast.Name]bool{}
 	for _, index := range indexes {
 		delete(e.indexes, index.Name)
@@ -45,10 +45,9 @@ func (e *edit) drop(ctx context.Context, indexes []*Index) error {
 		tables[index.Table] = true
 	}
 	e.hasOrphans = true
-	if err := e.publish(ctx); err != nil {
+	if err := e.hide(ctx); err != nil {
 		return err
 	}
-	e.holder.awaitReaders()
 	e.hasOrphans = false
 	for table := range tables {
 		if err := e.dropOrphans(ctx, table); err != nil {
@@ -59,11 +58,11 @@ func (e *edit) drop(ctx context.Context, indexes []*Index) error {
 }
 
 // dropOrphans removes the rows of indexes that are gone, and the table with the last of them.
-func (e *edit) dropOrphans(ctx context.Context, table sqlast.Name) error {
+func (e *Edit) dropOrphans(ctx context.Context, table sqlast.Name) error {
 	if e.tables[table] == nil {
 		return nil
 	}
-	owners := e.inTable(table)
+	owners := e.InTable(table)
 	if len(owners) == 0 {
 		delete(e.tables, table)
 		e.store.rollups.Forget(table)
@@ -82,7 +81,7 @@ func (e *edit) dropOrphans(ctx context.Context, table sqlast.Name) error {
 const maxDeletedAtOnce = 10_000
 
 // deleteRows masks rows, which later merges leave out. Rewriting their parts would take far longer.
-func (e *edit) deleteRows(ctx context.Context, table sqlast.Name, rows map[partition][]uint64) error {
+func (e *Edit) deleteRows(ctx context.Context, table sqlast.Name, rows map[partition][]uint64) error {
 	for part, seqs := range rows {
 		for chunk := range slices.Chunk(seqs, maxDeletedAtOnce) {
 			params := part.params(table)
@@ -100,19 +99,19 @@ SELECT period, seq
 FROM {table:Identifier}
 WHERE index_id = {index:UInt64} AND seq IN (SELECT replaces FROM {table:Identifier} WHERE index_id = {index:UInt64} AND replaces != 0)`
 
-// settle deletes the rows that a crash left beside those that replaced them.
-func (e *edit) settle(ctx context.Context, index *Index) error {
-	e.update(index.Name, func(index *Index) { index.Unsettled = false })
+// repair deletes the rows that a crash left beside those that replaced them.
+func (e *Edit) repair(ctx context.Context, index *Index) error {
+	e.Update(index.Name, func(index *Index) { index.NeedsRepair = false })
 	if e.tables[index.Table] == nil {
 		return nil
 	}
 	// A mutation that changes nothing waits for any that the engine has taken up again.
-	if err := e.exec(ctx, "settle", "ALTER TABLE {table:Identifier} DELETE WHERE seq = 0", tableParam(index.Table)); err != nil {
+	if err := e.exec(ctx, "repair", "ALTER TABLE {table:Identifier} DELETE WHERE seq = 0", tableParam(index.Table)); err != nil {
 		return err
 	}
 	params, replaced := tableParam(index.Table), map[partition][]uint64{}
 	params["index"] = clickhouse.Uint(index.ID)
-	err := e.query(ctx, "settle", replacedSQL, params, func(row clickhouse.Row) error {
+	err := e.query(ctx, "repair", replacedSQL, params, func(row clickhouse.Row) error {
 		part, seq := partition{indexID: index.ID}, uint64(0)
 		err := row.Scan(&part.period, &seq)
 		replaced[part] = append(replaced[part], seq)

@@ -13,8 +13,8 @@ import (
 
 const dayMillis = 24 * hourMillis
 
-// periodOf numbers days from that of noTime.
-func periodOf(millis int64) uint32 { return uint32((millis - noTime) / dayMillis) }
+// PeriodOf numbers days from that of NoTime.
+func PeriodOf(millis int64) uint32 { return uint32((millis - NoTime) / dayMillis) }
 
 const expiringSQL = `SELECT DISTINCT project_id FROM index_catalog FINAL WHERE kind = 'index' AND JSONHas(document, 'retention')`
 
@@ -26,7 +26,7 @@ func (s *Store) Expire(ctx context.Context) error {
 		return row.Scan(&projects[len(projects)-1])
 	})
 	for _, projectID := range projects {
-		err = errors.Join(err, s.change(ctx, projectID, func(ctx context.Context, e *edit) error {
+		err = errors.Join(err, s.Change(ctx, projectID, func(ctx context.Context, e *Edit) error {
 			for _, index := range slices.Collect(maps.Values(e.indexes)) {
 				if err := e.expire(ctx, index); err != nil {
 					return err
@@ -38,13 +38,13 @@ func (s *Store) Expire(ctx context.Context) error {
 	return err
 }
 
-func (e *edit) expire(ctx context.Context, index *Index) error {
+func (e *Edit) expire(ctx context.Context, index *Index) error {
 	if index.Retention == 0 {
 		return nil
 	}
 	// A document without a time has no age.
 	cutoff := hourOf(time.Now().Add(-index.Retention).UnixMilli())
-	kept := index.cells.without(firstTime, cutoff)
+	kept := index.cells.Minus(index.cells.Between(FirstTime/1000, cutoff/1000))
 	if len(kept) == 0 && index.Stream == "" && index.Created().UnixMilli() < cutoff && index.TimeField != "" {
 		return e.drop(ctx, []*Index{index})
 	}
@@ -52,28 +52,28 @@ func (e *edit) expire(ctx context.Context, index *Index) error {
 		return nil
 	}
 
-	e.update(index.Name, func(index *Index) {
-		index.cells, index.Unsettled = kept, true
-		index.leaving = sqlast.And(sqlast.Op(timeColumn, sqlast.GreaterOrEqual, instant(firstTime)), sqlast.Op(timeColumn, sqlast.Less, instant(cutoff)))
+	e.Update(index.Name, func(index *Index) {
+		index.setCells(kept)
+		index.NeedsRepair = true
+		index.hidden = sqlast.And(sqlast.Op(TimeColumn, sqlast.GreaterOrEqual, Instant(FirstTime)), sqlast.Op(TimeColumn, sqlast.Less, Instant(cutoff)))
 	})
-	if err := e.publish(ctx); err != nil {
+	if err := e.hide(ctx); err != nil {
 		return err
 	}
-	e.holder.awaitReaders()
 
 	partitions, err := e.partitions(ctx, index.Table)
 	for _, part := range partitions {
 		switch {
-		case err != nil || part.indexID != index.ID || part.period > periodOf(cutoff):
-		case part.period == 0 || part.period == periodOf(cutoff):
+		case err != nil || part.indexID != index.ID || part.period > PeriodOf(cutoff):
+		case part.period == 0 || part.period == PeriodOf(cutoff):
 			params := part.params(index.Table)
-			params["from"], params["to"] = clickhouse.Int(firstTime), clickhouse.Int(cutoff)
+			params["from"], params["to"] = clickhouse.Int(FirstTime), clickhouse.Int(cutoff)
 			err = e.exec(ctx, "expire", "ALTER TABLE {table:Identifier} DELETE IN "+partitionSQL+
 				" WHERE time >= fromUnixTimestamp64Milli({from:Int64}) AND time < fromUnixTimestamp64Milli({to:Int64})", params)
 		default:
 			err = e.dropPartition(ctx, index.Table, part)
 		}
 	}
-	e.update(index.Name, func(index *Index) { index.leaving, index.Unsettled = nil, false })
+	e.Update(index.Name, func(index *Index) { index.hidden, index.NeedsRepair = nil, false })
 	return err
 }

@@ -25,7 +25,7 @@ type Snapshot struct {
 
 // Snapshot keeps a state on disk while use runs. A write that replaces or deletes documents waits for it.
 func (s *Store) Snapshot(ctx context.Context, projectID uint64, use func(Snapshot) error) error {
-	catalog, done, err := s.read(ctx, projectID)
+	catalog, done, err := s.Open(ctx, projectID)
 	if err != nil {
 		return err
 	}
@@ -35,8 +35,8 @@ func (s *Store) Snapshot(ctx context.Context, projectID uint64, use func(Snapsho
 	for name, index := range catalog.indexes {
 		keys = append(keys, entryKey{indexKind, name})
 		if catalog.tables[index.Table] != nil && snapshot.Rows[index.Table] == nil {
-			family := catalog.inTable(index.Table)
-			snapshot.Rows[index.Table] = sqlast.And(ofIndexes(family), catalog.pin(family))
+			family := catalog.InTable(index.Table)
+			snapshot.Rows[index.Table] = sqlast.And(RowsOf(family), catalog.Visible(family))
 		}
 	}
 	var kinds, names, documents []string
@@ -56,8 +56,8 @@ func (s *Store) Snapshot(ctx context.Context, projectID uint64, use func(Snapsho
 			return sqlast.As(sqlast.Bind(clickhouse.Uint(value)), as)
 		}
 		snapshot.Entries = sqlast.Select{
-			Columns:        []sqlast.Expr{number(projectID, "project_id"), kind, name, number(s.holder(projectID).known.Load(), "version"), document},
-			From:           noRows.From,
+			Columns:        []sqlast.Expr{number(projectID, "project_id"), kind, name, number(catalog.lastVersion, "version"), document},
+			From:           sqlast.Select{Columns: []sqlast.Expr{sqlast.As(sqlast.Int(0), "nothing")}},
 			LeftArrayJoins: [][]sqlast.Expr{{list(kinds, kind), list(names, name), list(documents, document)}},
 		}
 	}

@@ -1,4 +1,5 @@
-// Package index stores JSON documents in typed columns, and reads them as a source.
+// Package index is the catalogue of a project's search indexes: their names, mappings, aliases and templates,
+// and the tables that hold their documents in typed columns. Package write stores documents, and read searches them.
 //
 // Indexes whose names differ only in their digits, as daily ones do, share a
 // table, each in partitions of its own. A pattern over a year of them is then
@@ -6,8 +7,8 @@
 // and class, so indexes that disagree about a type do not meet in it.
 //
 // A project's indexes are one immutable Catalog. Every change runs in the
-// project's write lane and ends by publishing the next one. Three rules let a
-// reader keep the catalog that it opened:
+// project's write lane and ends by publishing the next one through mvcc.Versions. Three
+// rules let a reader keep the catalog that it opened:
 //
 //  1. Each row has a sequence number, and a reader leaves out those above its catalog's.
 //  2. Columns and shapes are saved before the rows that need them.
@@ -23,103 +24,83 @@ import (
 	"sync"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/rollup"
 )
 
 // Store keeps the indexes of every project. It is safe for concurrent use.
 type Store struct {
-	db       clickhouse.DB
-	writer   *ingest.Writer[*write]
-	views    map[string]View
-	rollups  *rollup.Manager
-	provider ViewProvider
+	// Views, unless nil, gives a project's views by name. It must be set before any use of the store.
+	Views func(ctx context.Context, projectID uint64) (map[string]*Index, error)
+
+	db      clickhouse.DB
+	lane    mvcc.Lane
+	rollups *rollup.Manager
 
 	mutex    sync.Mutex
-	projects map[uint64]*holder
+	projects map[uint64]*mvcc.Versions[Catalog]
 }
 
-// NewStore makes a Store. Every project has the views beside its own indexes.
-func NewStore(db clickhouse.DB, rollups *rollup.Manager, views ...View) *Store {
-	s := &Store{db: db, rollups: rollups, views: map[string]View{}, projects: map[uint64]*holder{}}
-	for _, view := range views {
-		s.views[view.Name] = view
-	}
-	s.writer = ingest.NewWriter(db, "indexes", ingest.DefaultLimits(), s.commit)
-	return s
+// NewStore makes a Store whose changes run in the lane in which documents are written.
+func NewStore(db clickhouse.DB, lane mvcc.Lane, rollups *rollup.Manager) *Store {
+	return &Store{db: db, lane: lane, rollups: rollups, projects: map[uint64]*mvcc.Versions[Catalog]{}}
 }
 
-// Close refuses new writes, and returns once those that were queued are done.
-func (s *Store) Close() { s.writer.Close() }
-
-// Backlog is the writes that wait.
-func (s *Store) Backlog() ingest.Backlog { return s.writer.Backlog() }
-
-func (s *Store) holder(projectID uint64) *holder {
+func (s *Store) versions(projectID uint64) *mvcc.Versions[Catalog] {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if s.projects[projectID] == nil {
-		s.projects[projectID] = newHolder()
+		s.projects[projectID] = mvcc.NewVersions[Catalog](s.db, "indexes", projectID)
 	}
 	return s.projects[projectID]
 }
 
-// read gives the present catalog, whose rows this server keeps on disk until done is called.
-func (s *Store) read(ctx context.Context, projectID uint64) (catalog *Catalog, done func(), err error) {
-	wanted, err := s.latestVersion(ctx, projectID)
+// Open gives the present catalog, whose rows this server keeps on disk until release is called.
+func (s *Store) Open(ctx context.Context, projectID uint64) (catalog *Catalog, release func(), err error) {
+	catalog, release, err = s.versions(projectID).Open(ctx, func() error {
+		return s.Change(ctx, projectID, func(context.Context, *Edit) error { return nil })
+	})
 	if err != nil {
 		return nil, nil, err
 	}
-	for h := s.holder(projectID); ; {
-		var published <-chan struct{}
-		if catalog, done, published = h.lend(wanted); catalog != nil {
-			if catalog, err = s.withProvided(ctx, catalog); err != nil {
-				done()
-			}
-			return catalog, done, err
-		}
-		// Any work in the lane brings the catalog up to date. That ahead of this may be waiting for the caller's other reads.
-		loaded := make(chan error, 1)
-		go func() { loaded <- s.change(ctx, projectID, func(context.Context, *edit) error { return nil }) }()
-		select {
-		case <-published:
-		case err := <-loaded:
-			if err != nil {
-				return nil, nil, err
-			}
-			wanted = 0
-		}
+	if catalog, err = s.withViews(ctx, catalog); err != nil {
+		release()
 	}
+	return catalog, release, err
 }
 
 // Catalog gives a project's indexes and templates as they are now.
 func (s *Store) Catalog(ctx context.Context, projectID uint64) (*Catalog, error) {
-	catalog, done, err := s.read(ctx, projectID)
+	catalog, release, err := s.Open(ctx, projectID)
 	if err == nil {
-		done()
+		release()
 	}
 	return catalog, err
 }
 
-// change runs an edit in the project's lane.
-func (s *Store) change(ctx context.Context, projectID uint64, apply func(context.Context, *edit) error) error {
-	return s.writer.Exclusive(ctx, projectID, func(ctx context.Context) error { return s.inLane(ctx, projectID, apply) })
+// Present is the catalog that this server has in memory, or nil. It runs no statement.
+func (s *Store) Present(projectID uint64) *Catalog { return s.versions(projectID).Present() }
+
+func (s *Store) withViews(ctx context.Context, catalog *Catalog) (_ *Catalog, err error) {
+	if s.Views != nil {
+		catalog = new(*catalog)
+		catalog.views, err = s.Views(ctx, catalog.ProjectID)
+	}
+	return catalog, err
 }
 
-// inLane applies an edit and saves it. An edit that is refused must have touched
+// Change runs an edit in the project's lane.
+func (s *Store) Change(ctx context.Context, projectID uint64, apply func(context.Context, *Edit) error) error {
+	return s.lane.Exclusive(ctx, projectID, func(ctx context.Context) error { return s.InLane(ctx, projectID, apply) })
+}
+
+// InLane is Change for a caller in the lane. An edit that is refused must have touched
 // no table. After any other failure, memory may be behind the disk, and is read again.
-func (s *Store) inLane(ctx context.Context, projectID uint64, apply func(context.Context, *edit) error) (err error) {
-	h := s.holder(projectID)
-	e := &edit{store: s, holder: h, Catalog: h.present()}
-	if e.Catalog == nil {
-		// Repairs remove rows, which the readers of a catalog that was given up may still need.
-		h.awaitReaders()
-		err = e.load(ctx, projectID, &insertMark{})
-	} else {
-		err = e.catchUp(ctx)
-	}
+func (s *Store) InLane(ctx context.Context, projectID uint64, apply func(context.Context, *Edit) error) error {
+	e := &Edit{store: s}
+	err := e.catchUp(ctx, projectID)
 	if err == nil {
-		e.Catalog, err = s.withProvided(ctx, e.Catalog)
+		e.Catalog, err = s.withViews(ctx, e.Catalog)
 	}
 	if err == nil {
 		e.Catalog = e.clone()
@@ -129,15 +110,18 @@ func (s *Store) inLane(ctx context.Context, projectID uint64, apply func(context
 		err = e.publish(ctx)
 	}
 	if _, refused := errors.AsType[*Error](err); err != nil && !refused {
-		h.publish(nil, 0)
+		s.versions(projectID).Invalidate()
 	}
 	return err
 }
 
 // EraseProject removes a project's indexes and templates.
 func (s *Store) EraseProject(ctx context.Context, projectID uint64) error {
-	err := s.change(ctx, projectID, func(ctx context.Context, e *edit) error {
+	err := s.Change(ctx, projectID, func(ctx context.Context, e *Edit) error {
 		if err := e.drop(ctx, slices.Collect(maps.Values(e.indexes))); err != nil {
+			return err
+		}
+		if err := e.versions.EraseJournal(ctx); err != nil {
 			return err
 		}
 		return e.exec(ctx, "erase", "ALTER TABLE index_catalog DELETE WHERE project_id = {project:UInt64}",

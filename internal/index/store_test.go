@@ -1,4 +1,4 @@
-package index
+package index_test
 
 import (
 	"context"
@@ -13,7 +13,11 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/index/text"
+	"github.com/griddlehq/griddle/internal/index/write"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/schema/schematest"
 	"github.com/griddlehq/griddle/internal/source"
@@ -60,21 +64,21 @@ func randomDocument(random *rand.Rand, withArrays bool) string {
 
 func TestDocumentsComeBackAsSentThroughOverwritesAndRestarts(t *testing.T) {
 	f, random, want := newFixture(t), rand.New(rand.NewPCG(1, 2)), map[string]string{}
-	f.must(f.Create(t.Context(), owner.ID, "all", Blueprint{Mapping: []byte(everyType)}))
+	f.must(f.Create(t.Context(), owner.ID, "all", index.Blueprint{Mapping: []byte(everyType)}))
 	known := []string{"a", "b", "c"}
 	for round := range 4 {
-		var operations []Operation
+		var operations []write.Operation
 		for range 150 {
 			operation := put("all", "", randomDocument(random, round > 1))
 			if choice := random.IntN(10); choice < 4 {
 				if operation.ID = known[random.IntN(len(known))]; choice == 0 {
-					operation.Action = Remove
+					operation.Action = write.Remove
 				}
 			}
 			operations = append(operations, operation)
 		}
 		for i, outcome := range f.write(operations...) {
-			if want[outcome.ID], known = string(operations[i].Body), append(known, outcome.ID); operations[i].Action == Remove {
+			if want[outcome.ID], known = string(operations[i].Body), append(known, outcome.ID); operations[i].Action == write.Remove {
 				delete(want, outcome.ID)
 			}
 		}
@@ -104,11 +108,11 @@ func TestAnInterruptedOverwriteOrDeletionIsFinished(t *testing.T) {
 	db := schematest.New(t)
 	f := restarted(t, crashing{db, "DELETE"})
 	f.write(put("day-1", "a", `{"n":1}`), put("day-1", "b", `{"n":2}`), put("day-2", "c", `{"n":3}`))
-	if _, err := f.Write(t.Context(), owner.ID, []Operation{put("day-1", "a", `{"n":4}`)}); err == nil {
+	if _, err := f.writer.Write(t.Context(), owner.ID, []write.Operation{put("day-1", "a", `{"n":4}`)}); err == nil {
 		t.Fatal("an overwrite was answered although the old row stayed")
 	}
 	f = restarted(t, crashing{db, "DROP"})
-	if err := f.Delete(t.Context(), owner.ID, "day-2", Options{}, false); err == nil {
+	if err := f.Delete(t.Context(), owner.ID, "day-2", index.Options{}, false); err == nil {
 		t.Fatal("a deletion was answered although its rows stayed")
 	}
 	f = restarted(t, db)
@@ -129,7 +133,7 @@ func TestAReaderKeepsItsStateDuringAnOverwrite(t *testing.T) {
 	f.write(put("i", "a", `{"n":1}`))
 	earlier, written := f.open("i"), make(chan error)
 	go func() {
-		_, err := f.Write(t.Context(), owner.ID, []Operation{put("i", "a", `{"n":[2,3]}`)})
+		_, err := f.writer.Write(t.Context(), owner.ID, []write.Operation{put("i", "a", `{"n":[2,3]}`)})
 		written <- err
 	}()
 	for f.sources("i")["a"] != `{"n":[2,3]}` {
@@ -154,7 +158,7 @@ func TestAReaderSeesNoNeighbourThatComesOrGoes(t *testing.T) {
 		t.Errorf("the earlier reader sees %q", got)
 	}
 	deleted := make(chan error)
-	go func() { deleted <- f.Delete(t.Context(), owner.ID, "day-2", Options{}, false) }()
+	go func() { deleted <- f.Delete(t.Context(), owner.ID, "day-2", index.Options{}, false) }()
 	// The earlier reader keeps the deleted rows on disk.
 	for len(f.sources("day-*")) != 1 {
 		time.Sleep(time.Millisecond)
@@ -163,10 +167,10 @@ func TestAReaderSeesNoNeighbourThatComesOrGoes(t *testing.T) {
 	f.must(<-deleted)
 }
 
-func TestAScanOfATableAtRestNoticesAnInsert(t *testing.T) {
+func TestAScanOfAnIdleTableNoticesAnInsert(t *testing.T) {
 	db := schematest.New(t)
-	if !db.Exclusive() {
-		t.Skip("a table that others may write to is never at rest")
+	if mvcc.MaxAge(db, 0) == 0 {
+		t.Skip("a table that others may write to is never idle")
 	}
 	restarted(t, db).write(put("i", "", `{"n":1}`))
 	f := restarted(t, db)
@@ -231,7 +235,7 @@ func TestTextFilters(t *testing.T) {
 	check := func(filter query.Filter, want string) {
 		t.Helper()
 		// Under an OR with another column, the engine evaluates the filter without the index.
-		for _, filter := range []query.Filter{filter, query.Any{filter, query.Is(ID, "none")}} {
+		for _, filter := range []query.Filter{filter, query.Any{filter, query.Is(read.ID, "none")}} {
 			if got := ids(f.list(target, filter)); got != want {
 				t.Errorf("%+v: got %q, want %q", filter, got, want)
 			}
@@ -264,7 +268,7 @@ func TestSortingAndPaging(t *testing.T) {
 		"cebda": {Operand: values.Reduced(query.Average), Direction: query.Direction{NullsFirst: true}},
 		"bceda": {Operand: values.Reduced(query.Median).OrElse(query.FloatValue(4.25))},
 	} {
-		listing, got := Listing{Window: calendar.Always, Sort: []query.Sort{sort, {Operand: query.Of(Doc)}}, Size: 2}, ""
+		listing, got := read.Listing{Window: calendar.Always, Sort: []query.Sort{sort, {Operand: query.Of(read.Doc)}}, Size: 2}, ""
 		for range 3 {
 			hits, err := target.List(t.Context(), &source.Trace{DB: f.db}, listing)
 			f.must(err)
@@ -278,12 +282,12 @@ func TestSortingAndPaging(t *testing.T) {
 
 func TestRetention(t *testing.T) {
 	f := newFixture(t)
-	aged := func(id string, age time.Duration) Operation {
+	aged := func(id string, age time.Duration) write.Operation {
 		return put("i", id, fmt.Sprintf(`{"@timestamp":%q}`, time.Now().Add(-age).Format(time.RFC3339)))
 	}
 	const retention = 48 * time.Hour
 	f.write(put("i", "z", `{"@timestamp":"1950-01-01"}`), aged("a", 100*time.Hour), aged("b", time.Hour), put("i", "c", `{}`))
-	f.must(f.PutSettings(t.Context(), owner.ID, "i", Options{}, nil, new(retention)))
+	f.must(f.PutSettings(t.Context(), owner.ID, "i", index.Options{}, nil, new(retention)))
 	f.write(aged("d", 200*time.Hour), aged("e", retention+61*time.Minute), aged("f", retention-10*time.Minute))
 	f.must(f.Expire(t.Context()))
 	for _, f := range []fixture{f, restarted(t, f.db)} {

@@ -17,7 +17,7 @@ import (
 // tableSQL is a table before it has any field's columns.
 //
 //   - period is 0, or the row's day if its index has a retention, so that old rows go as whole partitions.
-//   - time is the time field's first value, or noTime.
+//   - time is the time field's first value, or NoTime.
 //   - id and id_hash are empty for a generated id, which index_id and seq spell.
 //   - replaces is the seq of the row that this one was written over, until which both were on disk.
 //   - shape and literals are a mapping.Source.
@@ -47,20 +47,21 @@ PARTITION BY (index_id, period)
 ORDER BY time
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, lightweight_mutation_projection_mode = 'rebuild'`
 
+// The columns that statements name.
 const (
-	indexIDColumn = sqlast.Name("index_id")
-	timeColumn    = sqlast.Name("time")
-	hourColumn    = sqlast.Name("hour")
-	seqColumn     = sqlast.Name("seq")
-	idColumn      = sqlast.Name("id")
+	IndexIDColumn = sqlast.Name("index_id")
+	TimeColumn    = sqlast.Name("time")
+	HourColumn    = sqlast.Name("hour")
+	SeqColumn     = sqlast.Name("seq")
+	IDColumn      = sqlast.Name("id")
 )
 
-// noText marks a missing keyword or address. It is not UTF-8, so no document
+// NoText marks a missing keyword or address. It is not UTF-8, so no document
 // holds it. A LowCardinality column that is Nullable groups several times slower.
-const noText = "\xff"
+const NoText = "\xff"
 
-// crowdedTable is the number of columns at which a table takes no more indexes.
-const crowdedTable = 2 * mapping.MaxFields
+// maxSharedColumns is the number of columns at which a table takes no more indexes.
+const maxSharedColumns = 2 * mapping.MaxFields
 
 // columnSet has the columns that a table has.
 type columnSet map[sqlast.Name]bool
@@ -82,37 +83,45 @@ func (c *Catalog) tableFor(name string, id uint64) sqlast.Name {
 			newest = index
 		}
 	}
-	if newest != nil && len(c.tables[newest.Table]) < crowdedTable {
+	if newest != nil && len(c.tables[newest.Table]) < maxSharedColumns {
 		return newest.Table
 	}
-	return sqlast.Name(fmt.Sprint(tablePrefix(c.projectID), id))
+	return sqlast.Name(fmt.Sprint(tablePrefix(c.ProjectID), id))
 }
 
-// column holds a field's values, in the rows of any index that gives its path that class.
-type column struct {
-	path  string
-	class mapping.Class
-	array bool
+// Column holds a field's values, in the rows of any index that gives its path that class.
+type Column struct {
+	Path  string
+	Class mapping.Class
+	Array bool
 }
 
-func scalarColumn(field *mapping.Field) column { return column{field.Path, field.Class, false} }
-func arrayColumn(field *mapping.Field) column  { return column{field.Path, field.Class, true} }
+// Columns lists those in which an index has values of a field.
+func (i *Index) Columns(field *mapping.Field) (columns []Column) {
+	for _, shape := range []Shape{Scalars, Arrays} {
+		if i.ShapeOf(field)&shape != 0 {
+			columns = append(columns, Column{field.Path, field.Class, shape == Arrays})
+		}
+	}
+	return columns
+}
 
-func (c column) name() sqlast.Name {
-	name := fmt.Sprintf("%s_%016x", c.class, xxh3.HashString(c.path))
-	if c.array {
+// Name is the column's in the table.
+func (c Column) Name() sqlast.Name {
+	name := fmt.Sprintf("%s_%016x", c.Class, xxh3.HashString(c.Path))
+	if c.Array {
 		name += "_array"
 	}
 	return sqlast.Name(name)
 }
 
-// definition gives the clauses that add the column. Distinct says that its values hardly repeat.
-func (c column) definition(distinct bool) string {
+// Definition gives the clauses that add the column. Distinct says that its cardinality is high.
+func (c Column) Definition(distinct bool) string {
 	valueType, codec := "LowCardinality(String)", "ZSTD(1)"
-	switch c.class {
+	switch c.Class {
 	case mapping.Text:
 		return fmt.Sprintf("ADD COLUMN IF NOT EXISTS %[1]s String CODEC(ZSTD(1)), "+
-			"ADD INDEX IF NOT EXISTS by_%[1]s %[1]s TYPE text(tokenizer = splitByNonAlpha)", c.name())
+			"ADD INDEX IF NOT EXISTS by_%[1]s %[1]s TYPE text(tokenizer = splitByNonAlpha)", c.Name())
 	case mapping.Long:
 		valueType, codec = "Int64", "T64, ZSTD(1)"
 	case mapping.Date:
@@ -130,18 +139,23 @@ func (c column) definition(distinct bool) string {
 		}
 	}
 	switch {
-	case c.array:
+	case c.Array:
 		valueType = "Array(" + valueType + ")"
-	case c.class.Textual():
+	case c.Class.Textual():
 		valueType += ` DEFAULT '\xFF'`
 	default:
 		valueType = "Nullable(" + valueType + ")"
 	}
-	return fmt.Sprintf("ADD COLUMN IF NOT EXISTS %s %s CODEC(%s)", c.name(), valueType, codec)
+	return fmt.Sprintf("ADD COLUMN IF NOT EXISTS %s %s CODEC(%s)", c.Name(), valueType, codec)
 }
 
-// addColumns makes the table, if need be, and gives it the columns, which are definitions by name.
-func (e *edit) addColumns(ctx context.Context, table sqlast.Name, columns map[sqlast.Name]string) error {
+// HasColumn reports whether a table has a column yet.
+func (c *Catalog) HasColumn(table sqlast.Name, column Column) bool {
+	return c.tables[table][column.Name()]
+}
+
+// AddColumns makes the table, if need be, and gives it the columns, which are definitions by name.
+func (e *Edit) AddColumns(ctx context.Context, table sqlast.Name, columns map[sqlast.Name]string) error {
 	if e.tables[table] == nil {
 		if err := e.exec(ctx, "create", tableSQL, tableParam(table)); err != nil {
 			return err

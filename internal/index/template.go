@@ -97,15 +97,15 @@ func (c *Catalog) blueprintsOf(template *Template) (blueprints []Blueprint) {
 // PutTemplate adds a template or, unless mustBeNew, replaces one. Indexes that exist stay as they are.
 func (s *Store) PutTemplate(ctx context.Context, projectID uint64, template *Template, mustBeNew bool) error {
 	if fault := nameFault(template.Name); fault != "" {
-		return refuse(Illegal, "", "invalid template name [%.300s], %s", template.Name, fault)
+		return Refuse(Illegal, "", "invalid template name [%.300s], %s", template.Name, fault)
 	}
-	return s.change(ctx, projectID, func(_ context.Context, e *edit) error {
+	return s.Change(ctx, projectID, func(_ context.Context, e *Edit) error {
 		key := entryKey{string(template.Kind), template.Name}
 		switch exists := e.templates[key] != nil; {
 		case exists && mustBeNew:
-			return refuse(Illegal, "", "template [%s] already exists", template.Name)
+			return Refuse(Illegal, "", "template [%s] already exists", template.Name)
 		case !exists && len(e.templates) >= maxTemplates:
-			return refuse(Illegal, "", "the project already has %d templates, which is the limit", maxTemplates)
+			return Refuse(Illegal, "", "the project already has %d templates, which is the limit", maxTemplates)
 		}
 		e.templates[key] = template
 		e.touch(key)
@@ -116,12 +116,12 @@ func (s *Store) PutTemplate(ctx context.Context, projectID uint64, template *Tem
 func (c *Catalog) checkTemplate(template *Template) error {
 	for _, name := range template.ComposedOf {
 		if c.templates[entryKey{string(ComponentTemplate), name}] == nil {
-			return refuse(Illegal, "", "index template [%s] specifies the component template [%s], which does not exist", template.Name, name)
+			return Refuse(Illegal, "", "index template [%s] specifies the component template [%s], which does not exist", template.Name, name)
 		}
 	}
 	for _, other := range c.Templates(IndexTemplate, "*") {
 		if template.Kind == IndexTemplate && other != template && other.Priority == template.Priority && overlap(template.Patterns, other.Patterns) {
-			return refuse(Illegal, "", "index template [%s] has patterns that overlap those of [%s], which has the same priority [%d]; use a different priority",
+			return Refuse(Illegal, "", "index template [%s] has patterns that overlap those of [%s], which has the same priority [%d]; use a different priority",
 				template.Name, other.Name, other.Priority)
 		}
 	}
@@ -149,15 +149,15 @@ func overlap(these, those mapping.Names) bool {
 
 // DeleteTemplates removes the templates of a kind whose names fit any of the patterns.
 func (s *Store) DeleteTemplates(ctx context.Context, projectID uint64, kind TemplateKind, names []string) error {
-	return s.change(ctx, projectID, func(_ context.Context, e *edit) error {
+	return s.Change(ctx, projectID, func(_ context.Context, e *Edit) error {
 		for _, name := range names {
 			if !strings.Contains(name, "*") && len(e.Templates(kind, name)) == 0 {
-				return refuse(NoResource, "", "template [%s] missing", name)
+				return Refuse(NoResource, "", "template [%s] missing", name)
 			}
 		}
 		for _, template := range e.Templates(kind, names...) {
 			if user := e.userOf(template); user != "" {
-				return refuse(Illegal, "", "template [%s] cannot be removed, as it is in use by [%s]", template.Name, user)
+				return Refuse(Illegal, "", "template [%s] cannot be removed, as it is in use by [%s]", template.Name, user)
 			}
 			key := entryKey{string(kind), template.Name}
 			delete(e.templates, key)

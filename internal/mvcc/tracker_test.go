@@ -262,11 +262,11 @@ func TestOnlyADeletionOvertakesARead(t *testing.T) {
 	reads := map[*process]mvcc.Snapshot{hider: hider.holds(2), deleter: deleter.holds(2)}
 	hider.hide("a")
 	for p, before := range reads {
-		d.must(p.Intact(t.Context(), before))
+		d.must(p.Intact(t.Context(), before, before.Names()[0], calendar.Always))
 	}
 	d.must(deleter.Resume(t.Context()))
 	for p, before := range reads {
-		if !errors.Is(p.Intact(t.Context(), before), mvcc.ErrOvertaken) {
+		if !errors.Is(p.Intact(t.Context(), before, before.Names()[0], calendar.Always), mvcc.ErrOvertaken) {
 			t.Error("a read passes for intact, though a process has deleted its rows")
 		}
 	}

@@ -20,7 +20,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/attach"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/materialized"
 	"github.com/griddlehq/griddle/internal/memo"
 	"github.com/griddlehq/griddle/internal/project"
@@ -56,7 +56,7 @@ type Config struct {
 	Requests *requestlog.Log
 	Rollups  *rollup.Manager
 	Columns  *materialized.Manager
-	Indexes  *index.Store
+	Indexes  *read.Reader
 	Attached *attach.Store
 	Now      func() time.Time
 	// Rebuilding reports whether a table is being copied, which any change to it would start over.

@@ -7,7 +7,7 @@ import (
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/result"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -23,7 +23,7 @@ type Results struct {
 	// Window holds the documents that match.
 	Window calendar.Window
 	// List reads the documents of top_hits.
-	List func(index.Listing) ([]index.Hit, error)
+	List func(read.Listing) ([]read.Hit, error)
 }
 
 // Answer reads the results, and runs the pipelines. The answers are the bucket's.

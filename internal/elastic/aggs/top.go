@@ -10,7 +10,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/hits"
 	"github.com/griddlehq/griddle/internal/elastic/result"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -58,13 +58,13 @@ type pages struct {
 type page struct {
 	answer *result.Aggregation
 	total  query.Value
-	// ranked has each document's sort values, and last its index.Doc.
+	// ranked has each document's sort values, and last its read.Doc.
 	ranked [][]query.Value
 }
 
 func (r *reader) fetchHits() error {
 	for _, pages := range r.pages {
-		wanted := query.In{Field: index.Doc}
+		wanted := query.In{Field: read.Doc}
 		for _, page := range pages.list {
 			for _, row := range page.ranked {
 				wanted.Values = append(wanted.Values, row[len(row)-1])
@@ -72,19 +72,19 @@ func (r *reader) fetchHits() error {
 		}
 		listing := pages.fetch.Listing()
 		listing.Window, listing.Filter, listing.Size = r.Window, wanted, len(wanted.Values)
-		if listing.Sort = []query.Sort{{Operand: query.Of(index.Doc)}}; pages.global {
+		if listing.Sort = []query.Sort{{Operand: query.Of(read.Doc)}}; pages.global {
 			listing.Window = calendar.Always
 		}
 		found, err := r.List(listing)
 		if err != nil {
 			return err
 		}
-		byDoc := make(map[query.Value]index.Hit, len(found))
+		byDoc := make(map[query.Value]read.Hit, len(found))
 		for _, hit := range found {
 			byDoc[hit.Sort[0]] = hit
 		}
 		for _, page := range pages.list {
-			var documents []index.Hit
+			var documents []read.Hit
 			for _, row := range page.ranked {
 				if hit, still := byDoc[row[len(row)-1]]; still {
 					hit.Sort = row

@@ -8,7 +8,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // Parser reads the queries of one search.
 type Parser struct {
-	Target *index.Target
+	Target *read.Target
 	Now    time.Time
 	// Marks lists what the queries so far look for, for highlighting.
 	Marks []Mark
@@ -33,7 +33,7 @@ type Parser struct {
 	Refusal error
 
 	clauses, depth int
-	listed         []index.FieldInfo
+	listed         []read.FieldInfo
 }
 
 // Mark is a run of terms that a query looks for in a field. A keyword is one term.

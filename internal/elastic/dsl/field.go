@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
-	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
 // Field is a field of the indexes, and what its type makes of values.
-type Field struct{ index.FieldInfo }
+type Field struct{ read.FieldInfo }
 
 // variants lists the field once for each type that the indexes give it.
 func (f Field) variants() []Field {
@@ -32,7 +32,7 @@ var unkeptMetadata = []string{"_seq_no", "_version", "_ignored", "_routing", "_f
 func (p *Parser) lookUp(name string) Field {
 	info, found := p.Target.Field(name)
 	if !found {
-		info = index.FieldInfo{Name: name}
+		info = read.FieldInfo{Name: name}
 	}
 	if !found && slices.Contains(unkeptMetadata, name) {
 		p.Refusal = eserr.Unsupported("the field [%s]", name)

@@ -7,8 +7,8 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/datemath"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
-	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/index/text"
 	"github.com/griddlehq/griddle/internal/query"
 )
@@ -18,7 +18,7 @@ func term(p *Parser, field Field, options *wire.Options) query.Filter {
 		options.Check(eserr.IllegalArgument("[term] needs a [value] that is not null"))
 	}
 	value := options.NeedText("value")
-	if field.Field == index.Name && strings.Contains(value, "*") {
+	if field.Field == read.Name && strings.Contains(value, "*") {
 		return checked(options)(p.fitting(field, value, false))
 	}
 	if options.Bool("case_insensitive", false) && field.Class.HasTerms() {
@@ -62,10 +62,10 @@ func (p *Parser) oneOf(field Field, texts []string, clock datemath.Clock) (query
 	switch {
 	case !field.Mapped():
 		return nothing, nil
-	case field.Field == index.ID:
+	case field.Field == read.ID:
 		return p.Target.WithIDs(texts...), nil
-	case field.Field == index.Name:
-		return query.Is(index.Name, p.withAliased(texts)...), nil
+	case field.Field == read.Name:
+		return query.Is(read.Name, p.withAliased(texts)...), nil
 	case field.Class == mapping.Text:
 		return text.Has{Field: field.Field, Terms: texts}, nil
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/dsl"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -49,19 +49,19 @@ func TakeFetch(p *dsl.Parser, options *wire.Options) *Fetch {
 }
 
 // Listing asks for what Output needs. The caller says of which documents.
-func (f *Fetch) Listing() index.Listing {
+func (f *Fetch) Listing() read.Listing {
 	needsSource := f.source != nil || f.highlight != nil || len(f.fields.fromSource)+len(f.fields.unmapped) > 0 || f.version
 	columns := f.fields.columns()
 	for _, name := range f.names() {
 		columns = append(columns, query.Passing(f.named[name]))
 	}
-	return index.Listing{Fields: columns, NoSource: !needsSource}
+	return read.Listing{Fields: columns, NoSource: !needsSource}
 }
 
 func (f *Fetch) names() []string { return slices.Sorted(maps.Keys(f.named)) }
 
 // matched lists the named queries that a hit matches.
-func (f *Fetch) matched(hit index.Hit) (matched []string) {
+func (f *Fetch) matched(hit read.Hit) (matched []string) {
 	passes := hit.Values[len(hit.Values)-len(f.named):]
 	for i, name := range f.names() {
 		if passes[i][0].Int() == 1 {
@@ -81,7 +81,7 @@ func (f *Fetch) score() wire.Output {
 }
 
 // Output words a page of hits. Total is left out if it is nil.
-func (f *Fetch) Output(total wire.Output, page []index.Hit) wire.Object {
+func (f *Fetch) Output(total wire.Output, page []read.Hit) wire.Object {
 	var output wire.Object
 	if total != nil {
 		output = output.With("total", total)
@@ -102,7 +102,7 @@ func Total(count query.Value, limit int64) wire.Output {
 	return wire.One("value", wire.Int(count.Int())).With("relation", wire.String("eq"))
 }
 
-func (f *Fetch) hit(hit index.Hit) wire.Object {
+func (f *Fetch) hit(hit read.Hit) wire.Object {
 	output := wire.One("_index", wire.String(hit.Index))
 	if !f.anonymous {
 		output = output.With("_id", wire.String(hit.ID))

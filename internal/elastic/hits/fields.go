@@ -14,12 +14,13 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
 // fields is "fields", which are read from the source, and "docvalue_fields", which are read from columns.
 type fields struct {
-	target                  *index.Target
+	target                  *read.Target
 	fromSource, fromColumns []wanted
 	// unmapped are the patterns that also take what the mapping lacks.
 	unmapped mapping.Names

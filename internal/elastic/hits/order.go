@@ -9,9 +9,9 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/dsl"
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
-	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/datefmt"
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/query"
 )
 
@@ -78,8 +78,8 @@ func takeTerm(p *dsl.Parser, name string, options *wire.Options) term {
 	switch t.field, err = p.Column(name); {
 	case name == "_script" || name == "_geo_distance":
 		err = eserr.Unsupported("sorting by [%s]", name)
-	case name == index.Doc.Name:
-		t.field.Class, t.field.Field = mapping.Long, index.Doc
+	case name == read.Doc.Name:
+		t.field.Class, t.field.Field = mapping.Long, read.Doc
 	case name == scoreName:
 		t.constant = true
 	case !t.field.Mapped() && unmappedType == "" && len(p.Target.Indexes) > 0:
@@ -125,7 +125,7 @@ func (o Order) Sorts() (sorts []query.Sort) {
 
 // Ranking is Sorts and then the order of writing, for the first rows of a group.
 func (o Order) Ranking() []query.Sort {
-	return append(o.Sorts(), query.Sort{Operand: query.Of(index.Doc)})
+	return append(o.Sorts(), query.Sort{Operand: query.Of(read.Doc)})
 }
 
 // Output words a document's values of Sorts. With natural, dates are text whatever the sort's format.

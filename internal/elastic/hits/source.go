@@ -11,6 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/index/read"
 )
 
 const maxPatterns = 1024
@@ -109,8 +110,8 @@ func fits(patterns mapping.Names, path string) bool {
 
 // document finds the values of a hit's fields in its source, in their order and with their repeats.
 type document struct {
-	hit    index.Hit
-	target *index.Target
+	hit    read.Hit
+	target *read.Target
 	leaves map[string][]gjson.Result
 }
 

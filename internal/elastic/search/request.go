@@ -12,7 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/eserr"
 	"github.com/griddlehq/griddle/internal/elastic/hits"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/query"
 )
@@ -30,14 +30,14 @@ type request struct {
 	filter, postFilter query.Filter
 	tree               *aggs.Tree
 	fetch              *hits.Fetch
-	listing            index.Listing
+	listing            read.Listing
 	// counted is how far the total is told exactly, and -1 if it is not wanted.
 	counted int64
 	timeout time.Duration
 	profile bool
 }
 
-func parse(target *index.Target, body wire.Value) (*request, error) {
+func parse(target *read.Target, body wire.Value) (*request, error) {
 	options, queries := body.Options(), &dsl.Parser{Target: target, Now: time.Now()}
 	r := &request{counted: takeCounted(options), timeout: takeTimeout(options), profile: options.Bool("profile", false)}
 	r.window, r.filter = dsl.SplitWindow(wire.Read(options, options.Take("query"), nil, queries.Query))

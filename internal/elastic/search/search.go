@@ -18,6 +18,7 @@ import (
 	"github.com/griddlehq/griddle/internal/elastic/hits"
 	"github.com/griddlehq/griddle/internal/elastic/wire"
 	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
@@ -27,7 +28,7 @@ import (
 
 // Service answers searches.
 type Service struct {
-	Indexes *index.Store
+	Indexes *read.Reader
 	Ladder  *ladder.Ladder
 }
 
@@ -47,7 +48,7 @@ type call struct {
 type outcome struct {
 	*request
 	total        query.Value
-	page         []index.Hit
+	page         []read.Hit
 	aggregations wire.Object
 	cost         cost
 }
@@ -71,7 +72,7 @@ func (s *Service) run(ctx context.Context, c call) (*outcome, error) {
 	return found, explain(s.read(ctx, c, target, found))
 }
 
-func (s *Service) read(ctx context.Context, c call, target *index.Target, found *outcome) error {
+func (s *Service) read(ctx context.Context, c call, target *read.Target, found *outcome) error {
 	trace := s.Ladder.Trace(c.tag)
 	options := ladder.Options{Tag: c.tag, Zone: time.UTC, Explain: found.profile}
 	for _, tier := range c.project.Settings.DisabledTiers {
@@ -80,7 +81,7 @@ func (s *Service) read(ctx context.Context, c call, target *index.Target, found 
 	if c.uncached || found.profile {
 		options.OptedOut = []source.Tier{source.Cache}
 	}
-	results := aggs.Results{Window: found.window, List: func(listing index.Listing) ([]index.Hit, error) { return target.List(ctx, trace, listing) }}
+	results := aggs.Results{Window: found.window, List: func(listing read.Listing) ([]read.Hit, error) { return target.List(ctx, trace, listing) }}
 
 	var metas [2]ladder.Meta
 	group, groupCtx := errgroup.WithContext(ctx)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -21,7 +21,7 @@ type shown struct {
 	grain query.Grain
 	// tier is the one of the source's that scans.
 	tier source.Tier
-	// id and doc spell index.ID and index.Doc.
+	// id and doc spell read.ID and read.Doc.
 	id, doc sqlast.Expr
 	// text gives the source's own field for a keyword.
 	text func(name string) query.Field
@@ -77,11 +77,11 @@ func (s shown) Uses(q *query.Query) []source.Use {
 
 func (s shown) own(field query.Field) sqlast.Expr {
 	switch field {
-	case index.ID:
+	case read.ID:
 		return s.id
-	case index.Doc:
+	case read.Doc:
 		return sqlast.Call("toInt64", s.doc)
-	case index.Name:
+	case read.Name:
 		return sqlast.Call("materialize", sqlast.Bind(clickhouse.String(s.name)))
 	default:
 		return nil

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/griddlehq/griddle/internal/fields"
-	"github.com/griddlehq/griddle/internal/index"
+	"github.com/griddlehq/griddle/internal/index/read"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -17,8 +17,8 @@ import (
 )
 
 // Events has a document for each event, bots' too.
-func Events(visits *visit.Sources) index.View {
-	return index.View{
+func Events(visits *visit.Sources) read.View {
+	return read.View{
 		Name: "events",
 		Fields: documentFields(visit.EventFields, []string{"timestamp"}, func(name string) (string, bool) {
 			property, prefixed := strings.CutPrefix(name, "properties.")
@@ -35,11 +35,11 @@ func Events(visits *visit.Sources) index.View {
 }
 
 // Sessions has a document for each session that the web tiles count, timed by its start.
-func Sessions(visits *visit.Sources) index.View {
+func Sessions(visits *visit.Sources) read.View {
 	const key = sqlast.Name("session_key")
 	// A sort value must survive a client that reads numbers as floats.
 	doc := sqlast.Call("bitShiftRight", key, sqlast.Int(11))
-	return index.View{
+	return read.View{
 		Name:   "sessions",
 		Fields: documentFields(visit.SessionFields, []string{"timestamp", "start"}, nil),
 		Open: func(ctx context.Context, p project.Project) (source.Source, error) {
@@ -50,8 +50,8 @@ func Sessions(visits *visit.Sources) index.View {
 }
 
 // Usage has a document for each record, whether it is an event or a gauge's sample.
-func Usage(store *usage.Store) index.View {
-	return index.View{
+func Usage(store *usage.Store) read.View {
+	return read.View{
 		Name: usage.SourceName,
 		Fields: documentFields(usage.Fields, []string{"timestamp", "time"}, func(name string) (string, bool) {
 			dimension, prefixed := strings.CutPrefix(name, "dimensions.")

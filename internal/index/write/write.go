@@ -1,12 +1,40 @@
-package index
+// Package write adds, replaces and deletes the documents of indexes.
+package write
 
 import (
 	"context"
 	"errors"
 	"slices"
 
+	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
+	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/rollup"
 )
+
+// Writer stores documents, with a group commit. It is safe for concurrent use.
+type Writer struct {
+	// Indexes is the catalogue, whose changes share the writer's lanes.
+	Indexes *index.Store
+
+	db    clickhouse.DB
+	queue *ingest.Writer[*pending]
+}
+
+// New makes a Writer, and its catalogue.
+func New(db clickhouse.DB, rollups *rollup.Manager) *Writer {
+	s := &Writer{db: db}
+	s.queue = ingest.NewWriter(db, "indexes", ingest.DefaultLimits(), s.commit)
+	s.Indexes = index.NewStore(db, s.queue, rollups)
+	return s
+}
+
+// Close refuses new writes, and returns once those that were queued are done.
+func (s *Writer) Close() { s.queue.Close() }
+
+// Backlog is the writes that wait.
+func (s *Writer) Backlog() ingest.Backlog { return s.queue.Backlog() }
 
 // Action is what an operation does.
 type Action string
@@ -59,16 +87,16 @@ type Outcome struct {
 	Result    Result
 	Version   uint32
 	Seq       uint64
-	// Err is the *Error for which the operation was refused, or nil.
+	// Err is the *index.Error for which the operation was refused, or nil.
 	Err error
 }
 
-// write is an operation on its way through a commit.
-type write struct {
+// pending is an operation on its way through a commit.
+type pending struct {
 	Operation
 	outcome Outcome
 	// index is the one whose mapping document was parsed with.
-	index    *Index
+	index    *index.Index
 	document mapping.Document
 	// What the commit settles of the row.
 	time     int64
@@ -84,24 +112,24 @@ const (
 
 // Write carries out operations in order. Once it returns, they are durable and
 // visible. One that is refused does not stop the others.
-func (s *Store) Write(ctx context.Context, projectID uint64, operations []Operation) ([]Outcome, error) {
-	catalog, err := s.Catalog(ctx, projectID)
+func (s *Writer) Write(ctx context.Context, projectID uint64, operations []Operation) ([]Outcome, error) {
+	catalog, err := s.Indexes.Catalog(ctx, projectID)
 	if err != nil {
 		return nil, err
 	}
 	var parser mapping.Parser
-	writes, queued, bytes := make([]write, len(operations)), make([]*write, 0, len(operations)), 0
+	writes, queued, bytes := make([]pending, len(operations)), make([]*pending, 0, len(operations)), 0
 	for i, operation := range operations {
 		w := &writes[i]
 		w.Operation, w.outcome = operation, Outcome{Index: operation.Index, ID: operation.ID}
 		// Documents are parsed here, side by side. Only one that changes the catalog waits for the lane.
-		if w.outcome.Err = catalog.prepare(w, &parser); errors.Is(w.outcome.Err, errNeedsLane) {
-			err := s.change(ctx, projectID, func(_ context.Context, e *edit) error {
-				w.outcome.Err = e.prepare(w, new(mapping.Parser))
+		if w.outcome.Err = prepare(catalog, w, &parser); errors.Is(w.outcome.Err, errNeedsLane) {
+			err := s.Indexes.Change(ctx, projectID, func(_ context.Context, e *index.Edit) error {
+				w.outcome.Err = prepareInLane(e, w, new(mapping.Parser))
 				return nil
 			})
 			if err == nil {
-				catalog, err = s.Catalog(ctx, projectID)
+				catalog, err = s.Indexes.Catalog(ctx, projectID)
 			}
 			if err != nil {
 				return nil, err
@@ -111,7 +139,7 @@ func (s *Store) Write(ctx context.Context, projectID uint64, operations []Operat
 			queued, bytes = append(queued, w), bytes+heldPerByte*len(w.Body)
 		}
 	}
-	if _, err := s.writer.Write(ctx, projectID, queued, bytes); err != nil {
+	if _, err := s.queue.Write(ctx, projectID, queued, bytes); err != nil {
 		return nil, err
 	}
 	outcomes := make([]Outcome, len(writes))
@@ -124,46 +152,46 @@ func (s *Store) Write(ctx context.Context, projectID uint64, operations []Operat
 var errNeedsLane = errors.New("the operation needs a new index or a new field")
 
 // prepare finds an operation's index and parses its document.
-func (c *Catalog) prepare(w *write, parser *mapping.Parser) (err error) {
+func prepare(c *index.Catalog, w *pending, parser *mapping.Parser) (err error) {
 	switch {
 	case len(w.ID) > maxIDBytes:
-		return refuse(Illegal, w.Index, "id [%.50s…] is too long, must be no longer than %d bytes", w.ID, maxIDBytes)
+		return index.Refuse(index.Illegal, w.Index, "id [%.50s…] is too long, must be no longer than %d bytes", w.ID, maxIDBytes)
 	case w.ID == "" && (w.Action == Patch || w.Action == Remove || w.IfSeq != nil):
-		return refuse(Illegal, w.Index, "[%s] needs an id", w.Action)
-	case w.NeedsAlias && len(c.aliased(w.Index)) == 0:
-		return refuse(NoIndex, w.Index, "no such index [%[1]s] and [require_alias] is true and [%[1]s] is not an alias", w.Index)
+		return index.Refuse(index.Illegal, w.Index, "[%s] needs an id", w.Action)
+	case w.NeedsAlias && len(c.Aliased(w.Index)) == 0:
+		return index.Refuse(index.NoIndex, w.Index, "no such index [%[1]s] and [require_alias] is true and [%[1]s] is not an alias", w.Index)
 	}
-	switch w.index, err = c.writeIndex(w.Index); {
+	switch w.index, err = c.WriteIndex(w.Index); {
 	case err != nil:
 		return err
 	case w.index == nil && (w.Action == Remove || w.Action == Patch && w.Upsert == nil):
-		return noIndex(w.Index)
+		return index.Missing(w.Index)
 	case w.index == nil:
 		return errNeedsLane
 	}
 	w.outcome.Index = w.index.Name
 	switch {
 	case w.index.Stream != "" && w.Action != Add && w.Action != Remove && w.IfSeq == nil:
-		return refuse(Illegal, w.index.Name, "only write ops with an op_type of create are allowed in data streams")
+		return index.Refuse(index.Illegal, w.index.Name, "only write ops with an op_type of create are allowed in data streams")
 	case w.Action == Patch || w.Action == Remove:
 		return nil
 	}
 	return w.parse(parser, w.index.Mapping, w.Body)
 }
 
-func (w *write) parse(parser *mapping.Parser, m *mapping.Mapping, body []byte) (err error) {
+func (w *pending) parse(parser *mapping.Parser, m *mapping.Mapping, body []byte) (err error) {
 	w.document, err = parser.Parse(m, body)
 	if err == nil && w.index.Stream != "" {
-		number := m.Field(streamTimeField).Number
+		number := m.Field(index.StreamTimeField).Number
 		at := slices.IndexFunc(w.document.Values, func(value mapping.Value) bool { return value.Field == number })
 		if at < 0 || slices.ContainsFunc(w.document.Values[at+1:], func(value mapping.Value) bool { return value.Field == number }) {
-			err = errors.New("a document of a data stream needs one value in [" + streamTimeField + "]")
+			err = errors.New("a document of a data stream needs one value in [" + index.StreamTimeField + "]")
 		}
 	}
 	return w.badDocument(err)
 }
 
-func (w *write) badDocument(err error) error {
+func (w *pending) badDocument(err error) error {
 	_, strict := errors.AsType[*mapping.StrictError](err)
 	switch {
 	case err == nil:
@@ -171,36 +199,36 @@ func (w *write) badDocument(err error) error {
 	case errors.Is(err, mapping.ErrUnmapped):
 		return errNeedsLane
 	case strict:
-		return refuse(StrictMapping, w.index.Name, "%v", err)
+		return index.Refuse(index.StrictMapping, w.index.Name, "%v", err)
 	default:
-		return refuse(BadDocument, w.index.Name, "%v", err)
+		return index.Refuse(index.BadDocument, w.index.Name, "%v", err)
 	}
 }
 
-// prepare also makes the index and the fields that the operation needs.
-func (e *edit) prepare(w *write, parser *mapping.Parser) error {
-	err := e.Catalog.prepare(w, parser)
+// prepareInLane also makes the index and the fields that the operation needs.
+func prepareInLane(e *index.Edit, w *pending, parser *mapping.Parser) error {
+	err := prepare(e.Catalog, w, parser)
 	if errors.Is(err, errNeedsLane) && w.index == nil {
-		if _, err := e.create(w.Index, Blueprint{}); err != nil {
+		if _, err := e.Create(w.Index, index.Blueprint{}); err != nil {
 			return err
 		}
-		err = e.Catalog.prepare(w, parser)
+		err = prepare(e.Catalog, w, parser)
 	}
 	if errors.Is(err, errNeedsLane) {
-		return e.grow(w, parser, w.Body)
+		return grow(e, w, parser, w.Body)
 	}
 	return err
 }
 
 // grow parses a document that has new fields. They are added only if it is accepted.
-func (e *edit) grow(w *write, parser *mapping.Parser, body []byte) error {
-	grown, err := e.indexes[w.index.Name].Mapping.Grow(body)
+func grow(e *index.Edit, w *pending, parser *mapping.Parser, body []byte) error {
+	grown, err := e.Named(w.index.Name).Mapping.Grow(body)
 	if err != nil {
 		return w.badDocument(err)
 	}
 	if err := w.parse(parser, grown, body); err != nil {
 		return err
 	}
-	w.index = e.update(w.index.Name, func(index *Index) { index.Mapping = grown })
+	w.index = e.Update(w.index.Name, func(idx *index.Index) { idx.Mapping = grown })
 	return nil
 }

@@ -1,4 +1,4 @@
-package index
+package read
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/fields"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/datefmt"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/project"
@@ -38,8 +39,8 @@ func (v View) field(name string) (FieldInfo, bool) {
 	return info, err == nil
 }
 
-// index describes the view to those who list indexes. It leaves out a field whose name no mapping can hold.
-func (v View) index() *Index {
+// describe shows the view to those who list indexes. It leaves out a field whose name no mapping can hold.
+func (v View) describe() *index.Index {
 	compiled, err := mappingOf(v.Fields.Listed)
 	if err != nil {
 		var held []fields.Field
@@ -50,7 +51,7 @@ func (v View) index() *Index {
 		}
 		compiled, _ = mappingOf(held)
 	}
-	return &Index{Name: v.Name, Mapping: compiled}
+	return &index.Index{Name: v.Name, Mapping: compiled}
 }
 
 func mappingOf(listed []fields.Field) (*mapping.Mapping, error) {
@@ -96,29 +97,24 @@ type ViewProvider interface {
 }
 
 // Provide adds a provider's views to every catalog. It must come before any use of the store.
-func (s *Store) Provide(provider ViewProvider) { s.provider = provider }
+func (s *Reader) Provide(provider ViewProvider) { s.provider = provider }
 
-// withProvided is the catalog with the project's provided views beside the fixed ones.
-func (s *Store) withProvided(ctx context.Context, catalog *Catalog) (*Catalog, error) {
+// viewsOf gives the project's provided views beside the fixed ones.
+func (s *Reader) viewsOf(ctx context.Context, projectID uint64) (map[string]*index.Index, error) {
 	if s.provider == nil {
-		return catalog, nil
+		return s.viewIndexes, nil
 	}
-	provided, err := s.provider.Views(ctx, catalog.projectID)
-	if err != nil || len(provided) == 0 && len(catalog.views) == len(s.views) {
-		return catalog, err
-	}
-	extended := *catalog
-	extended.views = maps.Clone(catalog.views)
-	maps.DeleteFunc(extended.views, func(name string, _ *Index) bool { return s.views[name].Open == nil })
+	provided, err := s.provider.Views(ctx, projectID)
+	all := maps.Clone(s.viewIndexes)
 	for _, view := range provided {
-		if extended.views[view.Name] == nil {
-			extended.views[view.Name] = view.index()
+		if all[view.Name] == nil {
+			all[view.Name] = view.describe()
 		}
 	}
-	return &extended, nil
+	return all, err
 }
 
-func (s *Store) openView(ctx context.Context, p project.Project, name string) (View, source.Source, error) {
+func (s *Reader) openView(ctx context.Context, p project.Project, name string) (View, source.Source, error) {
 	view, fixed := s.views[name]
 	if !fixed {
 		return s.provider.OpenView(ctx, p, name)

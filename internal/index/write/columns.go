@@ -1,40 +1,41 @@
-package index
+package write
 
 import (
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// gathered has the values of an insert's rows, by the column that takes them.
-type gathered map[column]*filling
+// buffers has the values of an insert's rows, by the column that takes them.
+type buffers map[index.Column]*buffer
 
-// filling is one column's values, in the order of their rows.
-type filling struct {
-	column
+// buffer is one column's values, in the order of their rows.
+type buffer struct {
+	index.Column
 	rowCount int
 	values   []*mapping.Value
 	rows     []int32
 }
 
-func gather(rows []*write) gathered {
-	all := gathered{}
+func gather(rows []*pending) buffers {
+	all := buffers{}
 	// byField spares each value a look-up by path.
-	byField := map[*Index][]*filling{}
+	byField := map[*index.Index][]*buffer{}
 	for position, w := range rows {
-		fillings := byField[w.index]
-		if fillings == nil {
-			fillings = make([]*filling, len(w.index.Mapping.Fields))
-			byField[w.index] = fillings
+		own := byField[w.index]
+		if own == nil {
+			own = make([]*buffer, len(w.index.Mapping.Fields))
+			byField[w.index] = own
 		}
 		for i := range w.document.Values {
 			value := &w.document.Values[i]
-			if fillings[value.Field] == nil {
-				fillings[value.Field] = all.of(w.index, w.index.Mapping.Fields[value.Field], len(rows))
+			if own[value.Field] == nil {
+				own[value.Field] = all.of(w.index, w.index.Mapping.Fields[value.Field], len(rows))
 			}
-			f := fillings[value.Field]
+			f := own[value.Field]
 			f.values, f.rows = append(f.values, value), append(f.rows, int32(position))
 		}
 	}
@@ -42,20 +43,20 @@ func gather(rows []*write) gathered {
 }
 
 // of gives the column that takes an index's new values of a field.
-func (g gathered) of(index *Index, field *mapping.Field, rowCount int) *filling {
-	key := column{field.Path, field.Class, index.shape(field)&arrays != 0}
+func (g buffers) of(idx *index.Index, field *mapping.Field, rowCount int) *buffer {
+	key := index.Column{Path: field.Path, Class: field.Class, Array: idx.ShapeOf(field)&index.Arrays != 0}
 	if g[key] == nil {
-		g[key] = &filling{column: key, rowCount: rowCount}
+		g[key] = &buffer{Column: key, rowCount: rowCount}
 	}
 	return g[key]
 }
 
 // lackedBy defines the columns that a table does not have yet.
-func (g gathered) lackedBy(table columnSet) map[sqlast.Name]string {
+func (g buffers) lackedBy(catalog *index.Catalog, table sqlast.Name) map[sqlast.Name]string {
 	lacked := map[sqlast.Name]string{}
 	for key, f := range g {
-		if !table[key.name()] {
-			lacked[key.name()] = key.definition(f.hardlyRepeats())
+		if !catalog.HasColumn(table, key) {
+			lacked[key.Name()] = key.Definition(f.highCardinality())
 		}
 	}
 	return lacked
@@ -64,8 +65,8 @@ func (g gathered) lackedBy(table columnSet) map[sqlast.Name]string {
 // minSample is the fewest values that say anything of a new column's cardinality.
 const minSample = 100
 
-// hardlyRepeats tells the likes of a trace id, for which a dictionary only costs.
-func (f *filling) hardlyRepeats() bool {
+// highCardinality is true of values such as trace ids, for which a dictionary only costs.
+func (f *buffer) highCardinality() bool {
 	distinct := map[string]bool{}
 	for _, value := range f.values {
 		distinct[value.Text] = true
@@ -73,19 +74,19 @@ func (f *filling) hardlyRepeats() bool {
 	return len(f.values) >= minSample && len(distinct) > len(f.values)*9/10
 }
 
-func (g gathered) columns() []clickhouse.Column {
+func (g buffers) columns() []clickhouse.Column {
 	columns := make([]clickhouse.Column, 0, len(g))
 	for _, f := range g {
 		switch {
-		case f.class == mapping.Text:
+		case f.Class == mapping.Text:
 			columns = append(columns, fill(f, "String", new(""), func(value *mapping.Value) string { return value.Text }))
-		case f.class.Textual():
-			columns = append(columns, fill(f, "String", new(noText), func(value *mapping.Value) string { return value.Text }))
-		case f.class == mapping.Float:
+		case f.Class.Textual():
+			columns = append(columns, fill(f, "String", new(index.NoText), func(value *mapping.Value) string { return value.Text }))
+		case f.Class == mapping.Float:
 			columns = append(columns, fill(f, "Float32", nil, func(value *mapping.Value) float32 { return float32(value.Float) }))
-		case f.class == mapping.Boolean:
+		case f.Class == mapping.Boolean:
 			columns = append(columns, fill(f, "UInt8", nil, func(value *mapping.Value) uint8 { return uint8(value.Int) }))
-		case f.class == mapping.Double:
+		case f.Class == mapping.Double:
 			columns = append(columns, fill(f, "Float64", nil, func(value *mapping.Value) float64 { return value.Float }))
 		default:
 			columns = append(columns, fill(f, "Int64", nil, func(value *mapping.Value) int64 { return value.Int }))
@@ -95,14 +96,14 @@ func (g gathered) columns() []clickhouse.Column {
 }
 
 // fill lays values out by row. A row without one gets missing, or else null.
-func fill[V any](f *filling, valueType string, missing *V, unwrap func(*mapping.Value) V) clickhouse.Column {
+func fill[V any](f *buffer, valueType string, missing *V, unwrap func(*mapping.Value) V) clickhouse.Column {
 	values := make([]V, len(f.values))
 	for i, value := range f.values {
 		values[i] = unwrap(value)
 	}
-	filled := clickhouse.Column{Name: string(f.name()), Type: valueType, Values: values}
+	filled := clickhouse.Column{Name: string(f.Name()), Type: valueType, Values: values}
 	switch {
-	case f.array:
+	case f.Array:
 		lists := make([][]V, f.rowCount)
 		for i, row := range f.rows {
 			lists[row] = values[i-len(lists[row]) : i+1]

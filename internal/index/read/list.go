@@ -1,4 +1,4 @@
-package index
+package read
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/sqlast"
@@ -62,16 +63,16 @@ func (t *Target) List(ctx context.Context, trace *source.Trace, listing Listing)
 		return nil, err
 	}
 
-	rows := make([]*row, len(hits))
+	rows := make([]*Stored, len(hits))
 	for i := range hits {
 		hit := &hits[i]
 		values := hit.Values[len(listing.Fields):]
 		hit.Values = hit.Values[:len(listing.Fields)]
-		stored := &row{index: t.Indexes[0], time: values[2][0].Int()}
+		stored := &Stored{Row: index.Row{Index: t.Indexes[0], Time: values[2][0].Int()}}
 		if t.view == nil {
-			stored.index = t.Indexes[slices.IndexFunc(t.Indexes, func(index *Index) bool { return int64(index.ID) == values[3][0].Int() })]
+			stored.Row.Index = t.Indexes[slices.IndexFunc(t.Indexes, func(idx *index.Index) bool { return int64(idx.ID) == values[3][0].Int() })]
 		}
-		stored.Document = Document{Index: stored.index.Name, ID: values[0][0].String(), Version: 1, Seq: uint64(values[1][0].Int())}
+		stored.Document = Document{Index: stored.Row.Index.Name, ID: values[0][0].String(), Version: 1, Seq: uint64(values[1][0].Int())}
 		if rows[i] = stored; t.view != nil && !listing.NoSource {
 			if stored.Source, err = t.view.source(values[3:]); err != nil {
 				return nil, err
@@ -79,7 +80,7 @@ func (t *Target) List(ctx context.Context, trace *source.Trace, listing Listing)
 		}
 	}
 	if t.view == nil && !listing.NoSource {
-		err = reader{t.set.catalog, trace}.restore(ctx, rows)
+		err = Lookup{t.set.catalog, trace}.LoadSources(ctx, rows)
 	}
 	for i, stored := range rows {
 		hits[i].Document = stored.Document
@@ -160,7 +161,7 @@ func (f reads) Condition(row query.Row) sqlast.Expr {
 	return sqlast.Bool(true)
 }
 
-// asValues spells a field's values as an array, whatever its shape.
+// asValues gives a field's values as an array, whatever its shape.
 func asValues(field query.Field, value sqlast.Expr) sqlast.Expr {
 	switch {
 	case field.Nullable:

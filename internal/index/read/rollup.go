@@ -1,4 +1,4 @@
-package index
+package read
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
@@ -20,15 +21,15 @@ import (
 const maxRolledNumbers = 16
 
 // FindTable is a rollup.Finder. The indexes of a family share a table, and so its rollups.
-func (s *Store) FindTable(ctx context.Context, projectID uint64, expression string) (*rollup.Table, error) {
+func (s *Reader) FindTable(ctx context.Context, projectID uint64, expression string) (*rollup.Table, error) {
 	if projectID == 0 {
 		return nil, nil
 	}
-	catalog, err := s.Catalog(ctx, projectID)
+	catalog, err := s.indexes.Catalog(ctx, projectID)
 	if err != nil {
 		return nil, err
 	}
-	indexes, _ := catalog.writable(expression, Options{})
+	indexes, _ := catalog.Writable(expression, index.Options{})
 	if len(indexes) == 0 {
 		return nil, nil
 	}
@@ -52,19 +53,20 @@ func (s *indexSet) Uses(q *query.Query) (uses []source.Use) {
 }
 
 // Families gives the tables that hold a project's documents, each by the name of one of its indexes.
-func (s *Store) Families(ctx context.Context, projectID uint64) (map[string]*rollup.Table, error) {
-	catalog, err := s.Catalog(ctx, projectID)
+func (s *Reader) Families(ctx context.Context, projectID uint64) (map[string]*rollup.Table, error) {
+	catalog, err := s.indexes.Catalog(ctx, projectID)
 	if err != nil {
 		return nil, err
 	}
 	families, seen := map[string]*rollup.Table{}, map[sqlast.Name]bool{}
-	for _, index := range catalog.indexes {
-		if index.Documents() == 0 || seen[index.Table] {
+	all, err := catalog.Resolve("*", index.Options{})
+	for _, idx := range all {
+		if idx.Documents() == 0 || seen[idx.Table] {
 			continue
 		}
-		seen[index.Table] = true
-		members := catalog.inTable(index.Table)
-		slices.SortFunc(members, byName)
+		seen[idx.Table] = true
+		members := catalog.InTable(idx.Table)
+		slices.SortFunc(members, index.ByName)
 		set, err := s.newSet(catalog, time.Now(), members)
 		if err != nil {
 			return nil, err
@@ -72,12 +74,12 @@ func (s *Store) Families(ctx context.Context, projectID uint64) (map[string]*rol
 		family := set.tables[0]
 		families[family.indexes[len(family.indexes)-1].Name] = family.forRollups()
 	}
-	return families, nil
+	return families, err
 }
 
 func (t *tableSet) forRollups() *rollup.Table {
 	return &rollup.Table{
-		Name: t.name, Scope: []sqlast.Name{indexIDColumn}, Time: timeColumn, Hour: hourColumn,
+		Name: t.name, Scope: []sqlast.Name{index.IndexIDColumn}, Time: index.TimeColumn, Hour: index.HourColumn,
 		Field: t.rollable, Row: t.row, Stored: t.onlyColumn, Measures: t.measures(),
 	}
 }
@@ -96,11 +98,11 @@ func (t *tableSet) rollable(name string) (query.Field, error) {
 }
 
 func (t *tableSet) onlyColumn(field query.Field) (sqlast.Name, bool) {
-	found, _ := holdings(field, t.indexes)
+	found, _ := storedFields(field, t.indexes)
 	if len(found) != 1 {
 		return "", false
 	}
-	return column{found[0].path, found[0].class, false}.name(), true
+	return index.Column{Path: found[0].path, Class: found[0].class}.Name(), true
 }
 
 // measures follow the fields' shapes, so a rollup stops serving a number that has since come to be missing or repeated.
@@ -126,7 +128,7 @@ func planRollups(ctx context.Context, tables []*tableSet, request source.Request
 	for _, table := range tables {
 		own, err := table.planRollup(ctx, table.set.insertedHours(), request)
 		if _, isRefusal := errors.AsType[*source.Declined](err); isRefusal {
-			declined, plan.Scans = err, append(plan.Scans, table.scan(request, table.set.catalog.pin(table.indexes)))
+			declined, plan.Scans = err, append(plan.Scans, table.scan(request, table.set.catalog.Visible(table.indexes)))
 			continue
 		}
 		if err != nil {
@@ -141,16 +143,16 @@ func planRollups(ctx context.Context, tables []*tableSet, request source.Request
 }
 
 func (t *tableSet) planRollup(ctx context.Context, moving []calendar.Window, request source.Request) (source.Plan, error) {
-	if slices.ContainsFunc(t.indexes, func(index *Index) bool { return index.leaving != nil }) {
+	if slices.ContainsFunc(t.indexes, (*index.Index).HidesRows) {
 		return source.Plan{}, &source.Declined{Tier: source.Rollup, Reason: source.DataChanged}
 	}
-	extent := extentOf(t.indexes, noTime)
+	extent := extentOf(t.indexes, index.NoTime)
 	// Rows that come in hours which had none are left out with those hours.
 	request.Windows = slices.Clone(request.Windows)
 	for i, window := range request.Windows {
 		request.Windows[i] = window.Intersect(extent)
 	}
 	request.Windows = calendar.Coalesce(request.Windows)
-	rows := rollup.Rows{Table: t.forRollups(), Where: ofIndexes(t.indexes), Extent: extent, Pin: t.set.catalog.pin(t.indexes), Moving: moving}
+	rows := rollup.Rows{Table: t.forRollups(), Where: index.RowsOf(t.indexes), Extent: extent, Pin: t.set.catalog.Visible(t.indexes), Moving: moving}
 	return t.set.store.rollups.Plan(ctx, rows, request)
 }

@@ -1,27 +1,28 @@
-package index
+package read
 
 import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-// holding is a path and a class under which some of a table's rows have values.
-type holding struct {
+// storedField is a path and a class under which some of a table's rows have values.
+type storedField struct {
 	path  string
 	class mapping.Class
-	shape Shape
+	shape index.Shape
 }
 
-// spell writes a field over a table that has those holdings of it. A row has values in one at most.
-func spell(field query.Field, holdings []holding) sqlast.Expr {
-	parts := make([]sqlast.Expr, len(holdings))
-	for i, h := range holdings {
+// fieldExpr reads a field from the places where a table stores it. A row has values in one at most.
+func fieldExpr(field query.Field, stored []storedField) sqlast.Expr {
+	parts := make([]sqlast.Expr, len(stored))
+	for i, h := range stored {
 		if field.Multi {
-			parts[i] = spellArray(h.path, h.class, h.shape, field.Kind)
+			parts[i] = arrayExpr(h.path, h.class, h.shape, field.Kind)
 		} else {
-			parts[i] = spellScalar(h.path, h.class, field.Nullable || len(holdings) > 1, field.Kind)
+			parts[i] = scalarExpr(h.path, h.class, field.Nullable || len(stored) > 1, field.Kind)
 		}
 	}
 	switch {
@@ -40,10 +41,10 @@ func spell(field query.Field, holdings []holding) sqlast.Expr {
 	}
 }
 
-var noTextValue = sqlast.Bind(clickhouse.String(noText))
+var noTextValue = sqlast.Bind(clickhouse.String(index.NoText))
 
-func spellScalar(path string, class mapping.Class, nullable bool, kind query.Kind) sqlast.Expr {
-	var value sqlast.Expr = column{path, class, false}.name()
+func scalarExpr(path string, class mapping.Class, nullable bool, kind query.Kind) sqlast.Expr {
+	var value sqlast.Expr = index.Column{Path: path, Class: class}.Name()
 	switch {
 	case class.Textual() && nullable:
 		return sqlast.Call("nullIf", value, noTextValue)
@@ -58,18 +59,18 @@ func spellScalar(path string, class mapping.Class, nullable bool, kind query.Kin
 	return value
 }
 
-func spellArray(path string, class mapping.Class, shape Shape, kind query.Kind) sqlast.Expr {
+func arrayExpr(path string, class mapping.Class, shape index.Shape, kind query.Kind) sqlast.Expr {
 	var parts []sqlast.Expr
-	if shape&scalars != 0 {
-		scalar := column{path, class, false}.name()
+	if shape&index.Scalars != 0 {
+		scalar := index.Column{Path: path, Class: class}.Name()
 		present := sqlast.Call("isNotNull", scalar)
 		if class.Textual() {
 			present = sqlast.Op(scalar, sqlast.NotEqual, noTextValue)
 		}
-		parts = append(parts, sqlast.Call("arrayResize", sqlast.Call("array", spellScalar(path, class, false, kind)), sqlast.Call("toUInt8", present)))
+		parts = append(parts, sqlast.Call("arrayResize", sqlast.Call("array", scalarExpr(path, class, false, kind)), sqlast.Call("toUInt8", present)))
 	}
-	if shape&arrays != 0 {
-		parts = append(parts, column{path, class, true}.name())
+	if shape&index.Arrays != 0 {
+		parts = append(parts, index.Column{Path: path, Class: class, Array: true}.Name())
 	}
 	if len(parts) == 2 {
 		parts[0] = sqlast.Call("arrayConcat", parts[0], sqlast.Cast(parts[1], "Array("+kind.Type()+")"))
@@ -77,11 +78,11 @@ func spellArray(path string, class mapping.Class, shape Shape, kind query.Kind) 
 	return sqlast.Cast(parts[0], "Array("+kind.Type()+")")
 }
 
-// spellText writes a text field's tokens. A row that has none gives "".
-func spellText(holdings []holding) sqlast.Expr {
-	parts := make([]sqlast.Expr, len(holdings))
-	for i, h := range holdings {
-		parts[i] = column{h.path, mapping.Text, false}.name()
+// textExpr reads a text field's tokens. A row that has none gives "".
+func textExpr(stored []storedField) sqlast.Expr {
+	parts := make([]sqlast.Expr, len(stored))
+	for i, h := range stored {
+		parts[i] = index.Column{Path: h.path, Class: mapping.Text}.Name()
 	}
 	switch len(parts) {
 	case 0:

@@ -1,27 +1,28 @@
-package index
+package read
 
 import (
 	"context"
 
 	"github.com/griddlehq/griddle/internal/fields"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/tables"
 )
 
 // Tables is a tables.Provider of the indexes whose documents have a time.
-type Tables struct{ Store *Store }
+type Tables struct{ Reader *Reader }
 
 // Names implements tables.Provider.
 func (t Tables) Names(ctx context.Context, p project.Project) (names []string, err error) {
-	known, err := t.Store.Catalog(ctx, p.ID)
+	known, err := t.Reader.indexes.Catalog(ctx, p.ID)
 	if err != nil {
 		return nil, err
 	}
-	indexes, err := known.Resolve("*", Options{})
-	for _, index := range indexes {
-		if index.TimeField != "" {
-			names = append(names, index.Name)
+	indexes, err := known.Resolve("*", index.Options{})
+	for _, idx := range indexes {
+		if idx.TimeField != "" {
+			names = append(names, idx.Name)
 		}
 	}
 	return names, err
@@ -35,7 +36,7 @@ var fieldTypes = map[mapping.Class]fields.Type{
 
 // Open implements tables.Provider.
 func (t Tables) Open(ctx context.Context, p project.Project, name string) (*tables.Table, error) {
-	target, err := t.Store.Open(ctx, p, name, Options{})
+	target, err := t.Reader.Open(ctx, p, name, index.Options{})
 	if err != nil {
 		return nil, err
 	}

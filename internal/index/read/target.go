@@ -1,4 +1,5 @@
-package index
+// Package read searches indexes: it makes a source of them, lists their documents, and finds one by its id.
+package read
 
 import (
 	"context"
@@ -7,11 +8,34 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
+
+// Reader opens the indexes of every project. It is safe for concurrent use.
+type Reader struct {
+	db       clickhouse.DB
+	indexes  *index.Store
+	rollups  *rollup.Manager
+	provider ViewProvider
+	// views are those that every project has, and viewIndexes what describes them.
+	views       map[string]View
+	viewIndexes map[string]*index.Index
+}
+
+// New makes a Reader, and shows the views in every catalog of the store, beside its own indexes.
+func New(db clickhouse.DB, indexes *index.Store, rollups *rollup.Manager, views ...View) *Reader {
+	s := &Reader{db: db, indexes: indexes, rollups: rollups, views: map[string]View{}, viewIndexes: map[string]*index.Index{}}
+	for _, view := range views {
+		s.views[view.Name], s.viewIndexes[view.Name] = view, view.describe()
+	}
+	indexes.Views = s.viewsOf
+	return s
+}
 
 // Target is what an expression stood for when it was opened, as one source. Its
 // metrics have the zero grain. With the window calendar.Always it has every
@@ -19,7 +43,7 @@ import (
 type Target struct {
 	source.Source
 	// Indexes are in order of name. There may be none.
-	Indexes []*Index
+	Indexes []*index.Index
 
 	// One of these is set.
 	set  *indexSet
@@ -30,9 +54,9 @@ type Target struct {
 
 // Open resolves an expression for reading. The caller must Close the target, and
 // write nothing before that: a write that removes rows waits for their readers.
-func (s *Store) Open(ctx context.Context, p project.Project, expression string, options Options) (*Target, error) {
+func (s *Reader) Open(ctx context.Context, p project.Project, expression string, options index.Options) (*Target, error) {
 	asOf := time.Now()
-	catalog, done, err := s.read(ctx, p.ID)
+	catalog, done, err := s.indexes.Open(ctx, p.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -47,13 +71,13 @@ func (s *Store) Open(ctx context.Context, p project.Project, expression string, 
 	return target, nil
 }
 
-func (s *Store) open(ctx context.Context, p project.Project, target *Target, catalog *Catalog, asOf time.Time) (err error) {
-	switch at := slices.IndexFunc(target.Indexes, (*Index).IsView); {
+func (s *Reader) open(ctx context.Context, p project.Project, target *Target, catalog *index.Catalog, asOf time.Time) (err error) {
+	switch at := slices.IndexFunc(target.Indexes, (*index.Index).IsView); {
 	case at < 0:
 		target.set, err = s.newSet(catalog, asOf, target.Indexes)
 		target.Source = target.set
 	case len(target.Indexes) > 1:
-		err = refuse(Illegal, "", "searching [%s] together with other indexes is not supported by Griddle", target.Indexes[at].Name)
+		err = index.Refuse(index.Illegal, "", "searching [%s] together with other indexes is not supported by Griddle", target.Indexes[at].Name)
 	default:
 		target.done()
 		target.view = new(View)
@@ -79,8 +103,8 @@ func (t *Target) Field(name string) (FieldInfo, bool) {
 // Fields lists what Field finds, by name, without _id and _index.
 func (t *Target) Fields() (fields []FieldInfo) {
 	names := map[string]bool{}
-	for _, index := range t.Indexes {
-		for _, path := range index.Mapping.Paths() {
+	for _, idx := range t.Indexes {
+		for _, path := range idx.Mapping.Paths() {
 			if !names[path] {
 				names[path] = true
 				if info, found := t.Field(path); found {
@@ -98,23 +122,23 @@ func (t *Target) WithIDs(ids ...string) query.Filter {
 	if t.view != nil {
 		return query.Is(ID, ids...)
 	}
-	narrowing := byPlace{}
+	narrowing := idLookup{}
 	for _, id := range ids {
-		narrowing.hashes = append(narrowing.hashes, hashID(id))
-		if indexID, seq, generated := parseGeneratedID(id); generated && slices.ContainsFunc(t.Indexes, func(index *Index) bool { return index.ID == indexID }) {
+		narrowing.hashes = append(narrowing.hashes, HashID(id))
+		if indexID, seq, generated := parseGeneratedID(id); generated && slices.ContainsFunc(t.Indexes, func(idx *index.Index) bool { return idx.ID == indexID }) {
 			narrowing.seqs = append(narrowing.seqs, query.IntValue(int64(seq)))
 		}
 	}
 	return query.All{narrowing, query.Is(ID, ids...)}
 }
 
-// byPlace narrows a search for ids to the granules that the table's indexes point to.
-type byPlace struct {
+// idLookup narrows a search for ids to the granules that the table's indexes point to.
+type idLookup struct {
 	hashes []uint64
 	seqs   []query.Value
 }
 
-func (f byPlace) Condition(row query.Row) sqlast.Expr {
+func (f idLookup) Condition(row query.Row) sqlast.Expr {
 	return sqlast.Or(
 		sqlast.Op(row(idHashField), sqlast.In, sqlast.Bind(clickhouse.Uints(f.hashes))),
 		query.In{Field: Doc, Values: f.seqs}.Condition(row))

@@ -1,10 +1,11 @@
-package index
+package read
 
 import (
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/datefmt"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/query"
@@ -84,8 +85,8 @@ func groupOf(class mapping.Class) string {
 // describe gives a field across the set's indexes.
 func (s *indexSet) describe(name string) (FieldInfo, bool) {
 	groups := map[string][]*mapping.Field{}
-	for _, index := range s.indexes {
-		if field := index.Mapping.Field(name); field != nil {
+	for _, idx := range s.indexes {
+		if field := idx.Mapping.Field(name); field != nil {
 			groups[groupOf(field.Class)] = append(groups[groupOf(field.Class)], field)
 		}
 	}
@@ -128,27 +129,27 @@ func (s *indexSet) variant(name, group string, fields []*mapping.Field) FieldInf
 		return info
 	}
 	// The whole table settles the shape, so that a rollup's measures fit whichever indexes are read.
-	var shape Shape
+	var shape index.Shape
 	for _, table := range s.tables {
-		for _, index := range table.neighbours {
-			if field := index.Mapping.Field(name); field != nil && groupOf(field.Class) == group {
-				shape |= index.shape(field)
+		for _, idx := range table.neighbours {
+			if field := idx.Mapping.Field(name); field != nil && groupOf(field.Class) == group {
+				shape |= idx.ShapeOf(field)
 			} else {
-				shape |= gaps
+				shape |= index.Gaps
 			}
 		}
 	}
-	info.Field.Multi = shape&arrays != 0
-	info.Field.Nullable = !info.Field.Multi && shape != scalars
+	info.Field.Multi = shape&index.Arrays != 0
+	info.Field.Nullable = !info.Field.Multi && shape != index.Scalars
 	return info
 }
 
 // sortedBy reports whether the time of every row is its one value of a field.
 func (s *indexSet) sortedBy(name string) bool {
 	for _, table := range s.tables {
-		for _, index := range table.indexes {
-			field := index.Mapping.Field(name)
-			if field == nil || field.Path != index.TimeField || index.shape(field) != scalars || index.Outliers {
+		for _, idx := range table.indexes {
+			field := idx.Mapping.Field(name)
+			if field == nil || field.Path != idx.TimeField || idx.ShapeOf(field) != index.Scalars || idx.Outliers {
 				return false
 			}
 		}
@@ -156,19 +157,19 @@ func (s *indexSet) sortedBy(name string) bool {
 	return len(s.tables) > 0
 }
 
-// holdings lists where the indexes have values of a query's field.
-func holdings(field query.Field, indexes []*Index) (found []holding, view string) {
+// storedFields lists where the indexes have values of a query's field.
+func storedFields(field query.Field, indexes []*index.Index) (found []storedField, view string) {
 	name, view, _ := strings.Cut(field.Name, viewMark)
-	for _, index := range indexes {
-		own := index.Mapping.Field(name)
-		if index.shape(own) == gaps || view != "" && view != groupOf(own.Class) && (view != termsView || own.Class != mapping.Text) {
+	for _, idx := range indexes {
+		own := idx.Mapping.Field(name)
+		if idx.ShapeOf(own) == index.Gaps || view != "" && view != groupOf(own.Class) && (view != termsView || own.Class != mapping.Text) {
 			continue
 		}
-		at := slices.IndexFunc(found, func(h holding) bool { return h.path == own.Path && h.class == own.Class })
+		at := slices.IndexFunc(found, func(h storedField) bool { return h.path == own.Path && h.class == own.Class })
 		if at < 0 {
-			at, found = len(found), append(found, holding{path: own.Path, class: own.Class})
+			at, found = len(found), append(found, storedField{path: own.Path, class: own.Class})
 		}
-		found[at].shape |= index.shape(own)
+		found[at].shape |= idx.ShapeOf(own)
 	}
 	return found, view
 }

@@ -1,17 +1,16 @@
-package index
+package read
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/index"
 	"github.com/griddlehq/griddle/internal/index/mapping"
 	"github.com/griddlehq/griddle/internal/index/text"
 	"github.com/griddlehq/griddle/internal/pancake"
@@ -26,10 +25,10 @@ const maxTables = 64
 
 // indexSet is the rows of some indexes, as one catalog has them.
 type indexSet struct {
-	store   *Store
-	catalog *Catalog
+	store   *Reader
+	catalog *index.Catalog
 	asOf    time.Time
-	indexes []*Index
+	indexes []*index.Index
 	// tables are those in which the indexes have rows.
 	tables []*tableSet
 }
@@ -38,39 +37,39 @@ type indexSet struct {
 type tableSet struct {
 	name sqlast.Name
 	// indexes have rows; so have the neighbours, which are all the table's.
-	indexes, neighbours []*Index
+	indexes, neighbours []*index.Index
 	set                 *indexSet
 }
 
 var _ source.Source = (*indexSet)(nil)
 
-func (s *Store) newSet(catalog *Catalog, asOf time.Time, indexes []*Index) (*indexSet, error) {
+func (s *Reader) newSet(catalog *index.Catalog, asOf time.Time, indexes []*index.Index) (*indexSet, error) {
 	set := &indexSet{store: s, catalog: catalog, asOf: asOf, indexes: indexes}
-	for _, index := range indexes {
-		if index.Documents() == 0 {
+	for _, idx := range indexes {
+		if idx.Documents() == 0 {
 			continue
 		}
-		at := slices.IndexFunc(set.tables, func(table *tableSet) bool { return table.name == index.Table })
+		at := slices.IndexFunc(set.tables, func(table *tableSet) bool { return table.name == idx.Table })
 		if at < 0 {
-			neighbours := slices.DeleteFunc(catalog.inTable(index.Table), func(index *Index) bool { return index.Documents() == 0 })
-			at, set.tables = len(set.tables), append(set.tables, &tableSet{name: index.Table, neighbours: neighbours, set: set})
+			neighbours := slices.DeleteFunc(catalog.InTable(idx.Table), func(idx *index.Index) bool { return idx.Documents() == 0 })
+			at, set.tables = len(set.tables), append(set.tables, &tableSet{name: idx.Table, neighbours: neighbours, set: set})
 		}
 		if at == maxTables {
-			return nil, refuse(Illegal, "", "one search can read at most %d families of indexes, whose names differ in more than their digits", maxTables)
+			return nil, index.Refuse(index.Illegal, "", "one search can read at most %d families of indexes, whose names differ in more than their digits", maxTables)
 		}
-		set.tables[at].indexes = append(set.tables[at].indexes, index)
+		set.tables[at].indexes = append(set.tables[at].indexes, idx)
 	}
 	return set, nil
 }
 
-func (s *indexSet) Project() uint64 { return s.catalog.projectID }
+func (s *indexSet) Project() uint64 { return s.catalog.ProjectID }
 
 func (s *indexSet) AsOf() time.Time { return s.asOf }
 
 func (s *indexSet) Identity() string {
 	var identity strings.Builder
-	for _, index := range s.indexes {
-		_, _ = fmt.Fprint(&identity, " ", index.ID)
+	for _, idx := range s.indexes {
+		_, _ = fmt.Fprint(&identity, " ", idx.ID)
 	}
 	return "indexes" + identity.String()
 }
@@ -78,7 +77,7 @@ func (s *indexSet) Identity() string {
 func (s *indexSet) Definition(field query.Field) string {
 	definition := fmt.Sprintf("%q", field.Name)
 	// The ids in Identity settle the rest, but an alias can come to name another field.
-	if found, _ := holdings(field, s.indexes); len(found) > 0 {
+	if found, _ := storedFields(field, s.indexes); len(found) > 0 {
 		definition += fmt.Sprint(found)
 	}
 	return definition
@@ -91,28 +90,28 @@ func (*indexSet) Tiers() []source.Tier {
 func (s *indexSet) Precomputes(q *query.Query) (bool, source.Reason) { return source.ManyRows(s, q) }
 
 // Extent leaves out the documents without a time, or the range "all" would begin in 1900.
-func (s *indexSet) Extent() calendar.Window { return extentOf(s.indexes, firstTime) }
+func (s *indexSet) Extent() calendar.Window { return extentOf(s.indexes, index.FirstTime) }
 
-func extentOf(indexes []*Index, from int64) (extent calendar.Window) {
-	for _, index := range indexes {
-		extent = extent.Span(index.cells.extent(from))
+func extentOf(indexes []*index.Index, from int64) (extent calendar.Window) {
+	for _, idx := range indexes {
+		extent = extent.Span(idx.Cells().Between(from/1000, math.MaxInt64).Extent())
 	}
 	return extent
 }
 
-func (s *indexSet) Rows(window calendar.Window) uint64 { return s.tally(window).rows }
-
-func (s *indexSet) tally(window calendar.Window) (sum tally) {
-	for _, index := range s.indexes {
-		sum = sum.plus(index.cells.within(window))
+func (s *indexSet) Rows(window calendar.Window) (rows uint64) {
+	for _, idx := range s.indexes {
+		rows += idx.Cells().Touching(window).Rows()
 	}
-	return sum
+	return rows
 }
 
 func (s *indexSet) Fingerprint(*query.Query) func(calendar.Window) uint64 {
-	return func(window calendar.Window) uint64 {
-		sum := s.tally(window)
-		return xxh3.Hash(binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(nil, sum.rows), sum.seqSum))
+	return func(window calendar.Window) (fingerprint uint64) {
+		for _, idx := range s.indexes {
+			fingerprint = idx.Cells().Touching(window).Fingerprint(fingerprint)
+		}
+		return fingerprint
 	}
 }
 
@@ -129,29 +128,27 @@ func (s *indexSet) Since(ctx context.Context) (source.Changes, error) {
 
 // insertedHours are those of the inserts into the set's tables that began after its catalog.
 func (s *indexSet) insertedHours() (hours []calendar.Window) {
-	for mark := s.catalog.lastInsert.next.Load(); mark != nil; mark = mark.next.Load() {
-		if slices.ContainsFunc(s.tables, func(table *tableSet) bool { return table.name == mark.table }) {
-			hours = append(hours, mark.hours...)
-		}
+	for _, table := range s.tables {
+		hours = append(hours, s.catalog.Inserted(table.name)...)
 	}
 	return calendar.Coalesce(hours)
 }
 
 func (s *indexSet) Opener() source.Opener {
 	store, projectID, names := s.store, s.Project(), make([]string, len(s.indexes))
-	for i, index := range s.indexes {
-		names[i] = index.Name
+	for i, idx := range s.indexes {
+		names[i] = idx.Name
 	}
 	return func(context.Context) (source.Source, error) {
 		asOf := time.Now()
-		catalog := store.holder(projectID).present()
+		catalog := store.indexes.Present(projectID)
 		if catalog == nil {
 			return nil, project.ErrNotFound
 		}
-		var indexes []*Index
+		var indexes []*index.Index
 		for _, name := range names {
-			if index := catalog.indexes[name]; index != nil {
-				indexes = append(indexes, index)
+			if idx := catalog.Named(name); idx != nil {
+				indexes = append(indexes, idx)
 			}
 		}
 		return store.newSet(catalog, asOf, indexes)
@@ -170,8 +167,9 @@ func (s *indexSet) Plan(ctx context.Context, request source.Request) (source.Pla
 	}
 	plan := source.Plan{Tier: source.Raw, Segments: source.Segments(source.Raw, request.Windows)}
 	for _, table := range touched {
-		pin := s.catalog.pin(table.indexes)
-		if !request.Pinned && !request.Edges && table.atRest() && len(s.insertedHours()) == 0 {
+		pin := s.catalog.Visible(table.indexes)
+		// The pin costs a column. If an insert does begin, the scan is repeated with it.
+		if !request.Pinned && !request.Edges && s.catalog.Idle(table.name) && len(s.insertedHours()) == 0 {
 			pin, plan.Unpinned = nil, []calendar.Window{calendar.Always}
 		}
 		plan.Scans = append(plan.Scans, table.scan(request, pin))
@@ -187,7 +185,7 @@ var noRows = pancake.Scan{
 	Where: sqlast.Bool(false),
 	Row: func(field query.Field) sqlast.Expr {
 		if field.Multi || field.Nullable {
-			return sqlast.Call("materialize", spell(field, nil))
+			return sqlast.Call("materialize", fieldExpr(field, nil))
 		}
 		return sqlast.Call("materialize", sqlast.Call("defaultValueOfTypeName", sqlast.TypeName(field.Kind.Type())))
 	},
@@ -196,57 +194,32 @@ var noRows = pancake.Scan{
 // touchedBy leaves out the indexes that have no rows in the windows.
 func (t *tableSet) touchedBy(windows []calendar.Window) *tableSet {
 	touched := *t
-	touched.indexes = slices.DeleteFunc(slices.Clone(t.indexes), func(index *Index) bool {
-		return !slices.ContainsFunc(windows, func(window calendar.Window) bool { return index.cells.within(window).rows > 0 })
+	touched.indexes = slices.DeleteFunc(slices.Clone(t.indexes), func(idx *index.Index) bool {
+		return !slices.ContainsFunc(windows, func(window calendar.Window) bool { return len(idx.Cells().Touching(window)) > 0 })
 	})
 	return &touched
 }
 
-// restAfter is how long a table must have had no write for a scan to count on there being none while it runs.
-const restAfter = time.Minute
-
-// atRest tables are scanned without the pin, which costs a column. If an insert does begin, the scan is repeated with it.
-// Another server's insert would go unnoticed.
-func (t *tableSet) atRest() bool {
-	return t.set.store.db.Exclusive() && !slices.ContainsFunc(t.set.catalog.inTable(t.name), func(index *Index) bool {
-		return index.leaving != nil || time.Since(index.written) < restAfter
-	})
-}
-
 func (t *tableSet) scan(request source.Request, pin sqlast.Expr) pancake.Scan {
 	windows, filter := request.Windows, request.Query.Filter
-	extent := extentOf(t.indexes, noTime)
+	extent := extentOf(t.indexes, index.NoTime)
 	spans := make([]sqlast.Expr, len(windows))
 	for i, window := range windows {
 		// A bound that cuts off no row would only cost the reading of its column.
 		var from, to sqlast.Expr
 		if window.From.After(extent.From) {
-			from = sqlast.Op(timeColumn, sqlast.GreaterOrEqual, instant(window.From.UnixMilli()))
+			from = sqlast.Op(index.TimeColumn, sqlast.GreaterOrEqual, index.Instant(window.From.UnixMilli()))
 		}
 		if window.To.Before(extent.To) {
-			to = sqlast.Op(timeColumn, sqlast.Less, instant(window.To.UnixMilli()))
+			to = sqlast.Op(index.TimeColumn, sqlast.Less, index.Instant(window.To.UnixMilli()))
 		}
 		spans[i] = sqlast.And(from, to)
 	}
 	return pancake.Scan{
 		From:  t.name,
-		Where: sqlast.And(t.ownRows(), sqlast.Or(spans...), pin, query.Condition(filter, t.row)),
+		Where: sqlast.And(t.set.catalog.Only(t.name, t.indexes), sqlast.Or(spans...), pin, query.Condition(filter, t.row)),
 		Row:   t.row,
 	}
-}
-
-// ownRows leaves out the rows of the table's other indexes. Without any it is nil,
-// which saves reading a column: the pin hides an index that is newer than the catalog.
-func (t *tableSet) ownRows() sqlast.Expr {
-	if catalog := t.set.catalog; !catalog.hasOrphans && len(catalog.inTable(t.name)) == len(t.indexes) {
-		return nil
-	}
-	return ofIndexes(t.indexes)
-}
-
-// instant binds a time as a number. A mutation cannot read back a bound DateTime64 from before 1970.
-func instant(millis int64) sqlast.Expr {
-	return sqlast.Call("fromUnixTimestamp64Milli", sqlast.Bind(clickhouse.Int(millis)), sqlast.TypeName("UTC"))
 }
 
 // Fields that only this package asks for.
@@ -263,24 +236,24 @@ func (t *tableSet) row(field query.Field) sqlast.Expr {
 		return idOfRow
 	case Name:
 		ids, names := make([]uint64, len(t.indexes)), make([]string, len(t.indexes))
-		for i, index := range t.indexes {
-			ids[i], names[i] = index.ID, index.Name
+		for i, idx := range t.indexes {
+			ids[i], names[i] = idx.ID, idx.Name
 		}
-		return sqlast.Call("transform", indexIDColumn, sqlast.Bind(clickhouse.Uints(ids)), sqlast.Bind(clickhouse.Strings(names)), sqlast.Bind(clickhouse.String("")))
+		return sqlast.Call("transform", index.IndexIDColumn, sqlast.Bind(clickhouse.Uints(ids)), sqlast.Bind(clickhouse.Strings(names)), sqlast.Bind(clickhouse.String("")))
 	case Doc:
-		return sqlast.Call("toInt64", seqColumn)
+		return sqlast.Call("toInt64", index.SeqColumn)
 	case indexIDField:
-		return sqlast.Call("toInt64", indexIDColumn)
+		return sqlast.Call("toInt64", index.IndexIDColumn)
 	case idHashField:
 		return sqlast.Name("id_hash")
 	}
-	found, view := holdings(field, t.indexes)
+	found, view := storedFields(field, t.indexes)
 	switch {
 	case view == termsView:
-		return text.TermsOf(spellText(found))
+		return text.TermsOf(textExpr(found))
 	case len(found) > 0 && found[0].class == mapping.Text, len(found) == 0 && !field.Multi && !field.Nullable:
-		return spellText(found)
+		return textExpr(found)
 	default:
-		return spell(field, found)
+		return fieldExpr(field, found)
 	}
 }
