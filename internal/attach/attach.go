@@ -1,8 +1,8 @@
 // Package attach reads a table that someone else owns and writes to, as a source
 // with the whole ladder. It copies nothing, and needs only SELECT on the table.
 //
-// table.go reads its definition, field.go and clock.go say how its columns are
-// spelled and bounded, and ledger.go how its changes are followed.
+// Package schema reads the table's definition, parts tracks its changes, and projection
+// serves its rollups. This one keeps each project's list of tables, and makes sources of them.
 package attach
 
 import (
@@ -17,6 +17,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/attach/parts"
+	"github.com/griddlehq/griddle/internal/attach/projection"
+	"github.com/griddlehq/griddle/internal/attach/schema"
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/project"
@@ -53,12 +56,16 @@ type sourceKey struct {
 
 // followed is what is kept of a table between reads.
 type followed struct {
-	table  *table
-	ledger *ledger
-	leases *leases
+	attachment  Attachment
+	table       *schema.Table
+	projections []*projection.Projection
+	// The rest lasts for as long as the table keeps its version, and the project its attachment and zone.
+	version string
+	tracker *parts.Tracker
+	leases  *leases
 }
 
-// describedFor is how long a definition is trusted while its stamp holds, which a change of grants does not alter.
+// describedFor is how long a definition is trusted while its version holds, which a change of grants does not alter.
 const describedFor = time.Minute
 
 // NewStore opens the attached tables of a migrated database.
@@ -74,10 +81,9 @@ func (s *Store) Attach(ctx context.Context, p project.Project, request Request, 
 	if len(pieces) != 2 || slices.Contains(pieces, "") {
 		return Status{}, query.Invalidf("table", "%q is not of the form DB.TABLE", request.Table)
 	}
-	attachment := Attachment{
-		ID: rand.Text(), Database: sqlparse.Unquote(pieces[0]), Table: sqlparse.Unquote(pieces[1]),
-		Time: request.Time, Tenant: request.Tenant, At: time.Now().UTC().Truncate(time.Second),
-	}
+	attachment := Attachment{ID: rand.Text(), At: time.Now().UTC().Truncate(time.Second), Spec: schema.Spec{
+		Database: sqlparse.Unquote(pieces[0]), Table: sqlparse.Unquote(pieces[1]), Time: request.Time, Tenant: request.Tenant,
+	}}
 	attachment.Name = cmp.Or(request.Name, strings.ToLower(attachment.Database+"."+attachment.Table))
 	earlier, err := s.registry.find(ctx, p.ID, attachment.Name)
 	switch again := err == nil && earlier.Database == attachment.Database && earlier.Table == attachment.Table; {
@@ -91,11 +97,12 @@ func (s *Store) Attach(ctx context.Context, p project.Project, request Request, 
 
 	t, err := s.describe(ctx, p, attachment)
 	if err == nil {
-		t.attachment.Paths, err = t.samplePaths(ctx, s.db)
+		attachment.Columns = t.Spec.Columns
+		attachment.Paths, err = t.SamplePaths(ctx, s.db)
 	}
 	var src *Source
 	if err == nil {
-		src, err = s.follow(ctx, p, t.attachment, need{})
+		src, err = s.follow(ctx, p, attachment, false)
 	}
 	if invalid, ok := errors.AsType[*query.Invalid](err); ok {
 		invalid.Field = "table"
@@ -103,7 +110,7 @@ func (s *Store) Attach(ctx context.Context, p project.Project, request Request, 
 	if err != nil {
 		return Status{}, err
 	}
-	return src.status(), s.registry.save(ctx, p.ID, attachment.Name, &t.attachment)
+	return src.status(), s.registry.save(ctx, p.ID, attachment.Name, &attachment)
 }
 
 // Detach forgets a table, and leaves it as it is.
@@ -151,7 +158,11 @@ func (s *Store) Open(ctx context.Context, p project.Project, name string) (*tabl
 	if err != nil {
 		return nil, err
 	}
-	return src.table.entry(src), nil
+	opened := &tables.Table{Source: src, Kind: "attached", Fields: src.table.FieldSet()}
+	if tenant := src.attachment.Tenant; tenant != "" {
+		opened.Tenant = src.table.Fields[tenant].Field.Field
+	}
+	return opened, nil
 }
 
 func (s *Store) open(ctx context.Context, p project.Project, name string) (*Source, error) {
@@ -159,56 +170,58 @@ func (s *Store) open(ctx context.Context, p project.Project, name string) (*Sour
 	if err != nil {
 		return nil, err
 	}
-	return s.follow(ctx, p, attachment, need{awaited: true})
+	return s.follow(ctx, p, attachment, true)
 }
 
-// follow gives a table's present state, and reads its definition again if that has changed.
-func (s *Store) follow(ctx context.Context, p project.Project, attachment Attachment, wanted need) (*Source, error) {
+// follow gives a table's present state, and reads its definition again if that has changed. awaited means that a user waits.
+func (s *Store) follow(ctx context.Context, p project.Project, attachment Attachment, awaited bool) (*Source, error) {
 	const maxDescriptions = 3
 	key := sourceKey{p.ID, attachment.Name}
 	s.mutex.Lock()
 	known := s.followed[key]
 	s.mutex.Unlock()
 
-	current := known.table != nil && known.table.attachment.ID == attachment.ID && known.table.zone.String() == p.Timezone &&
-		time.Since(known.table.readAt) < describedFor
+	current := known.table != nil && known.attachment.ID == attachment.ID && known.table.Zone.String() == p.Timezone &&
+		time.Since(known.table.ReadAt) < describedFor
 	for attempt := 1; ; attempt, current = attempt+1, false {
 		if !current {
 			t, err := s.describe(ctx, p, attachment)
 			if err != nil {
 				return nil, err
 			}
-			known = s.adopt(key, t)
+			known = s.adopt(key, attachment, t)
 		}
-		present, _, err := known.ledger.ready(ctx, known.table, nil, wanted)
+		snapshot, err := known.tracker.Snapshot(ctx, known.table, awaited)
 		if err == nil {
-			src := &Source{store: s, project: p, table: known.table, ledger: known.ledger, leases: known.leases}
-			src.setState(ctx, present)
-			return src, nil
+			return s.newSource(ctx, p, known, snapshot), nil
 		}
-		if _, fromEngine := errors.AsType[*clickhouse.Error](err); !fromEngine && !errors.Is(err, errRedefined) || attempt == maxDescriptions {
+		if _, fromEngine := errors.AsType[*clickhouse.Error](err); !fromEngine && !errors.Is(err, parts.ErrRedefined) || attempt == maxDescriptions {
 			return nil, err
 		}
 	}
 }
 
-func (s *Store) describe(ctx context.Context, p project.Project, attachment Attachment) (*table, error) {
+func (s *Store) describe(ctx context.Context, p project.Project, attachment Attachment) (*schema.Table, error) {
 	zone, err := calendar.LoadZone(p.Timezone)
 	if err != nil {
 		return nil, fmt.Errorf("project %s: %w", p.Name, err)
 	}
-	return describe(ctx, s.db, attachment, zone)
+	t, err := schema.Describe(ctx, s.db, attachment.Spec, zone)
+	if err == nil {
+		addDocumentFields(t, attachment.Name)
+	}
+	return t, err
 }
 
-// adopt keeps a definition, with the ledger of the one before if they agree.
-func (s *Store) adopt(key sourceKey, t *table) followed {
+// adopt keeps a definition, with the tracker of the one before if they agree.
+func (s *Store) adopt(key sourceKey, attachment Attachment, t *schema.Table) followed {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	known := s.followed[key]
-	if stamp := t.stamp + t.attachment.ID + t.zone.String(); known.ledger == nil || known.ledger.stamp != stamp {
-		known = followed{ledger: newLedger(s.db, stamp), leases: new(leases)}
+	if version := t.Version + attachment.ID + t.Zone.String(); known.version != version {
+		known = followed{version: version, tracker: parts.NewTracker(s.db, version), leases: new(leases)}
 	}
-	known.table = t
+	known.attachment, known.table, known.projections = attachment, t, projection.Find(t)
 	s.followed[key] = known
 	return known
 }

@@ -113,6 +113,14 @@ func TestTimeColumns(t *testing.T) {
 	r.post("nanos", `"from":"2026-01-01","to":"2290-01-01"`).Want(http.StatusOK, `{"count":2}`)
 }
 
+func TestAColumnMayHaveTheNameOfADocumentField(t *testing.T) {
+	r := newRig(t, reader)
+	r.exec("CREATE TABLE t (ts DateTime, _id String, _index String) ENGINE = MergeTree ORDER BY ts", "INSERT INTO t VALUES (START, 'a', 'x'), (START + 1, 'a', 'y')")
+	r.attach("t")
+	r.post("t", `"measures":[{"name":"ids","op":"distinct","field":"_id"},{"name":"indexes","op":"distinct","field":"_index"}]`).Want(http.StatusOK, `{"ids":1,"indexes":2}`)
+	r.Call(r.project.Keys.Secret, http.MethodPost, "/es/t/_search", "{}").Want(http.StatusOK, `"_id":"a"`, `"value":2,`)
+}
+
 func TestTenants(t *testing.T) {
 	r := newRig(t, reader)
 	r.exec("CREATE TABLE t (ts DateTime, customer UInt64) ENGINE = MergeTree ORDER BY ts",

@@ -31,10 +31,10 @@ func TestOnlyWhatChangedIsDirty(t *testing.T) {
 	r.ask("t", sums, `"warm":true`)
 	r.askOf(source.Cache, "t", sums)
 
-	surveys := r.spy.Ran("attach/survey")
+	scans := r.spy.Ran("attach/fingerprint")
 	r.exec("OPTIMIZE TABLE t FINAL")
-	if r.askOf(source.Cache, "t", sums); r.spy.Ran("attach/survey") > surveys {
-		t.Error("a merge of known parts was surveyed")
+	if r.askOf(source.Cache, "t", sums); r.spy.Ran("attach/fingerprint") > scans {
+		t.Error("a merge of known parts was scanned")
 	}
 
 	r.exec(insert("t", 8, 1, 3), "OPTIMIZE TABLE t FINAL", "ALTER TABLE t UPDATE note = 'unread' WHERE true")
@@ -81,7 +81,7 @@ func TestWhatAScanSawOfALaterStateIsNotKept(t *testing.T) {
 	r.askOf(source.Raw, "t", question, `"precompute":false`)
 }
 
-func TestALargeTableIsSurveyedInTheBackground(t *testing.T) {
+func TestALargeTableIsFingerprintedInTheBackground(t *testing.T) {
 	r := newRig(t, reader)
 	r.exec("CREATE TABLE t (ts DateTime, n UInt8) ENGINE = MergeTree ORDER BY ts", "INSERT INTO t SELECT START + intDiv(number, 4), 1 FROM numbers(1100000)")
 	r.attach("t")
@@ -127,22 +127,22 @@ func TestWhatCannotBeFollowedDeclinesByName(t *testing.T) {
 	f("patched", "n", "patched", source.HiddenPatches)
 }
 
-func TestALivelyTableIsSurveyedAsItIsListed(t *testing.T) {
+func TestABusyTableIsScannedAsItIsListed(t *testing.T) {
 	r := newRig(t, reader)
 	r.exec("CREATE TABLE t "+plain, insert("t", 0, 6, 1))
 	r.attach("t")
 	r.askOf(source.Precompute, "t", sums, warm)
-	if glances := r.spy.Ran("/glance"); glances != 0 {
-		t.Errorf("a table at rest had %d glances", glances)
+	if prefetches := r.spy.Ran("attach/prefetch"); prefetches != 0 {
+		t.Errorf("a table at rest had %d prefetches", prefetches)
 	}
 	r.exec(insert("t", 5, 1, 2))
 	r.askOf(source.Precompute, "t", sums, `"cache":false`)
 
-	surveys := r.spy.Ran("/survey")
+	scans := r.spy.Ran("attach/fingerprint")
 	r.exec(insert("t", 1, 1, 3))
 	r.askOf(source.Precompute, "t", sums, warm)
-	if more := r.spy.Ran("/survey") - surveys; more != 0 {
-		t.Errorf("the second insert took %d surveys of its own", more)
+	if more := r.spy.Ran("attach/fingerprint") - scans; more != 0 {
+		t.Errorf("the second insert took %d scans of its own", more)
 	}
 }
 

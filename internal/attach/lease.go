@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/attach/parts"
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 // lease stands in for the fingerprint of a table whose changes cannot be seen.
@@ -19,7 +19,7 @@ type lease struct {
 	since       time.Time
 	fingerprint uint64
 	// counted has the rows of covered by hour, if the table's parts cannot say.
-	counted *digest
+	counted *mvcc.Totals
 	covered calendar.Window
 }
 
@@ -33,13 +33,13 @@ const maxLeases = 100
 
 func (s *Source) takeLease(ctx context.Context, staleness time.Duration, window calendar.Window) (*lease, error) {
 	taken := s.leases.current(staleness)
-	if s.state.opaque == "" || taken.counted != nil && taken.covered.Contains(window) {
+	if s.snapshot.Opaque == "" || taken.counted != nil && taken.covered.Contains(window) {
 		return &taken, nil
 	}
 	// The window may slide for as long as the lease lasts.
-	taken.covered = hull(taken.covered, calendar.Window{From: window.From, To: window.To.Add(staleness)}).TouchedHours()
+	taken.covered = taken.covered.Span(calendar.Window{From: window.From, To: window.To.Add(staleness)}).TouchedHours()
 	var err error
-	if taken.counted, err = s.table.count(ctx, s.store.db, taken.covered); err != nil {
+	if taken.counted, err = parts.Count(ctx, s.store.db, s.table, taken.covered); err != nil {
 		return nil, err
 	}
 	s.leases.mutex.Lock()
@@ -62,14 +62,4 @@ func (l *leases) current(staleness time.Duration) lease {
 	}
 	l.held[staleness] = lease{since: time.Now(), fingerprint: rand.Uint64()}
 	return l.held[staleness]
-}
-
-// count scans a window for its rows by hour.
-func (t *table) count(ctx context.Context, db clickhouse.DB, window calendar.Window) (*digest, error) {
-	const whole = "all"
-	found, err := t.sumByHour(ctx, db, hourlySums{tag: "attach/survey", group: sqlast.TypeName(whole), where: t.clock.within(window)})
-	if len(found) == 0 {
-		return newDigest(nil), err
-	}
-	return newDigest(found[whole][0]), nil
 }

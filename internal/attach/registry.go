@@ -8,25 +8,18 @@ import (
 	"sync"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/attach/schema"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 // Attachment is all that Griddle stores of an attached table.
 type Attachment struct {
 	// ID is new at each attaching, and leaves behind all that was derived before.
-	ID       string    `json:"id"`
-	Name     string    `json:"name"`
-	Database string    `json:"database"`
-	Table    string    `json:"table"`
-	Time     string    `json:"time"`
-	Tenant   string    `json:"tenant"`
-	At       time.Time `json:"at"`
-	// Columns has each column's type at that time.
-	Columns map[string]string `json:"columns"`
-	// Paths has the JSON paths that a sample held, as COLUMN.PATH.
-	Paths map[string]fields.Type `json:"paths"`
+	ID   string    `json:"id"`
+	Name string    `json:"name"`
+	At   time.Time `json:"at"`
+	schema.Spec
 }
 
 // sharedListAge is how long the list is trusted when other servers can change it.

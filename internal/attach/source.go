@@ -10,7 +10,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/attach/parts"
+	"github.com/griddlehq/griddle/internal/attach/projection"
+	"github.com/griddlehq/griddle/internal/attach/schema"
 	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/pancake"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
@@ -21,12 +25,10 @@ import (
 type Source struct {
 	store   *Store
 	project project.Project
-	table   *table
-	ledger  *ledger
-	state   *state
-	leases  *leases
-	// extent is worked out when it is first asked for.
-	extent func() calendar.Window
+	followed
+	snapshot *parts.Snapshot
+	// scannedExtent is that of an opaque table. It scans when it is first called.
+	scannedExtent func() calendar.Window
 
 	// watch is what the source is ready to fingerprint.
 	watch source.Watch
@@ -36,39 +38,32 @@ type Source struct {
 
 var _ source.Foreign = (*Source)(nil)
 
-func (s *Source) setState(ctx context.Context, present *state) {
-	s.state = present
-	s.extent = sync.OnceValue(func() (extent calendar.Window) {
-		if present.opaque != "" {
-			counted, err := s.table.count(ctx, s.store.db, calendar.Always)
-			if err != nil {
-				// The scan that follows will report it.
-				return calendar.Always
-			}
-			return counted.extent()
+func (s *Store) newSource(ctx context.Context, p project.Project, known followed, snapshot *parts.Snapshot) *Source {
+	return &Source{store: s, project: p, followed: known, snapshot: snapshot, scannedExtent: sync.OnceValue(func() calendar.Window {
+		counted, err := parts.Count(ctx, s.db, known.table, calendar.Always)
+		if err != nil {
+			// The scan that follows will report it.
+			return calendar.Always
 		}
-		for _, p := range present.parts {
-			extent = hull(extent, p.digest(census).extent())
-		}
-		return extent
-	})
+		return counted.Extent()
+	})}
 }
 
 // Project implements source.Source.
 func (s *Source) Project() uint64 { return s.project.ID }
 
 // AsOf implements source.Source.
-func (s *Source) AsOf() time.Time { return s.state.asOf }
+func (s *Source) AsOf() time.Time { return s.snapshot.AsOf }
 
 // Identity implements source.Source. Which table bears the name is no part of it, as the fingerprint is of the rows.
 func (s *Source) Identity() string {
-	return fmt.Sprintf("attached %s epoch=%d time=%s %s", s.table.attachment.ID, s.project.Epoch, s.Definition(query.Time), s.table.versioning)
+	return fmt.Sprintf("attached %s epoch=%d time=%s %s", s.attachment.ID, s.project.Epoch, s.Definition(query.Time), s.table.Versioning)
 }
 
 // Definition implements source.Source.
 func (s *Source) Definition(of query.Field) string {
-	found := s.table.fieldOf(of)
-	return sqlast.Identity(found.value) + " of " + found.column.declared
+	found := s.table.FieldOf(of)
+	return sqlast.Identity(found.Value) + " of " + found.Column.Type
 }
 
 // Tiers implements source.Source.
@@ -78,20 +73,24 @@ func (*Source) Tiers() []source.Tier {
 
 // Extent implements source.Source.
 func (s *Source) Extent() calendar.Window {
-	if s.lease != nil && s.state.opaque != "" {
-		return s.lease.counted.extent()
+	switch {
+	case s.snapshot.Opaque == "":
+		return s.snapshot.Extent()
+	case s.lease != nil:
+		return s.lease.counted.Extent()
+	default:
+		return s.scannedExtent()
 	}
-	return s.extent()
 }
 
 // Rows implements source.Source. It counts every version of a row, in the hours that the window touches.
 func (s *Source) Rows(window calendar.Window) uint64 {
 	switch {
-	case s.state.opaque == "":
-		total, _ := s.state.total(census, window)
-		return total.rows
+	case s.snapshot.Opaque == "":
+		return s.snapshot.Rows(window)
 	case s.lease != nil:
-		return s.lease.counted.total(touchedBy(window)).rows
+		rows, _ := s.lease.counted.Between(parts.HoursOf(window))
+		return rows
 	default:
 		return math.MaxInt64
 	}
@@ -99,33 +98,25 @@ func (s *Source) Rows(window calendar.Window) uint64 {
 
 // Fingerprint implements source.Source. What it cannot know, it gives a number that matches no other.
 func (s *Source) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
-	content := s.table.content(q)
+	content := parts.Content(s.table, q)
 	return func(window calendar.Window) uint64 {
 		if s.lease != nil {
 			return s.lease.fingerprint
 		}
-		if s.state.opaque == "" {
-			if total, known := s.state.total(content, s.table.bearingOn(window)); known {
-				return total.sum + total.rows
-			}
+		if rows, total, known := s.snapshot.Total(content, s.table.BearingOn(window)); known {
+			return total + rows
 		}
 		return rand.Uint64()
 	}
 }
 
-// versionsMove reports whether a new version of a row can replace one at any other time.
-func (t *table) versionsMove() bool { return t.merging && t.clock.reach == anyDistance }
-
-// bearingOn is the window in which a write can change the given one's rows.
-func (t *table) bearingOn(window calendar.Window) calendar.Window {
-	switch reach := t.clock.reach; {
-	case !t.merging:
-		return window
-	case reach == anyDistance:
-		return calendar.Always
-	default:
-		return calendar.Window{From: window.From.Add(-reach), To: window.To.Add(reach)}
+// Plan implements source.Source.
+func (s *Source) Plan(ctx context.Context, request source.Request) (source.Plan, error) {
+	if request.Tier == source.Rollup {
+		return projection.Plan(ctx, s.projections, s.snapshot, request)
 	}
+	scan := s.table.Scan(request.Windows, request.Query.Filter, s.snapshot.Extent())
+	return source.Plan{Tier: source.Raw, Scans: []pancake.Scan{scan}, Segments: source.Segments(source.Raw, request.Windows)}, nil
 }
 
 // Precomputes implements source.Source. Watch says where the table's changes cannot be followed.
@@ -136,8 +127,7 @@ func (*Source) Precomputes(*query.Query) (bool, source.Reason) { return true, ""
 func (s *Source) Since(ctx context.Context) (source.Changes, error) {
 	present, err := s.reopen(ctx)
 	return func(q *query.Query, window calendar.Window) bool {
-		follows := present.ledger == s.ledger &&
-			(present.lease != nil || present.state.opaque == "" && present.state.descendsFrom(s.state, present.table.bearingOn(window)))
+		follows := present.tracker == s.tracker && (present.lease != nil || present.snapshot.DescendsFrom(s.snapshot, present.table.BearingOn(window)))
 		return !follows || source.Differences(s, present)(q, window)
 	}, err
 }
@@ -147,14 +137,11 @@ func (s *Source) Watch(ctx context.Context, watch source.Watch) (source.Watched,
 	watched := *s
 	watch.MaxStaleness = max(watch.MaxStaleness, s.watch.MaxStaleness)
 	watched.watch, watched.lease = watch, nil
-	wanted, blind := need{patient: watch.Patient}, s.state.opaque
+	need, untracked := parts.Need{Patient: watch.Patient}, s.snapshot.Opaque
 	for _, q := range watch.Queries {
-		wanted.window = hull(wanted.window, q.Window)
-		if content := s.table.content(q); content.key != census.key && !slices.ContainsFunc(wanted.tallies, func(of tally) bool { return of.key == content.key }) {
-			wanted.tallies = append(wanted.tallies, content)
-		}
-		if blind == "" && slices.ContainsFunc(fieldsOf(q), func(of query.Field) bool { return s.table.fieldOf(of).column.alias }) {
-			blind = source.ComputedOnRead
+		need.Window, need.Sums = need.Window.Span(q.Window), append(need.Sums, parts.Content(s.table, q))
+		if untracked == "" && slices.ContainsFunc(schema.FieldsOf(q), func(of query.Field) bool { return s.table.FieldOf(of).Column.Alias }) {
+			untracked = source.ComputedOnRead
 		}
 	}
 	declining := func(reason source.Reason, tiers ...source.Tier) (source.Watched, error) {
@@ -165,32 +152,29 @@ func (s *Source) Watch(ctx context.Context, watch source.Watch) (source.Watched,
 		return source.Watched{Source: &watched, Declines: declines}, nil
 	}
 
-	switch versionsMove := s.table.versionsMove(); {
-	case (blind != "" || versionsMove) && watch.MaxStaleness > 0:
+	switch versionsMove := s.table.VersionsMove(); {
+	case (untracked != "" || versionsMove) && watch.MaxStaleness > 0:
 		var err error
-		if watched.lease, err = s.takeLease(ctx, watch.MaxStaleness, wanted.window); err != nil {
+		if watched.lease, err = s.takeLease(ctx, watch.MaxStaleness, need.Window); err != nil {
 			return source.Watched{}, err
 		}
 		return source.Watched{Source: &watched, Since: watched.lease.since}, nil
-	case blind != "":
-		return declining(blind, source.Cache, source.Precompute)
+	case untracked != "":
+		return declining(untracked, source.Cache, source.Precompute)
 	case versionsMove:
 		return declining(source.VersionsMove, source.Precompute)
 	}
 
-	s.ledger.want(wanted.tallies)
-	present, met, err := s.ledger.ready(ctx, s.table, s.state, wanted)
-	if errors.Is(err, errRedefined) {
+	present, met, err := s.snapshot.With(ctx, need)
+	if errors.Is(err, parts.ErrRedefined) {
 		return declining(source.DataChanged, source.Cache, source.Precompute)
 	} else if err != nil {
 		return source.Watched{}, err
 	}
-	if present != s.state {
-		watched.setState(ctx, present)
-	}
+	watched.snapshot = present
 	switch {
-	case present.opaque != "":
-		return declining(present.opaque, source.Cache, source.Precompute)
+	case present.Opaque != "":
+		return declining(present.Opaque, source.Cache, source.Precompute)
 	case !met:
 		return declining(source.NotSurveyed, source.Cache, source.Precompute)
 	default:
@@ -200,7 +184,7 @@ func (s *Source) Watch(ctx context.Context, watch source.Watch) (source.Watched,
 
 // Opener implements source.Source.
 func (s *Source) Opener() source.Opener {
-	earlier := &Source{store: s.store, project: s.project, table: s.table, watch: s.watch}
+	earlier := &Source{store: s.store, project: s.project, followed: followed{attachment: s.attachment, table: s.table}, watch: s.watch}
 	return func(ctx context.Context) (source.Source, error) { return earlier.reopen(ctx) }
 }
 
@@ -209,11 +193,11 @@ func (s *Source) reopen(ctx context.Context) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	attachment, err := s.store.registry.find(ctx, owner.ID, s.table.attachment.Name)
+	attachment, err := s.store.registry.find(ctx, owner.ID, s.attachment.Name)
 	if err != nil {
 		return nil, err
 	}
-	present, err := s.store.follow(ctx, owner, attachment, need{})
+	present, err := s.store.follow(ctx, owner, attachment, false)
 	if err != nil {
 		return nil, err
 	}
@@ -221,9 +205,9 @@ func (s *Source) reopen(ctx context.Context) (*Source, error) {
 		return present, nil
 	}
 	for _, q := range s.watch.Queries {
-		for _, of := range fieldsOf(q) {
-			if present.table.fieldOf(of).Field.Field != of {
-				return nil, refuse("column %q of %s changed while it was being read", s.table.fieldOf(of).column.name, s.table)
+		for _, of := range schema.FieldsOf(q) {
+			if present.table.FieldOf(of).Field.Field != of {
+				return nil, schema.Refuse("column %q of %s changed while it was being read", s.table.FieldOf(of).Column.Name, s.table)
 			}
 		}
 	}

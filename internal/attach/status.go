@@ -3,17 +3,12 @@ package attach
 import (
 	"context"
 	"errors"
-	"regexp"
-	"slices"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/fields"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
-	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
 // Status describes an attached table as it is now.
@@ -44,22 +39,25 @@ func (a Attachment) status() Status {
 }
 
 func (s *Source) status() Status {
-	t, status := s.table, s.table.attachment.status()
-	status.Engine, status.Declines, status.Unsupported = t.engine, s.state.opaque, t.unsupported
-	if s.state.opaque == "" {
+	t, status := s.table, s.attachment.status()
+	status.Engine, status.Declines = t.Engine, s.snapshot.Opaque
+	if s.snapshot.Opaque == "" {
 		status.Rows = new(s.Rows(calendar.Always))
-		if t.versionsMove() {
+		if t.VersionsMove() {
 			status.Declines = source.VersionsMove
 		}
 	}
-	for _, name := range t.listed {
-		status.Fields = append(status.Fields, Column{name, string(t.fields[name].Type)})
+	for _, name := range t.Listed {
+		status.Fields = append(status.Fields, Column{name, string(t.Fields[name].Type)})
 	}
-	for _, container := range t.containers {
-		status.Fields = append(status.Fields, Column{container.name + ".KEY", container.declared})
+	for _, container := range t.Containers {
+		status.Fields = append(status.Fields, Column{container.Name + ".KEY", container.Type})
 	}
-	for _, p := range t.projections {
-		status.Projections = append(status.Projections, p.name)
+	for _, column := range t.Unsupported {
+		status.Unsupported = append(status.Unsupported, Column{column.Name, column.Type})
+	}
+	for _, p := range s.projections {
+		status.Projections = append(status.Projections, p.Name)
 	}
 	return status
 }
@@ -72,7 +70,7 @@ func (s *Store) List(ctx context.Context, p project.Project) ([]Status, error) {
 	}
 	statuses := make([]Status, len(attachments))
 	for i, attachment := range attachments {
-		src, err := s.follow(ctx, p, attachment, need{})
+		src, err := s.follow(ctx, p, attachment, false)
 		switch invalid, refused := errors.AsType[*query.Invalid](err); {
 		case refused:
 			statuses[i] = attachment.status()
@@ -84,42 +82,4 @@ func (s *Store) List(ctx context.Context, p project.Project) ([]Status, error) {
 		}
 	}
 	return statuses, nil
-}
-
-const (
-	sampledRows     = 10_000
-	maxSampledPaths = 1000
-)
-
-var numberType = regexp.MustCompile(`^(U?Int|Float)\d+$`)
-
-// samplePaths finds the paths that the JSON columns hold without declaring them, and which of them are numbers.
-func (t *table) samplePaths(ctx context.Context, db clickhouse.DB) (map[string]fields.Type, error) {
-	paths := map[string]fields.Type{}
-	for _, container := range t.containers {
-		if typeName, _, _ := bare(container.declared); typeName != "JSON" {
-			continue
-		}
-		documents, found := sqlast.Name(container.name), sqlast.Name("_found")
-		sample := sqlast.Select{Columns: []sqlast.Expr{documents}, From: t.name(), Limit: sqlast.Int(sampledRows)}
-		typed := sqlast.Select{Columns: []sqlast.Expr{sqlast.As(sqlast.Call("arrayJoin", sqlast.Fold("distinctJSONPathsAndTypes", documents)), found)}, From: sample}
-		statement := sqlast.Render(sqlast.Select{
-			Columns: []sqlast.Expr{sqlast.Element(found, 1), sqlast.Element(found, 2)}, From: typed, Limit: sqlast.Int(maxSampledPaths),
-		})
-		statement.Tag = "attach/describe"
-		_, err := db.Query(ctx, statement, func(row clickhouse.Row) error {
-			var path string
-			var types []string
-			err := row.Scan(&path, &types)
-			paths[container.name+"."+path] = fields.Float
-			if slices.ContainsFunc(types, func(name string) bool { return !numberType.MatchString(name) }) {
-				paths[container.name+"."+path] = fields.String
-			}
-			return err
-		})
-		if err != nil {
-			return nil, t.worded(err)
-		}
-	}
-	return paths, nil
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/attach/projection"
+	"github.com/griddlehq/griddle/internal/attach/schema"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
@@ -15,16 +17,16 @@ import (
 // Uses implements source.Tunable.
 func (s *Source) Uses(q *query.Query) (uses []source.Use) {
 	t := s.table
-	for _, of := range fieldsOf(q) {
-		if _, _, inMap := t.mapEntry(of.Name); inMap {
-			uses = append(uses, source.Use{Kind: source.ExtractedAttached, Table: t.attachment.Name, Field: of.Name})
+	for _, of := range schema.FieldsOf(q) {
+		if _, _, inMap := t.MapEntry(of.Name); inMap {
+			uses = append(uses, source.Use{Kind: source.ExtractedAttached, Table: s.attachment.Name, Field: of.Name})
 		}
 	}
-	field, alone := rollup.SoleField(q, func(of query.Field) bool { return of.Name == t.attachment.Tenant })
-	if !alone || !t.isColumn(field.Name) || slices.ContainsFunc(rollup.MetricsOf(q.Node), beyondRollups) {
+	field, alone := rollup.SoleField(q, func(of query.Field) bool { return of.Name == t.Spec.Tenant })
+	if !alone || !t.IsColumn(field.Name) || slices.ContainsFunc(rollup.MetricsOf(q.Node), beyondRollups) {
 		return uses
 	}
-	return append(uses, source.Use{Kind: source.RollableAttached, Table: t.attachment.Name, Field: field.Name})
+	return append(uses, source.Use{Kind: source.RollableAttached, Table: s.attachment.Name, Field: field.Name})
 }
 
 func beyondRollups(metric query.Metric) bool {
@@ -34,21 +36,6 @@ func beyondRollups(metric query.Metric) bool {
 	default:
 		return true
 	}
-}
-
-// mapEntry splits the name of a field that is read from a map. A JSON column keeps its paths apart by itself.
-func (t *table) mapEntry(name string) (container column, key string, inMap bool) {
-	found, known := t.find(name)
-	if typeName, arguments, _ := bare(found.column.declared); !known || typeName != "Map" {
-		return column{}, "", false
-	} else if keyType, _, _ := bare(arguments[0]); keyType != "String" {
-		return column{}, "", false
-	}
-	key = strings.TrimPrefix(name, found.column.name+".")
-	for _, suffix := range []string{asLong, asNumber, asText} {
-		key = strings.TrimSuffix(key, suffix)
-	}
-	return found.column, key, true
 }
 
 // Advice is a change that a table's owner could make.
@@ -71,28 +58,28 @@ func (s *Store) Advise(ctx context.Context, p project.Project, use source.Use) (
 	}
 	t := src.table
 	if use.Kind == source.RollableAttached {
-		field := t.fields[use.Field].Field.Field
-		_, refusal := t.rollupKeys(src, use.Field)
-		if helps := refusal == nil && !slices.ContainsFunc(t.projections, func(p *projection) bool { return p.HasKey(field) }); !helps {
+		field := t.Fields[use.Field].Field.Field
+		_, refusal := projection.Keys(t, use.Field)
+		if helps := refusal == nil && !slices.ContainsFunc(src.projections, func(p *projection.Projection) bool { return p.HasKey(field) }); !helps {
 			return nil, nil
 		}
 		return &Advice{Table: t.String()}, nil
 	}
 
-	container, key, inMap := t.mapEntry(use.Field)
-	advice := &Advice{Table: t.String(), Column: container.name + "_" + key}
-	if !inMap || t.isColumn(advice.Column) {
+	container, key, inMap := t.MapEntry(use.Field)
+	advice := &Advice{Table: t.String(), Column: container.Name + "_" + key}
+	if !inMap || t.IsColumn(advice.Column) {
 		return nil, nil
 	}
-	_, types, _ := bare(container.declared)
-	entries, name := sqlast.Name(container.name), sqlast.Name(advice.Column)
+	_, types, _ := schema.Bare(container.Type)
+	entries, name := sqlast.Name(container.Name), sqlast.Name(advice.Column)
 	value, valueType := sqlast.Call("arrayElement", entries, sqlast.Text(key)), types[1]
-	if typeName, _, _ := bare(valueType); typeName != "Array" {
+	if typeName, _, _ := schema.Bare(valueType); typeName != "Array" {
 		// The field is null where the key is absent, and so must the column be.
 		value, valueType = sqlast.Call("if", sqlast.Call("mapContains", entries, sqlast.Text(key)), value, sqlast.Null), nullable(valueType)
 	}
 	for _, change := range []sqlast.Alter{sqlast.AddColumn("", name, valueType, value), sqlast.MaterializeColumn("", name)} {
-		advice.DDL = append(advice.DDL, change.On(t.name()).Render().SQL)
+		advice.DDL = append(advice.DDL, change.On(t.Name()).Render().SQL)
 	}
 	return advice, nil
 }

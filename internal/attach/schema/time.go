@@ -1,4 +1,4 @@
-package attach
+package schema
 
 import (
 	"context"
@@ -16,11 +16,11 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
-// clock is a table's time column, and the key expressions that rise with it.
-type clock struct {
-	column   sqlast.Name
-	typeName string
-	nullable bool
+// TimeColumn is the column that puts a row in a window, and the key expressions that rise with it.
+type TimeColumn struct {
+	Name     sqlast.Name
+	Type     string
+	Nullable bool
 	// precision is a DateTime64's.
 	precision string
 	// zones are those in which the engine may work a key out. A column that names
@@ -29,9 +29,9 @@ type clock struct {
 	// dateZone is where a Date begins.
 	dateZone *time.Location
 
-	sortTerms []rising
+	sortTerms []monotonic
 	// looseTerms are those of both keys that a bound on the column may fail to prune by.
-	looseTerms []rising
+	looseTerms []monotonic
 	// inSortKey reports whether the column itself is a term of the sort key.
 	inSortKey bool
 	// reach is how far apart in time two rows with one sort key can be.
@@ -41,11 +41,11 @@ type clock struct {
 // anyDistance is the reach of a sort key that does not hold the time.
 const anyDistance = time.Duration(math.MaxInt64)
 
-// rising is an expression of a time that never falls as the time goes on.
-type rising func(sqlast.Expr) sqlast.Expr
+// monotonic is an expression of a time that never falls as the time goes on.
+type monotonic func(sqlast.Expr) sqlast.Expr
 
-// risingFunctions gives the longest span over which each holds still, where that is a day or less.
-var risingFunctions = map[string]time.Duration{
+// monotonicFunctions gives the longest span over which each holds still, where that is a day or less.
+var monotonicFunctions = map[string]time.Duration{
 	"toDateTime": time.Second, "toUnixTimestamp": time.Second, "toStartOfSecond": time.Second,
 	"toUnixTimestamp64Milli": time.Second, "toUnixTimestamp64Micro": time.Second, "toUnixTimestamp64Nano": time.Second,
 	"toStartOfMinute": time.Hour, "toStartOfFiveMinutes": time.Hour, "toStartOfFiveMinute": time.Hour,
@@ -56,21 +56,21 @@ var risingFunctions = map[string]time.Duration{
 	"toUInt32": anyDistance, "toUInt64": anyDistance, "toInt64": anyDistance, "intDiv": anyDistance,
 }
 
-func (t *table) readClock(ctx context.Context, db clickhouse.DB, serverZone string, partitionKey []string) error {
-	name := t.attachment.Time
-	typeName, arguments, nullable := bare(t.fields[name].column.declared)
-	c := clock{column: sqlast.Name(name), typeName: typeName, nullable: nullable, dateZone: t.zone, reach: anyDistance}
+func (t *Table) readTimeColumn(ctx context.Context, db clickhouse.DB, serverZone string, partitionKey []string) error {
+	name := t.Spec.Time
+	typeName, arguments, nullable := Bare(t.Fields[name].Column.Type)
+	c := TimeColumn{Name: sqlast.Name(name), Type: typeName, Nullable: nullable, dateZone: t.Zone, reach: anyDistance}
 	if typeName == "DateTime64" {
 		c.precision, arguments = arguments[0], arguments[1:]
 	}
 
 	// This is also what shows that the table can be read at all.
-	zone := sqlast.Call("timezoneOf", sqlast.Call("toDateTime", sqlast.Call("assumeNotNull", sqlast.Fold("any", c.column))))
-	probe := sqlast.Render(sqlast.Select{Columns: []sqlast.Expr{zone}, From: t.name(), Where: sqlast.Int(0)})
+	zone := sqlast.Call("timezoneOf", sqlast.Call("toDateTime", sqlast.Call("assumeNotNull", sqlast.Fold("any", c.Name))))
+	probe := sqlast.Render(sqlast.Select{Columns: []sqlast.Expr{zone}, From: t.Name(), Where: sqlast.Int(0)})
 	probe.Tag = "attach/describe"
 	c.zones = []string{"UTC", serverZone, ""}
 	if _, err := db.Query(ctx, probe, func(row clickhouse.Row) error { return row.Scan(&c.zones[2]) }); err != nil {
-		return t.worded(err)
+		return t.Explain(err)
 	}
 	if len(arguments) > 0 {
 		c.zones = []string{sqlparse.Unquote(arguments[0])}
@@ -80,7 +80,7 @@ func (t *table) readClock(ctx context.Context, db clickhouse.DB, serverZone stri
 
 	for i, term := range slices.Concat(t.sortKey, partitionKey) {
 		sorts := i < len(t.sortKey)
-		build, reach := c.parse(term)
+		build, reach := c.Monotonic(term)
 		switch {
 		case build == nil:
 			continue
@@ -97,31 +97,31 @@ func (t *table) readClock(ctx context.Context, db clickhouse.DB, serverZone stri
 			c.looseTerms = append(c.looseTerms, build)
 		}
 	}
-	t.clock = c
+	t.Time = c
 	return nil
 }
 
 // engineBounds reports whether the engine is known to work a term's bounds out
 // from the column's. Spelling them too would add a quarter to a short read.
-func (c clock) engineBounds(term string) bool {
+func (c TimeColumn) engineBounds(term string) bool {
 	function, arguments := sqlparse.SplitCall(term)
-	return c.typeName == "DateTime" && !c.nullable && len(arguments) == 1 && sqlparse.IsColumn(arguments[0], string(c.column)) &&
+	return c.Type == "DateTime" && !c.Nullable && len(arguments) == 1 && sqlparse.IsColumn(arguments[0], string(c.Name)) &&
 		slices.Contains([]string{"toStartOfHour", "toDate", "toYYYYMMDD", "toYYYYMM"}, function)
 }
 
 var intervalFunction = regexp.MustCompile(`^toInterval[A-Z][a-z]+$`)
 
-// parse gives nil unless the expression is known to rise with the column.
-func (c clock) parse(expression string) (build rising, reach time.Duration) {
-	if sqlparse.IsColumn(expression, string(c.column)) {
+// Monotonic parses an expression that is known to rise with the column, or gives nil.
+func (c TimeColumn) Monotonic(expression string) (build monotonic, reach time.Duration) {
+	if sqlparse.IsColumn(expression, string(c.Name)) {
 		return asItIs, 0
 	}
 	function, arguments := sqlparse.SplitCall(expression)
-	reach, known := risingFunctions[function]
+	reach, known := monotonicFunctions[function]
 	if !known || len(arguments) == 0 {
 		return nil, 0
 	}
-	inner, innerReach := c.parse(arguments[0])
+	inner, innerReach := c.Monotonic(arguments[0])
 	constants := make([]sqlast.Expr, len(arguments)-1)
 	for i, argument := range arguments[1:] {
 		constants[i] = constant(argument)
@@ -148,14 +148,23 @@ func constant(text string) sqlast.Expr {
 	return nil
 }
 
-// within is the condition that a row lies in the window.
-func (c clock) within(window calendar.Window) sqlast.Expr {
-	return sqlast.And(c.notBefore(window.From), sqlast.Not(c.notBefore(window.To)), c.isSet())
+// Within is the condition that a row lies in the window.
+func (c TimeColumn) Within(window calendar.Window) sqlast.Expr {
+	return sqlast.And(c.notBefore(window.From), sqlast.Not(c.notBefore(window.To)), c.IsSet())
 }
 
-func (c clock) isSet() sqlast.Expr {
-	if c.nullable {
-		return sqlast.Call("isNotNull", c.column)
+// HasHours reports whether every row has a time of day.
+func (c TimeColumn) HasHours() bool { return !c.Nullable && !isDate(c.Type) }
+
+// Wraps reports whether a key expression such as toStartOfHour can wrap at some time in the window.
+func (c TimeColumn) Wraps(window calendar.Window) bool {
+	return c.Type != "DateTime" && !window.Empty() && !secondsRange.Contains(window)
+}
+
+// IsSet is the condition that a row has a time. It is nil if all do.
+func (c TimeColumn) IsSet() sqlast.Expr {
+	if c.Nullable {
+		return sqlast.Call("isNotNull", c.Name)
 	}
 	return nil
 }
@@ -164,52 +173,52 @@ var (
 	// What each type can hold. Outside it, a bound would wrap or overflow.
 	secondsRange = calendar.Window{From: time.Unix(0, 0), To: time.Unix(math.MaxUint32, 0)}
 	nanosRange   = calendar.Window{From: calendar.Always.From, To: time.Unix(0, math.MaxInt64)}
-	// keyRange is where no rising function wraps.
+	// keyRange is where no monotonic function wraps.
 	keyRange = calendar.Window{From: time.Date(1971, 1, 2, 0, 0, 0, 0, time.UTC), To: time.Date(2105, 1, 1, 0, 0, 0, 0, time.UTC)}
 )
 
 // notBefore compares the bare column with a constant of its own sort, which is what an index can use.
-func (c clock) notBefore(at time.Time) sqlast.Expr {
+func (c TimeColumn) notBefore(at time.Time) sqlast.Expr {
 	held, bound := calendar.Always, clickhouse.Time(at)
 	switch {
-	case c.typeName == "DateTime":
+	case c.Type == "DateTime":
 		held, bound = secondsRange, clickhouse.Seconds(at.Add(time.Second-1))
 	case c.precision == "9":
 		held = nanosRange
-	case isDate(c.typeName):
+	case isDate(c.Type):
 		bound = clickhouse.Param{Type: "Date32", Text: c.date(calendar.AddDays(at.Add(-1), 1, c.dateZone))}
 	}
 	if !at.After(held.From) || at.After(held.To) {
 		return sqlast.Bool(at.Before(held.To))
 	}
-	return sqlast.Op(c.column, sqlast.GreaterOrEqual, sqlast.Bind(bound))
+	return sqlast.Op(c.Name, sqlast.GreaterOrEqual, sqlast.Bind(bound))
 }
 
-func (c clock) date(at time.Time) string { return at.In(c.dateZone).Format(time.DateOnly) }
+func (c TimeColumn) date(at time.Time) string { return at.In(c.dateZone).Format(time.DateOnly) }
 
 // bounds holds for every row in the window. It keeps no row out that within
 // lets in, but an index on toStartOfHour(time) may prune by nothing else.
-func (c clock) bounds(terms []rising, window calendar.Window) sqlast.Expr {
+func (c TimeColumn) bounds(terms []monotonic, window calendar.Window) sqlast.Expr {
 	if !keyRange.Contains(window) {
 		return nil
 	}
 	last := window.To.Add(-1)
-	if c.typeName == "DateTime64" {
+	if c.Type == "DateTime64" {
 		// A bound has milliseconds, and the column may have more.
 		last = window.To
 	}
 	var conditions []sqlast.Expr
 	for _, term := range terms {
 		conditions = append(conditions,
-			sqlast.Op(term(c.column), sqlast.GreaterOrEqual, c.inAnyZone("least", term, window.From)),
-			sqlast.Op(term(c.column), sqlast.LessOrEqual, c.inAnyZone("greatest", term, last)))
+			sqlast.Op(term(c.Name), sqlast.GreaterOrEqual, c.inAnyZone("least", term, window.From)),
+			sqlast.Op(term(c.Name), sqlast.LessOrEqual, c.inAnyZone("greatest", term, last)))
 	}
 	return sqlast.And(conditions...)
 }
 
-func (c clock) inAnyZone(extreme string, term rising, at time.Time) sqlast.Expr {
-	if isDate(c.typeName) {
-		return term(sqlast.Bind(clickhouse.Param{Type: c.typeName, Text: c.date(at)}))
+func (c TimeColumn) inAnyZone(extreme string, term monotonic, at time.Time) sqlast.Expr {
+	if isDate(c.Type) {
+		return term(sqlast.Bind(clickhouse.Param{Type: c.Type, Text: c.date(at)}))
 	}
 	values := make([]sqlast.Expr, len(c.zones))
 	for i, zone := range c.zones {
@@ -225,10 +234,25 @@ func (c clock) inAnyZone(extreme string, term rising, at time.Time) sqlast.Expr 
 	return sqlast.Call(extreme, values...)
 }
 
-// keepsToHours reports whether every local hour of the window is a UTC hour.
-func (c clock) keepsToHours(window calendar.Window) bool {
+// KeepsToHours reports whether every local hour of the window is a UTC hour.
+func (c TimeColumn) KeepsToHours(window calendar.Window) bool {
 	return !slices.ContainsFunc(c.zones, func(name string) bool {
 		zone, err := calendar.LoadZone(name)
 		return err != nil || slices.ContainsFunc(calendar.Periods(zone, window), func(p calendar.Period) bool { return p.Offset%hourMillis != 0 })
 	})
+}
+
+// VersionsMove reports whether a new version of a row can replace one at any other time.
+func (t *Table) VersionsMove() bool { return t.Merging && t.Time.reach == anyDistance }
+
+// BearingOn is the window in which a write can change the given one's rows.
+func (t *Table) BearingOn(window calendar.Window) calendar.Window {
+	switch reach := t.Time.reach; {
+	case !t.Merging:
+		return window
+	case reach == anyDistance:
+		return calendar.Always
+	default:
+		return calendar.Window{From: window.From.Add(-reach), To: window.To.Add(reach)}
+	}
 }

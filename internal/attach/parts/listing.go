@@ -1,4 +1,4 @@
-package attach
+package parts
 
 import (
 	"context"
@@ -9,7 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/attach/schema"
 	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/source"
 )
 
@@ -22,14 +24,14 @@ type part struct {
 	rows uint64
 	// patches names the lightweight updates that are applied as it is read.
 	patches string
-	// key is equal for two parts of one ledger only if they read alike.
+	// key is equal for two parts of one Tracker only if they read alike.
 	key string
-	// digests holds a *digest by the key of each tally that the part has been surveyed for.
-	digests *sync.Map
+	// sums holds *mvcc.Totals by the key of each Sum that the part has been scanned for.
+	sums *sync.Map
 }
 
 func newPart(name string, rows uint64) part {
-	// A name in some other form gets a partition to itself, and so no kin.
+	// A name in some other form gets a partition to itself, and so is related to no other.
 	p := part{name: name, partition: name, rows: rows}
 	pieces := strings.Split(name, "_")
 	if len(pieces) != 4 && len(pieces) != 5 {
@@ -48,10 +50,20 @@ func newPart(name string, rows uint64) part {
 	return p
 }
 
-func (p part) digest(of tally) *digest {
-	stored, _ := p.digests.Load(of.key)
-	found, _ := stored.(*digest)
+func (p part) totals(of Sum) *mvcc.Totals {
+	stored, _ := p.sums.Load(of.key)
+	found, _ := stored.(*mvcc.Totals)
 	return found
+}
+
+// touches reports whether the part may have rows in some hours.
+func (p part) touches(from, to int64) bool {
+	counted := p.totals(rowCount)
+	if counted == nil {
+		return true
+	}
+	rows, _ := counted.Between(from, to)
+	return rows > 0
 }
 
 func (p part) covers(other part) bool {
@@ -66,16 +78,16 @@ func (p part) descendsFrom(older part) bool {
 // listing is a table's parts at one instant.
 type listing struct {
 	parts []part
-	// asOf is just before that instant.
-	asOf time.Time
+	// AsOf is just before that instant.
+	AsOf time.Time
 	// serverStart is in Unix seconds, give or take one.
 	serverStart int64
-	// opaque, unless empty, is why the parts do not tell all.
-	opaque source.Reason
+	// Opaque, unless empty, is why the parts do not tell all.
+	Opaque source.Reason
 }
 
 const (
-	tableRowSQL = `SELECT '', toUInt64(ifNull(total_rows, 0)), ` + stampSQL + `, toInt64(now()) - uptime()
+	tableRowSQL = `SELECT '', toUInt64(ifNull(total_rows, 0)), ` + schema.VersionSQL + `, toInt64(now()) - uptime()
 FROM system.tables WHERE database = {database:String} AND name = {table:String}`
 	systemPartsSQL = `SELECT name, rows, hash_of_all_files, toInt64(0)
 FROM system.parts WHERE database = {database:String} AND table = {table:String} AND active
@@ -89,27 +101,27 @@ UNION ALL ` + tableRowSQL
 	recounts = 4
 )
 
-// errRedefined means that a table's definition must be read again.
-var errRedefined = errors.New("the table's definition keeps changing")
+// ErrRedefined means that a table's definition must be read again.
+var ErrRedefined = errors.New("the table's definition keeps changing")
 
-func (t *table) list(ctx context.Context, db clickhouse.DB) (listed listing, err error) {
+func readListing(ctx context.Context, db clickhouse.DB, t *schema.Table) (listed listing, err error) {
 	for range recounts {
-		if listed, err = t.listOnce(ctx, db); err != nil || listed.opaque != source.HiddenPatches {
+		if listed, err = listOnce(ctx, db, t); err != nil || listed.Opaque != source.HiddenPatches {
 			break
 		}
 	}
 	return listed, err
 }
 
-func (t *table) listOnce(ctx context.Context, db clickhouse.DB) (listing, error) {
-	statement := clickhouse.Statement{SQL: indexPartsSQL, Params: t.params(), Tag: "attach/parts"}
-	if t.opaque != "" {
+func listOnce(ctx context.Context, db clickhouse.DB, t *schema.Table) (listing, error) {
+	statement := clickhouse.Statement{SQL: indexPartsSQL, Params: t.Params(), Tag: "attach/parts"}
+	if t.Opaque != "" {
 		statement.SQL = tableRowSQL
-	} else if t.seesParts {
+	} else if t.SeesParts {
 		statement.SQL = systemPartsSQL
 	}
-	listed, patches := listing{asOf: time.Now(), opaque: t.opaque}, map[string][]string{}
-	var stamp string
+	listed, patches := listing{AsOf: time.Now(), Opaque: t.Opaque}, map[string][]string{}
+	var version string
 	var tableRows, partRows uint64
 	_, err := db.Query(ctx, statement, func(row clickhouse.Row) error {
 		var name, checksum string
@@ -120,7 +132,7 @@ func (t *table) listOnce(ctx context.Context, db clickhouse.DB) (listing, error)
 		}
 		switch p := newPart(name, rows); {
 		case name == "":
-			stamp, tableRows, listed.serverStart = checksum, rows, serverStart
+			version, tableRows, listed.serverStart = checksum, rows, serverStart
 		case strings.HasPrefix(name, "patch-"):
 			// Its partition is patch-HASH-PARTITION.
 			_, patched, _ := strings.Cut(strings.TrimPrefix(p.partition, "patch-"), "-")
@@ -131,18 +143,18 @@ func (t *table) listOnce(ctx context.Context, db clickhouse.DB) (listing, error)
 		}
 		return nil
 	})
-	if _, fromEngine := errors.AsType[*clickhouse.Error](err); fromEngine || err == nil && stamp != t.stamp {
-		return listing{}, errors.Join(errRedefined, err)
+	if _, fromEngine := errors.AsType[*clickhouse.Error](err); fromEngine || err == nil && version != t.Version {
+		return listing{}, errors.Join(ErrRedefined, err)
 	}
-	if !t.seesParts && listed.opaque == "" && partRows != tableRows {
-		listed.opaque = source.HiddenPatches
+	if !t.SeesParts && listed.Opaque == "" && partRows != tableRows {
+		listed.parts, listed.Opaque = nil, source.HiddenPatches
 	}
 	for i := range listed.parts {
 		p := &listed.parts[i]
 		p.patches = strings.Join(slices.Sorted(slices.Values(patches[p.partition])), ",")
 		// A checksum outlives the renaming of a part by a mutation that left it
 		// alone. Between versions of a row, though, the name decides.
-		if p.key == "" || t.merging || p.patches != "" {
+		if p.key == "" || t.Merging || p.patches != "" {
 			p.key += " " + p.name + " " + strconv.FormatUint(p.rows, 10) + " " + p.patches
 		}
 	}

@@ -1,4 +1,4 @@
-package attach
+package schema
 
 import (
 	"regexp"
@@ -11,15 +11,15 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
-// column is one that Griddle's user may read.
-type column struct {
-	name, declared string
-	// alias marks a column that is computed at each read, perhaps from more than the row.
-	alias bool
+// Column is one that Griddle's user may read.
+type Column struct {
+	Name, Type string
+	// Alias marks a column that is computed at each read, perhaps from more than the row.
+	Alias bool
 }
 
-// bare takes off what does not bear on a type's values, and Nullable.
-func bare(declared string) (name string, arguments []string, nullable bool) {
+// Bare takes off what does not bear on a type's values, and Nullable.
+func Bare(declared string) (name string, arguments []string, nullable bool) {
 	for {
 		switch name, arguments = sqlparse.SplitCall(declared); name {
 		case "Nullable":
@@ -45,7 +45,6 @@ type reading struct {
 }
 
 const (
-	dayMillis  = 86_400_000
 	hourMillis = 3_600_000
 	// The most digits that a Float64, an Int64 and an Int128 always hold.
 	floatDigits, int64Digits, int128Digits = 15, 18, 38
@@ -73,7 +72,7 @@ func finite(value sqlast.Expr) sqlast.Expr {
 
 // readingOf is false for a type that no field can hold. zone is the one in which a Date begins.
 func readingOf(declared, zone string) (reading, bool) {
-	name, arguments, nullable := bare(declared)
+	name, arguments, nullable := Bare(declared)
 	as := func(meaning fields.Type, kind query.Kind, convert func(sqlast.Expr) sqlast.Expr) reading {
 		return reading{meaning: meaning, shape: query.Field{Kind: kind, Nullable: nullable}, convert: convert}
 	}
@@ -116,7 +115,7 @@ func readingOf(declared, zone string) (reading, bool) {
 		}
 		return decimal, true
 	case isTime(name):
-		return as(fields.Time, query.Int, func(value sqlast.Expr) sqlast.Expr { return millis(value, name, zone) }), true
+		return as(fields.Time, query.Int, func(value sqlast.Expr) sqlast.Expr { return Millis(value, name, zone) }), true
 	case name == "Array":
 		return arrayReading(arguments[0], zone)
 	default:
@@ -127,8 +126,8 @@ func readingOf(declared, zone string) (reading, bool) {
 func isTime(name string) bool { return isDate(name) || name == "DateTime" || name == "DateTime64" }
 func isDate(name string) bool { return name == "Date" || name == "Date32" }
 
-// millis is a time in Unix milliseconds.
-func millis(value sqlast.Expr, typeName, zone string) sqlast.Expr {
+// Millis is a time in Unix milliseconds.
+func Millis(value sqlast.Expr, typeName, zone string) sqlast.Expr {
 	switch {
 	case typeName == "DateTime":
 		return sqlast.Op(sqlast.Call("toInt64", value), sqlast.Times, sqlast.Int(1000))

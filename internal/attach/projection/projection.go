@@ -1,19 +1,21 @@
-package attach
+// Package projection serves the rollup tier from the projections that an attached table has, and proposes new ones.
+package projection
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/attach/schema"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/rollup"
 	"github.com/griddlehq/griddle/internal/sqlast"
 	"github.com/griddlehq/griddle/internal/sqlparse"
 )
 
-// projection is one of the table's own that groups by the hour, or by a part of one.
-type projection struct {
-	table *table
-	name  string
+// Projection is one of the table's own that groups by the hour, or by a part of one.
+type Projection struct {
+	table *schema.Table
+	Name  string
 	// start is when a row's hour, or shorter span, begins.
 	start sqlast.Expr
 	// hourly is set if the span is a whole local hour, which in some zones cuts across a UTC one.
@@ -40,10 +42,14 @@ var spans = map[string]bool{
 	"toStartOfInterval toIntervalMinute(1)": false, "toStartOfInterval toIntervalMinute(5)": false, "toStartOfInterval toIntervalMinute(15)": false,
 }
 
-// hourlyProjections reads them from the definitions in a CREATE TABLE, which
-// needs no grant. Those with the fewest keys come first, as they are likely the smallest.
-func (t *table) hourlyProjections(definitions []string) (found []*projection) {
-	for _, definition := range definitions {
+// Find reads a table's projections from its CREATE TABLE, which needs
+// no grant. Those with the fewest keys come first, as they are likely the smallest.
+func Find(t *schema.Table) (found []*Projection) {
+	if t.Opaque != "" || t.Merging {
+		// A projection counts every version of a row.
+		return nil
+	}
+	for _, definition := range t.Definitions {
 		head, body, _ := sqlparse.Enclosed(definition)
 		name, isProjection := strings.CutPrefix(head, "PROJECTION ")
 		body, selects := strings.CutPrefix(body, "SELECT ")
@@ -51,7 +57,7 @@ func (t *table) hourlyProjections(definitions []string) (found []*projection) {
 		if !isProjection || !selects || len(clauses) != 2 || sqlparse.Contains(body, " WHERE ") {
 			continue
 		}
-		p := &projection{table: t, name: sqlparse.Unquote(strings.TrimSpace(name))}
+		p := &Projection{table: t, Name: sqlparse.Unquote(strings.TrimSpace(name))}
 		aliases := p.readSelected(sqlparse.Items(clauses[0]))
 		for _, key := range sqlparse.Items(clauses[1]) {
 			if aliased, isAlias := aliases[key]; isAlias {
@@ -63,11 +69,11 @@ func (t *table) hourlyProjections(definitions []string) (found []*projection) {
 			found = append(found, p)
 		}
 	}
-	slices.SortStableFunc(found, func(a, b *projection) int { return len(a.keys) - len(b.keys) })
+	slices.SortStableFunc(found, func(a, b *Projection) int { return len(a.keys) - len(b.keys) })
 	return found
 }
 
-func (p *projection) readSelected(selected []string) (aliases map[string]string) {
+func (p *Projection) readSelected(selected []string) (aliases map[string]string) {
 	aliases = map[string]string{}
 	for _, item := range selected {
 		pieces := sqlparse.Split(item, " AS ")
@@ -85,19 +91,19 @@ func (p *projection) readSelected(selected []string) (aliases map[string]string)
 	return aliases
 }
 
-func (p *projection) readKey(key string) {
-	if p.table.isColumn(sqlparse.Unquote(key)) && sqlparse.IsColumn(key, sqlparse.Unquote(key)) {
+func (p *Projection) readKey(key string) {
+	if p.table.IsColumn(sqlparse.Unquote(key)) && sqlparse.IsColumn(key, sqlparse.Unquote(key)) {
 		p.keys = append(p.keys, sqlparse.Unquote(key))
 		return
 	}
-	c := p.table.clock
+	c := p.table.Time
 	span, arguments := sqlparse.SplitCall(key)
 	if span == "toStartOfInterval" {
 		span += " " + arguments[1]
 	}
 	hourly, known := spans[span]
-	if build, _ := c.parse(key); known && build != nil && sqlparse.IsColumn(arguments[0], string(c.column)) && !c.nullable && !isDate(c.typeName) {
-		p.start, p.hourly = build(c.column), hourly
+	if build, _ := c.Monotonic(key); known && build != nil && sqlparse.IsColumn(arguments[0], string(c.Name)) && c.HasHours() {
+		p.start, p.hourly = build(c.Name), hourly
 		// A zone that the key names could be any.
 		if last := arguments[len(arguments)-1]; strings.HasPrefix(last, "'") && last != "'UTC'" && hourly {
 			p.start = nil
@@ -107,18 +113,13 @@ func (p *projection) readKey(key string) {
 	}
 }
 
-func (t *table) isColumn(name string) bool {
-	found, known := t.fields[name]
-	return known && found.column.name == name
-}
-
 // HasKey implements rollup.Projection.
-func (p *projection) HasKey(of query.Field) bool {
+func (p *Projection) HasKey(of query.Field) bool {
 	return !of.Multi && slices.Contains(p.keys, of.Name)
 }
 
 // FilterFields implements rollup.Projection. A metric's own filter is applied to the stored rows too.
-func (*projection) FilterFields(q *query.Query) []query.Field {
+func (*Projection) FilterFields(q *query.Query) []query.Field {
 	filters := query.All{q.Filter}
 	for _, metric := range rollup.MetricsOf(q.Node) {
 		filters = append(filters, metric.Filter)
@@ -127,7 +128,7 @@ func (*projection) FilterFields(q *query.Query) []query.Field {
 }
 
 // Holds implements rollup.Projection.
-func (p *projection) Holds(metric query.Metric) bool {
+func (p *Projection) Holds(metric query.Metric) bool {
 	_, held := p.refolds(metric.Measure)
 	return held
 }
@@ -145,7 +146,7 @@ type refold struct {
 }
 
 // refolds has one for each of the measure's states, if the projection holds them all.
-func (p *projection) refolds(measure query.Measure) ([]refold, bool) {
+func (p *Projection) refolds(measure query.Measure) ([]refold, bool) {
 	if mean, ok := measure.(query.Mean); ok {
 		sums, hasSums := p.refolds(query.Sum(mean))
 		counts, hasCounts := p.refolds(query.Count(mean))
@@ -166,14 +167,14 @@ func (p *projection) refolds(measure query.Measure) ([]refold, bool) {
 		return nil, false
 	}
 
-	state := measure.States(p.table.row)[0]
+	state := measure.States(p.table.Row)[0]
 	r := refold{state: state, of: of.Name, from: stored{function, of.Name}}
-	typeName, _, nullable := bare(p.table.fields[of.Name].column.declared)
+	field := p.table.Fields[of.Name]
+	typeName, _, nullable := schema.Bare(field.Column.Type)
 	isFloat := strings.Contains(typeName, "Float")
-	if of.Multi || of != (query.Field{}) && !p.table.isColumn(of.Name) {
+	if of.Multi || of != (query.Field{}) && !p.table.IsColumn(of.Name) {
 		return nil, false
 	}
-	how, _ := readingOf(p.table.fields[of.Name].column.declared, p.table.zone.String())
 	switch function {
 	case "count":
 		if !nullable {
@@ -186,7 +187,7 @@ func (p *projection) refolds(measure query.Measure) ([]refold, bool) {
 		}
 		r.risky, r.fold = isFloat || strings.HasSuffix(typeName, "Int64"), func(value sqlast.Expr) sqlast.Aggregate {
 			if of.Scale > 0 {
-				value = how.units(value)
+				value = field.ToUnits(value)
 			}
 			return sqlast.Fold("sum", sqlast.Cast(sqlast.Call("ifNull", value, sqlast.Int(0)), state.Type))
 		}
@@ -196,7 +197,7 @@ func (p *projection) refolds(measure query.Measure) ([]refold, bool) {
 			return nil, false
 		}
 		r.risky, r.fold = isFloat, func(value sqlast.Expr) sqlast.Aggregate {
-			return sqlast.Fold(function, sqlast.Cast(how.convert(value), state.Type))
+			return sqlast.Fold(function, sqlast.Cast(field.Convert(value), state.Type))
 		}
 	}
 	return []refold{r}, slices.Contains(p.stores, r.from)

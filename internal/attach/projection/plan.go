@@ -1,4 +1,4 @@
-package attach
+package projection
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/griddlehq/griddle/internal/attach/parts"
+	"github.com/griddlehq/griddle/internal/attach/schema"
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/pancake"
@@ -16,41 +18,33 @@ import (
 	"github.com/griddlehq/griddle/internal/sqlast"
 )
 
-func (s *Source) planRollup(ctx context.Context, request source.Request) (source.Plan, error) {
-	decline := func(reason source.Reason) (source.Plan, error) {
-		return source.Plan{}, &source.Declined{Tier: source.Rollup, Reason: reason}
+// Plan plans the rollup tier over a table's projections.
+func Plan(ctx context.Context, projections []*Projection, snapshot *parts.Snapshot, request source.Request) (source.Plan, error) {
+	if len(projections) > 0 && snapshot.Opaque != "" {
+		return source.Plan{}, rollup.Decline(snapshot.Opaque)
 	}
-	t := s.table
-	if len(t.projections) == 0 {
-		return decline(source.NoRollup)
-	}
-	if s.state.opaque != "" {
-		return decline(s.state.opaque)
-	}
-	if t.clock.typeName == "DateTime64" && !s.Extent().Empty() && !secondsRange.Contains(s.Extent()) {
-		// The hour of such a time wraps into another's.
-		return decline(source.NoRollup)
-	}
-	usable := slices.DeleteFunc(slices.Clone(t.projections), func(p *projection) bool {
-		return p.hourly && !t.clock.keepsToHours(request.Query.Window)
+	extent := snapshot.Extent()
+	usable := slices.DeleteFunc(slices.Clone(projections), func(p *Projection) bool {
+		// The hour of a time that wraps is taken for another's.
+		return p.table.Time.Wraps(extent) || p.hourly && !p.table.Time.KeepsToHours(request.Query.Window)
 	})
 	if len(usable) == 0 {
-		return decline(source.NoRollup)
+		return source.Plan{}, rollup.Decline(source.NoRollup)
 	}
-	return rollup.Plan(usable, s.Extent(), nil, request, func(chosen *projection, split rollup.Split) ([]pancake.Scan, error) {
+	return rollup.Plan(usable, extent, nil, request, func(chosen *Projection, split rollup.Split) ([]pancake.Scan, error) {
 		var refolds []refold
 		for _, metric := range rollup.MetricsOf(request.Query.Node) {
 			each, _ := chosen.refolds(metric.Measure)
 			refolds = append(refolds, each...)
 		}
-		if safe, err := s.isSafe(ctx, refolds, request.Query.Window); err != nil {
+		if safe, err := chosen.isSafe(ctx, snapshot, refolds, request.Query.Window); err != nil {
 			return nil, err
 		} else if !safe {
 			return nil, rollup.Decline(source.MeasureNotHeld)
 		}
 		scans := []pancake.Scan{chosen.scan(split.Rolled, request.Query, refolds)}
 		if len(split.Raw) > 0 {
-			scans = append(scans, s.scan(split.Raw, request.Query.Filter))
+			scans = append(scans, chosen.table.Scan(split.Raw, request.Query.Filter, extent))
 		}
 		return scans, nil
 	})
@@ -64,48 +58,44 @@ const (
 
 // isSafe reports whether the stored aggregates of the window are what a scan would give.
 // The engine's sum of 64-bit integers wraps without a word, and a NaN spoils any aggregate.
-func (s *Source) isSafe(ctx context.Context, refolds []refold, window calendar.Window) (bool, error) {
-	wanted := need{window: window, patient: true}
+func (p *Projection) isSafe(ctx context.Context, snapshot *parts.Snapshot, refolds []refold, window calendar.Window) (bool, error) {
+	need := parts.Need{Window: window, Patient: true}
 	for _, r := range refolds {
 		if !r.risky {
 			continue
 		}
 		value := sqlast.Expr(sqlast.Name(r.of))
 		risk := sqlast.Call("bitShiftRight", sqlast.Call("abs", value), sqlast.Int(riskShift))
-		if s.table.fields[r.of].Field.Field.Kind == query.Float {
+		if p.table.Fields[r.of].Field.Field.Kind == query.Float {
 			risk = sqlast.Call("if", sqlast.Not(sqlast.Call("isFinite", value)), sqlast.Int(maxRisk), sqlast.Int(0))
 		}
-		each := tallyOf(sqlast.Call("toUInt64", sqlast.Call("ifNull", risk, sqlast.Int(0))))
-		if !slices.ContainsFunc(wanted.tallies, func(known tally) bool { return known.key == each.key }) {
-			wanted.tallies = append(wanted.tallies, each)
-		}
+		need.Sums = append(need.Sums, parts.SumOf(sqlast.Call("toUInt64", sqlast.Call("ifNull", risk, sqlast.Int(0)))))
 	}
-	s.ledger.want(wanted.tallies)
-	present, met, err := s.ledger.ready(ctx, s.table, s.state, wanted)
-	if errors.Is(err, errRedefined) {
+	present, met, err := snapshot.With(ctx, need)
+	if errors.Is(err, parts.ErrRedefined) {
 		return false, nil
 	}
-	return met && !slices.ContainsFunc(wanted.tallies, func(risk tally) bool {
+	return met && !slices.ContainsFunc(need.Sums, func(risk parts.Sum) bool {
 		// A stored sum is of one hour at most, whose rows each lost under one unit to the shift.
-		total, known := present.total(risk, window)
-		return !known || total.sum >= maxRisk/2
+		_, total, known := present.Total(risk, window)
+		return !known || total >= maxRisk/2
 	}), err
 }
 
 // scan reads whole hours. Its inner query is in the projection's own words,
 // which is what makes the engine use it, and the pancake folds those rows again.
-func (p *projection) scan(hours []calendar.Window, q *query.Query, refolds []refold) pancake.Scan {
+func (p *Projection) scan(hours []calendar.Window, q *query.Query, refolds []refold) pancake.Scan {
 	const start = sqlast.Name("_rolled_start")
-	within := anyOf(hours, func(window calendar.Window) sqlast.Expr {
+	within := schema.AnyOf(hours, func(window calendar.Window) sqlast.Expr {
 		return sqlast.And(
 			sqlast.Op(p.start, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Seconds(window.From))),
 			sqlast.Op(p.start, sqlast.Less, sqlast.Bind(clickhouse.Seconds(window.To))))
 	})
 	inner := sqlast.Select{
-		Columns: []sqlast.Expr{sqlast.As(p.start, start)}, From: p.table.name(), GroupBy: []sqlast.Expr{start},
-		Where: sqlast.And(within, query.Condition(q.Filter, p.table.row)), Settings: p.table.settings(),
+		Columns: []sqlast.Expr{sqlast.As(p.start, start)}, From: p.table.Name(), GroupBy: []sqlast.Expr{start},
+		Where: sqlast.And(within, query.Condition(q.Filter, p.table.Row)), Settings: schema.Settings(),
 	}
-	maps.Copy(inner.Settings, rollup.Prefer(p.name))
+	maps.Copy(inner.Settings, rollup.Prefer(p.Name))
 	read := q.Fields("")
 	for _, key := range p.keys {
 		if slices.ContainsFunc(read, func(of query.Field) bool { return of.Name == key }) {
@@ -115,9 +105,9 @@ func (p *projection) scan(hours []calendar.Window, q *query.Query, refolds []ref
 
 	row := func(of query.Field) sqlast.Expr {
 		if of == query.Time {
-			return millis(start, "DateTime", "")
+			return schema.Millis(start, "DateTime", "")
 		}
-		return p.table.row(of)
+		return p.table.Row(of)
 	}
 	folds := map[string]sqlast.Aggregate{}
 	for i, r := range refolds {
