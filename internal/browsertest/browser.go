@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 // UserAgent is an ordinary desktop Chrome's. The headless one counts as a bot.
@@ -68,11 +70,7 @@ func find(t testing.TB) string {
 			return path
 		}
 	}
-	const advice = "this test needs Chromium or Chrome: put it on PATH, or name it in " + browserVariable
-	if os.Getenv("CI") != "" {
-		t.Fatal(advice)
-	}
-	t.Skip(advice)
+	testenv.Lacks(t, "this test needs Chromium or Chrome: put it on PATH, or name it in "+browserVariable)
 	return ""
 }
 

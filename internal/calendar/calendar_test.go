@@ -1,12 +1,12 @@
 package calendar_test
 
 import (
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/calendar"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 func zone(t *testing.T, name string) *time.Location {
@@ -108,7 +108,7 @@ func TestComparisonPeriods(t *testing.T) {
 }
 
 func TestWithoutLeavesExactlyTheRest(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 0))
+	random := testenv.Random(t, 0)
 	some := func() calendar.Window {
 		return calendar.Window{From: time.Unix(random.Int64N(20), 0), To: time.Unix(random.Int64N(20), 0)}
 	}

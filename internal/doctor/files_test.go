@@ -18,6 +18,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/schema"
 	"github.com/griddlehq/griddle/internal/sqlparse"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 func readFiles(t *testing.T, pattern string) []File {
@@ -56,7 +57,7 @@ func TestGriddlesOwnSchemaAndSQLHaveNoFindings(t *testing.T) {
 	}
 	// A plan lists each statement under its tag, and then its parameters.
 	var workload []Statement
-	for _, plan := range readFiles(t, "../web/testdata/plans/*") {
+	for _, plan := range readFiles(t, testenv.Folder(t, "web/testdata/plans")+"/*") {
 		for _, block := range strings.Split(string(plan.Content), "\n\n-- ")[1:] {
 			statement := Statement{SQL: "-- " + block, Params: clickhouse.Params{}}
 			for line := range strings.Lines(block) {
@@ -73,7 +74,7 @@ func TestGriddlesOwnSchemaAndSQLHaveNoFindings(t *testing.T) {
 	report, err := Examine(t.Context(), db, workload, Options{})
 	wantClean(t, report, err)
 
-	report, err = ExamineFiles(t.Context(), db, readFiles(t, "../schema/migrations/*.sql"), nil, Options{})
+	report, err = ExamineFiles(t.Context(), db, readFiles(t, testenv.Folder(t, "schema/migrations")+"/*.sql"), nil, Options{})
 	wantClean(t, report, err)
 }
 

@@ -12,18 +12,17 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
-var (
-	crashRounds = flag.Int("crashes", 5, "how many times TestCrashes kills a server under load")
-	crashSeed   = flag.Uint64("seed", 1, "picks the moments of the kills")
-)
+var crashRounds = flag.Int("crashes", testenv.Size(1, 5), "how many times TestCrashes kills a server under load")
 
 // roundsPerFolder has a long run begin anew now and then, so that it meets the migrations again.
 const roundsPerFolder = 10
 
 func TestCrashes(t *testing.T) {
-	random := rand.New(rand.NewPCG(*crashSeed, 0))
+	random := testenv.Random(t, 0)
 	for first := 0; first < *crashRounds; first += roundsPerFolder {
 		t.Run(fmt.Sprint("from round ", first+1), func(t *testing.T) { crashes(t, random, min(roundsPerFolder, *crashRounds-first)) })
 	}

@@ -9,20 +9,23 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 const nobody = 65534
 
 func TestInstalling(t *testing.T) {
-	if _, err := exec.LookPath("dpkg-deb"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("install dpkg to run this test")
+	testenv.OnlyLong(t)
+	if _, err := exec.LookPath("dpkg-deb"); err != nil {
+		testenv.Lacks(t, "install dpkg to run this test")
 	}
 	dir, err := os.MkdirTemp("", "griddle-install-")
 	if err != nil || os.Chmod(dir, 0o755) != nil {
 		t.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	run(t, exec.Command(checkout+"/packaging/build", "--quick", dir))
+	run(t, exec.Command(testenv.Path(t, "packaging/build"), "--quick", dir))
 	only := func(pattern string) string {
 		found, _ := filepath.Glob(filepath.Join(dir, pattern))
 		if len(found) != 1 {
@@ -57,8 +60,7 @@ func TestInstalling(t *testing.T) {
 	})
 
 	t.Run("a git URL", func(t *testing.T) {
-		repository, _ := filepath.Abs(checkout)
-		run(t, exec.Command("git", "clone", "--depth=1", "file://"+repository, dir+"/clone"))
+		run(t, exec.Command("git", "clone", "--depth=1", "file://"+testenv.Path(t, "."), dir+"/clone"))
 		install := exec.Command("go", "install", "-ldflags=-s -w", "./cmd/griddle")
 		install.Dir, install.Env = dir+"/clone", append(os.Environ(), "GOBIN="+dir+"/bin")
 		run(t, install)

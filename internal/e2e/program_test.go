@@ -12,9 +12,6 @@ import (
 	"testing"
 )
 
-// checkout is the root of the repository.
-const checkout = "../.."
-
 var scratch string
 
 func TestMain(m *testing.M) {
@@ -28,7 +25,7 @@ func TestMain(m *testing.M) {
 
 var buildProgram = sync.OnceValues(func() (string, error) {
 	program := filepath.Join(scratch, "griddle")
-	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, checkout+"/cmd/griddle").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, "github.com/griddlehq/griddle/cmd/griddle").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
 	return program, nil

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 const rsyslogConfig = `
@@ -26,10 +28,7 @@ action(type="omelasticsearch" server="%[2]s/es/" uid="rsyslog" pwd="%[3]s"
 func TestRsyslogShipsAFile(t *testing.T) {
 	const daemon = "/usr/sbin/rsyslogd"
 	if modules, _ := filepath.Glob("/usr/lib/*/rsyslog/omelasticsearch.so"); len(modules) == 0 {
-		if os.Getenv("CI") != "" {
-			t.Fatal("rsyslog-elasticsearch is not installed")
-		}
-		t.Skip("install rsyslog-elasticsearch to run this test")
+		testenv.Lacks(t, "install rsyslog-elasticsearch to run this test")
 	}
 	c, dir := newCluster(t), t.TempDir()
 	for name, content := range map[string]string{

@@ -13,6 +13,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 // model is the rules for duplicates and server-made sessions, written plainly.
@@ -136,11 +137,11 @@ func writeAtOnce(t *testing.T, store *Store, projectID uint64, batches []sentBat
 // Concurrent batches must give what the model gives for them in some order. The
 // arrivals tell which; a batch that stored nothing fits anywhere after the others.
 func TestDuplicatesAndSessionsAgreeWithTheModel(t *testing.T) {
-	for seed := range uint64(6) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+	for history := range uint64(6) {
+		t.Run(fmt.Sprint("history ", history), func(t *testing.T) {
 			t.Parallel()
-			db, random := newSpy(t), rand.New(rand.NewPCG(seed, 0))
-			db.shared = seed%3 == 2
+			db, random := newSpy(t), testenv.Random(t, history)
+			db.shared = history%3 == 2
 			var (
 				store   *Store
 				batches []sentBatch
@@ -150,7 +151,7 @@ func TestDuplicatesAndSessionsAgreeWithTheModel(t *testing.T) {
 				if round == 0 || random.IntN(6) == 0 {
 					// The clock of a reopened store is behind the arrivals so far.
 					store = openStore(t, db, Options{})
-					if seed%3 == 1 {
+					if history%3 == 1 {
 						store.recentIDs.budget = 3000
 					}
 				}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"testing"
@@ -18,12 +17,10 @@ import (
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
-var (
-	seed     = flag.Uint64("seed", 1, "the seed of the rows and the requests")
-	requests = flag.Int("requests", 12, "how many requests to make of each source")
-)
+var requests = flag.Int("requests", 12, "how many requests to make of each source")
 
 // subject is a source, and what may be asked of it.
 type subject struct {
@@ -36,7 +33,7 @@ type subject struct {
 
 func TestEveryTierEqualsTheModel(t *testing.T) {
 	server := apptest.New(t, func(config *app.Config) { config.Manual = true })
-	p, d := server.NewProject("shop"), dice{rand.New(rand.NewPCG(*seed, 0))}
+	p, d := server.NewProject("shop"), dice{testenv.Random(t, 0)}
 	events, sessions := sendVisits(d, p)
 	web := []source.Tier{source.Cache, source.Precompute, source.SessionSet, source.NoJoin, source.FullJoin}
 	for i, s := range []subject{
@@ -47,7 +44,7 @@ func TestEveryTierEqualsTheModel(t *testing.T) {
 	} {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
-			d, served := dice{rand.New(rand.NewPCG(*seed, uint64(i+1)))}, map[source.Tier]int{}
+			d, served := dice{testenv.Random(t, uint64(i+1))}, map[source.Tier]int{}
 			for range *requests {
 				request, m := s.request(t, d)
 				s.check(t, p, request, m.answer(s.rows, request), served)
@@ -76,7 +73,7 @@ func (s subject) check(t *testing.T, p *apptest.Project, request explore.Request
 		served[got.Meta.Tier]++
 		if diff := cmp.Diff(want, got.Data); diff != "" {
 			sent, _ := json.Marshal(request)
-			t.Fatalf("seed %d, %s\n%.300s\n(-want +got):\n%s", *seed, sent, reply.Body, diff)
+			t.Fatalf("%s\n%.300s\n(-want +got):\n%s", sent, reply.Body, diff)
 		}
 	}
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/griddlehq/griddle/internal/app"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/ingest"
 	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
 	"github.com/griddlehq/griddle/internal/usage"
 )
 
@@ -59,7 +59,7 @@ type shop struct {
 
 func newShop(t *testing.T) *shop {
 	t.Parallel()
-	s := &shop{T: t, db: &hookedDB{DB: chtest.New(t)}}
+	s := &shop{T: t, db: &hookedDB{DB: schematest.New(t)}}
 	s.restart()
 	t.Cleanup(func() { s.must(s.app.Close()) })
 	made, _, err := s.app.Projects.Create(t.Context(), "shop", "UTC")

@@ -17,6 +17,7 @@ import (
 	"github.com/griddlehq/griddle/internal/metering"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/testenv"
 	"github.com/griddlehq/griddle/internal/usage"
 )
 
@@ -209,8 +210,8 @@ func linesOf(answer metering.Answer) []string {
 }
 
 func TestEveryTierEqualsTheModel(t *testing.T) {
-	for seed := range uint64(2) {
-		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) { checkAgainstModel(newShop(t), dice{rand.New(rand.NewPCG(seed, 4))}) })
+	for history := range uint64(2) {
+		t.Run(fmt.Sprint("history ", history), func(t *testing.T) { checkAgainstModel(newShop(t), dice{testenv.Random(t, history)}) })
 	}
 }
 

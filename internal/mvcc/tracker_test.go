@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"github.com/griddlehq/griddle/internal/mvcc"
 	"github.com/griddlehq/griddle/internal/schema/schematest"
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 var table = &mvcc.Table{Name: "rows", Time: "time", Stream: "stream", Group: "grp", Owner: "owner"}
@@ -293,7 +293,7 @@ func TestADeletionWaitsForEarlierReaders(t *testing.T) {
 
 func TestProcessesAgreeOnARandomHistory(t *testing.T) {
 	d := newDatabase(t, true)
-	random, processes := rand.New(rand.NewPCG(1, 0)), []*process{d.start(), d.start(), d.start()}
+	random, processes := testenv.Random(t, 0), []*process{d.start(), d.start(), d.start()}
 	var model []row
 	for range 40 {
 		at, owner := random.IntN(len(processes)), fmt.Sprint(random.IntN(4))

@@ -17,6 +17,7 @@ import (
 	"github.com/griddlehq/griddle/internal/capture/capturetest"
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/npmpkg"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 const sessionID = "019ca8e3-7a00-7000-8000-000000000001"
@@ -79,8 +80,8 @@ func (b *backend) check(t *testing.T) {
 
 func TestNodeSDK(t *testing.T) {
 	t.Parallel()
-	if _, err := exec.LookPath("node"); err != nil && os.Getenv("CI") == "" {
-		t.Skip("this test needs Node.js")
+	if _, err := exec.LookPath("node"); err != nil {
+		testenv.Lacks(t, "this test needs Node.js")
 	}
 	server := apptest.New(t)
 	for capturePath, release := range map[string]npmpkg.Package{"/batch/": node5, "/i/v1/analytics/events": node6} {

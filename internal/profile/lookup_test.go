@@ -16,6 +16,7 @@ import (
 	"github.com/griddlehq/griddle/internal/event"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/lookup"
+	"github.com/griddlehq/griddle/internal/testenv"
 	"github.com/griddlehq/griddle/internal/traffic"
 )
 
@@ -57,7 +58,7 @@ func is(field, value string) []object {
 }
 
 func lookupsAgreeWithAModel(r *rig) {
-	sessions := randomSessions(rand.New(rand.NewPCG(*seed, 2)))
+	sessions := randomSessions(testenv.Random(r.t, 2))
 	all := slices.Concat(sessions...)
 	r.post("/events", all)
 	slices.SortStableFunc(all, func(a, b sent) int { return a.Timestamp.Compare(b.Timestamp) })
@@ -185,7 +186,7 @@ func sessionsAreFoundWithinABound(r *rig) {
 
 func aPageReadsOnlyItsOwnHours(r *rig) {
 	const total = 60_000
-	events := slices.Collect(traffic.Generate(traffic.Options{Events: total, Days: 120, End: noon, Seed: *seed}))
+	events := slices.Collect(traffic.Generate(traffic.Options{Events: total, Days: 120, End: noon, Seed: 1}))
 	events = append(events, event.Input{Event: "rare", DistinctID: "ada", Timestamp: noon.AddDate(0, 0, -100)})
 	if _, err := r.Events.Write(r.t.Context(), r.project.ID, events); err != nil {
 		r.t.Fatal(err)

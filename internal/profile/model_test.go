@@ -19,12 +19,10 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/profile"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
-var (
-	seed  = flag.Uint64("seed", 1, "the seed of the random histories")
-	steps = flag.Int("steps", 20, "how long each history is")
-)
+var steps = flag.Int("steps", 20, "how long each history is")
 
 // model is what the documentation says of profiles, with no regard for cost.
 type model struct {
@@ -299,8 +297,7 @@ func (h *history) checkList() {
 func TestRandomHistoriesAgreeWithAModel(t *testing.T) {
 	t.Parallel()
 	play := func(t *testing.T, db clickhouse.DB, stream uint64, steps int) {
-		h := &history{rig: newRigOn(t, db), random: rand.New(rand.NewPCG(*seed, stream))}
-		t.Logf("-seed %d", *seed)
+		h := &history{rig: newRigOn(t, db), random: testenv.Random(t, stream)}
 		for step := range steps {
 			pick(h.random, h.sendEvents, h.sendEvents, h.sendEvents, h.sendUpdates, h.tend)()
 			if step%10 == 9 {

@@ -11,9 +11,9 @@ import (
 	"github.com/griddlehq/griddle/internal/app"
 	"github.com/griddlehq/griddle/internal/app/apptest"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/ladder/laddertest"
 	"github.com/griddlehq/griddle/internal/profile"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
 )
 
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -28,7 +28,7 @@ type rig struct {
 	project *apptest.Project
 }
 
-func newRig(t *testing.T) *rig { return newRigOn(t, unshared{chtest.New(t)}) }
+func newRig(t *testing.T) *rig { return newRigOn(t, unshared{schematest.New(t)}) }
 
 // unshared has sightings gathered at once on a server too. The model's test covers the wait.
 type unshared struct{ clickhouse.DB }

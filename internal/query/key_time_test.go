@@ -1,7 +1,6 @@
 package query_test
 
 import (
-	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -10,10 +9,11 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/query"
 	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 func TestTimeKeyEqualsTheCalendarsLabel(t *testing.T) {
-	db, random := chtest.New(t), rand.New(rand.NewPCG(1, 0))
+	db, random := chtest.New(t), testenv.Random(t, 0)
 	intervals := []calendar.Interval{
 		calendar.Minute, calendar.Hour, calendar.Fixed(3 * time.Hour), calendar.Day, calendar.Week, calendar.Month,
 		{Months: 3}, {Months: 12, Shift: 6 * 3_600_000}, {Millis: 86_400_000, Shift: -90_000},

@@ -13,7 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/app"
 	"github.com/griddlehq/griddle/internal/app/apptest"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
 )
 
 const (
@@ -77,7 +77,7 @@ func endlessStatements(t *testing.T, db clickhouse.DB) (count uint64) {
 }
 
 func TestAFloodOfReadsStarvesNobodyAndEndsWithItsCallers(t *testing.T) {
-	db := chtest.New(t)
+	db := schematest.New(t)
 	s := apptest.On(t, heavy{db, endlessSQL}, withLimits(admission.Limits{ProjectQueries: 1}))
 	shop, blog := newShop(s), s.NewProject("blog")
 
@@ -115,10 +115,10 @@ func TestAFloodOfReadsStarvesNobodyAndEndsWithItsCallers(t *testing.T) {
 }
 
 func TestAStatementIsBoundedInTimeAndMemory(t *testing.T) {
-	s := apptest.On(t, heavy{chtest.New(t), endlessSQL}, withLimits(admission.Limits{QueryTime: 200 * time.Millisecond}))
+	s := apptest.On(t, heavy{schematest.New(t), endlessSQL}, withLimits(admission.Limits{QueryTime: 200 * time.Millisecond}))
 	newShop(s).Call("POST", "/web/overview", allTime).Want(http.StatusGatewayTimeout, "query-time")
 
-	s = apptest.On(t, heavy{chtest.New(t), "SELECT length(groupArray(number)) FROM numbers(100000000)"}, withLimits(admission.Limits{QueryMemory: 32 << 20}))
+	s = apptest.On(t, heavy{schematest.New(t), "SELECT length(groupArray(number)) FROM numbers(100000000)"}, withLimits(admission.Limits{QueryMemory: 32 << 20}))
 	newShop(s).Call("POST", "/web/overview", allTime).Want(http.StatusInsufficientStorage, "query-memory")
 }
 
@@ -137,7 +137,7 @@ func (db stalled) Insert(ctx context.Context, batch clickhouse.Batch) error {
 
 func TestAFloodOfWritesIsHeldToTheBodyMemory(t *testing.T) {
 	const budget, batches, eventsInBatch = 1 << 20, 16, 2000
-	db := stalled{chtest.New(t), make(chan struct{})}
+	db := stalled{schematest.New(t), make(chan struct{})}
 	s := apptest.On(t, db, func(config *app.Config) { config.BodyMemory = budget })
 	shop, batch := s.NewProject("shop"), strings.Repeat(oneView+"\n", eventsInBatch)
 	letGo := sync.OnceFunc(func() { close(db.letGo) })

@@ -13,7 +13,7 @@ import (
 	"github.com/griddlehq/griddle/internal/app"
 	"github.com/griddlehq/griddle/internal/app/apptest"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
 )
 
 // halfway stops a deletion from a table once it has reached some of the parts, as a large one always is for a while.
@@ -72,7 +72,7 @@ func TestARemovalIsSeenWholeOrNotAtAll(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			db := &halfway{DB: chtest.New(t), table: c.table, some: "toMonth(hour) = 2"}
+			db := &halfway{DB: schematest.New(t), table: c.table, some: "toMonth(hour) = 2"}
 			s := apptest.On(t, db, func(config *app.Config) { config.Manual = true })
 			p := s.NewProject("shop")
 			send := func(month int, who string) apptest.Reply {

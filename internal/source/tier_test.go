@@ -5,6 +5,8 @@ import (
 	"os"
 	"regexp"
 	"testing"
+
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 func TestTheDocsExplainEveryTierAndReason(t *testing.T) {
@@ -12,7 +14,7 @@ func TestTheDocsExplainEveryTierAndReason(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	docs, err := os.ReadFile("../../docs/internals/ladder.md")
+	docs, err := os.ReadFile(testenv.Path(t, "docs/internals/ladder.md"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/sqlast"
 	"github.com/griddlehq/griddle/internal/tune"
@@ -32,7 +33,7 @@ func mixed(i int) fields {
 
 func TestHotPropertiesKeepEveryAnswer(t *testing.T) {
 	t.Parallel()
-	db := chtest.New(t)
+	db := schematest.New(t)
 	r := newRig(t, db)
 	p := r.NewProject("shop")
 	writeViews(p, mixed)

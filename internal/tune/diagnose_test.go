@@ -12,13 +12,14 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/requestlog"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/tune"
 )
 
 func TestFindingsAreAProjectsOwnAndRanked(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, chtest.New(t))
+	r := newRig(t, schematest.New(t))
 	shop, rival := r.NewProject("shop"), r.NewProject("rival")
 	writeViews(shop, mixed)
 	r.finds(r.AdminKey)

@@ -7,14 +7,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
 	"github.com/griddlehq/griddle/internal/source"
 	"github.com/griddlehq/griddle/internal/tune"
 )
 
 func TestRollupsComeAndGoButNotAPersons(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, chtest.New(t))
+	r := newRig(t, schematest.New(t))
 	p := r.NewProject("shop")
 	writeUsage(p)
 	r.Call(r.AdminKey, http.MethodPost, "/v1/rollups", fields{"field": "zone"}).Want(http.StatusAccepted)
@@ -53,7 +53,7 @@ func TestRollupsComeAndGoButNotAPersons(t *testing.T) {
 
 func TestAnIndexGetsARollup(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, chtest.New(t))
+	r := newRig(t, schematest.New(t))
 	p := r.NewProject("shop")
 	var bulk strings.Builder
 	for i := range 3 * rows {

@@ -13,13 +13,11 @@ import (
 
 	"github.com/griddlehq/griddle/internal/app/apptest"
 	"github.com/griddlehq/griddle/internal/ingest"
+	"github.com/griddlehq/griddle/internal/testenv"
 	"github.com/griddlehq/griddle/internal/web"
 )
 
-var (
-	seed      = flag.Uint64("seed", 1, "the seed of the property test")
-	questions = flag.Int("questions", 24, "how many questions the property test asks")
-)
+var questions = flag.Int("questions", 24, "how many questions the property test asks")
 
 // question is a request, and the model's data for it over any events. The
 // tiles that the model leaves out are held against full_join alone.
@@ -85,8 +83,7 @@ var nearly = cmpopts.EquateApprox(1e-9, 1e-12)
 // repeated events, and after each step asks every tier the same questions.
 func TestEveryTierGivesTheModelsAnswer(t *testing.T) {
 	t.Parallel()
-	t.Logf("-seed %d", *seed)
-	random, server := rand.New(rand.NewPCG(*seed, 0)), apptest.New(t)
+	random, server := testenv.Random(t, 0), apptest.New(t)
 	site, neighbour := server.NewProject("site"), server.NewProject("neighbour")
 	site.Call(http.MethodPost, "/goals", object{"name": "Went pro", "event": "signup", "filters": []any{spec("property:plan", "is", "pro")}}).Decode(&object{})
 	events := randomEvents(random, 500)

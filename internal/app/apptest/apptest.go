@@ -12,8 +12,8 @@ import (
 
 	"github.com/griddlehq/griddle/internal/app"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/client"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
 )
 
 // Server is a running Griddle with a database of its own. It stops when the test ends.
@@ -29,7 +29,7 @@ type Server struct {
 // New starts a server on a free loopback port. Each option may edit its configuration.
 func New(t testing.TB, options ...func(*app.Config)) *Server {
 	t.Helper()
-	return On(t, chtest.New(t), options...)
+	return On(t, schematest.New(t), options...)
 }
 
 // On is New on a database of the test's own choosing.

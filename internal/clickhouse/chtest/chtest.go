@@ -12,6 +12,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
+	_ "github.com/griddlehq/griddle/internal/testenv" // It keeps the engine's files in memory.
 )
 
 var databaseCount atomic.Int64
@@ -69,12 +70,7 @@ func New(t testing.TB) clickhouse.DB {
 // NewEmbedded is New on the embedded engine. A process that uses it cannot open another data folder.
 func NewEmbedded(t testing.TB) clickhouse.DB {
 	t.Helper()
-	shared, err := sharedEngine()
-	if err != nil {
-		t.Fatalf("start the engine: %v", err)
-	}
-	name := fmt.Sprintf("test_%d", databaseCount.Add(1))
-	db, err := embedded.Open(context.Background(), embedded.Options{Dir: shared.dir, Database: name})
+	db, drop, err := openEmbedded()
 	if err != nil {
 		t.Fatalf("open a database: %v", err)
 	}
@@ -82,9 +78,21 @@ func NewEmbedded(t testing.TB) clickhouse.DB {
 		if err := db.Close(); err != nil {
 			t.Errorf("close the database: %v", err)
 		}
-		if err := shared.admin.Exec(context.Background(), clickhouse.Statement{SQL: "DROP DATABASE " + name + " SYNC"}); err != nil {
+		if err := drop(); err != nil {
 			t.Errorf("drop the database: %v", err)
 		}
 	})
 	return db
+}
+
+func openEmbedded() (db clickhouse.DB, drop func() error, err error) {
+	shared, err := sharedEngine()
+	if err != nil {
+		return nil, nil, fmt.Errorf("start the engine: %w", err)
+	}
+	ctx, name := context.Background(), fmt.Sprintf("test_%d", databaseCount.Add(1))
+	db, err = embedded.Open(ctx, embedded.Options{Dir: shared.dir, Database: name})
+	return db, func() error {
+		return shared.admin.Exec(ctx, clickhouse.Statement{SQL: "DROP DATABASE " + name + " SYNC"})
+	}, err
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/app/apptest"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 type object = map[string]any
@@ -41,7 +42,7 @@ func TestRandomTreesOnTwoShards(t *testing.T) {
 }
 
 func randomTrees(t *testing.T, c cluster, count int) {
-	g := generator{rand.New(rand.NewPCG(5, 2026))}
+	g := generator{testenv.Random(t, 2026)}
 	documents, bulk := g.documents(300)
 	c.load("random", `{"mappings":{"properties":{"@timestamp":{"type":"date"},"word":{"type":"keyword"},"words":{"type":"keyword"},`+
 		`"int":{"type":"long"},"ints":{"type":"long"},"real":{"type":"double"}}}}`, bulk)

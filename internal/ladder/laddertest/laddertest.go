@@ -17,9 +17,9 @@ import (
 	"github.com/griddlehq/griddle/internal/app"
 	"github.com/griddlehq/griddle/internal/app/apptest"
 	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/requestlog"
+	"github.com/griddlehq/griddle/internal/schema/schematest"
 	"github.com/griddlehq/griddle/internal/source"
 )
 
@@ -46,7 +46,7 @@ type Rig struct {
 func New(t *testing.T, options ...func(*app.Config)) *Rig {
 	t.Helper()
 	t.Parallel()
-	r := &Rig{t: t, start: time.Now().UTC().Truncate(time.Hour), Spy: NewSpy(chtest.New(t))}
+	r := &Rig{t: t, start: time.Now().UTC().Truncate(time.Hour), Spy: NewSpy(schematest.New(t))}
 	r.options = slices.Insert(options, 0, func(config *app.Config) {
 		config.Manual, config.AdminKey = true, "the-admin-key-of-this-test"
 		config.Buckets.Now = func() time.Time { return r.start.Add(time.Duration(r.elapsed.Add(int64(time.Millisecond)))) }

@@ -9,12 +9,10 @@ import (
 	"github.com/griddlehq/griddle/internal/schema"
 )
 
+var migrated = chtest.Prepared(schema.Migrate)
+
 // New is chtest.New with every migration applied.
 func New(t testing.TB) clickhouse.DB {
 	t.Helper()
-	db := chtest.New(t)
-	if err := schema.Migrate(t.Context(), db); err != nil {
-		t.Fatalf("migrate: %v", err)
-	}
-	return db
+	return migrated(t)
 }
