@@ -22,6 +22,11 @@ const UserAgent = "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, li
 
 const browserVariable = "GRIDDLE_TEST_BROWSER"
 
+// unusedFeatures are chromedp's own two, and those that start a process for each window only to draw
+// a toolbar, or to have it in reserve.
+const unusedFeatures = "Translate,BlinkGenPropertyTrees,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI," +
+	"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,SpareRendererForSitePerProcess"
+
 // patience bounds each step. It is only ever spent by a test that fails.
 const patience = 45 * time.Second
 
@@ -45,6 +50,7 @@ func Launch(t testing.TB) *Browser {
 		chromedp.WindowSize(1280, 900),
 		chromedp.UserAgent(UserAgent),
 		chromedp.Flag("disable-blink-features", "AutomationControlled"),
+		chromedp.Flag("disable-features", unusedFeatures),
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true),
