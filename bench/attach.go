@@ -6,20 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
-	"net/http/httptest"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/griddlehq/griddle/internal/app"
 	"github.com/griddlehq/griddle/internal/attach"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/remote"
 	"github.com/griddlehq/griddle/internal/clickhouse/testserver"
-	"github.com/griddlehq/griddle/internal/client"
 	"github.com/griddlehq/griddle/internal/ladder"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/source"
@@ -84,21 +79,15 @@ func benchAttach(ctx context.Context, options attachOptions) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, own.Close()) }()
-	griddle, err := app.New(ctx, own, app.Config{
-		NoWarmers: true, AdminKey: adminKey, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
+	return serve(ctx, own, rigOptions{}, func(r *rig) error {
+		run.rig = r
+		return run.attachAndMeasure(ctx)
 	})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, griddle.Close()) }()
-	server := httptest.NewServer(griddle)
-	defer server.Close()
-	run.rig = &rig{App: griddle, url: server.URL}
-	if run.client, err = client.New(server.URL, adminKey); err != nil {
-		return err
-	}
-	if run.shop, _ = griddle.Projects.Get("shop"); run.shop.ID == 0 {
-		if run.shop, _, err = griddle.Projects.Create(ctx, "shop", "UTC"); err != nil {
+}
+
+func (run *attachRun) attachAndMeasure(ctx context.Context) (err error) {
+	if run.shop, _ = run.Projects.Get("shop"); run.shop.ID == 0 {
+		if run.shop, _, err = run.Projects.Create(ctx, "shop", "UTC"); err != nil {
 			return err
 		}
 	}

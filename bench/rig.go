@@ -67,7 +67,12 @@ func withRig(ctx context.Context, options rigOptions, benchmark func(*rig) error
 	if options.through != nil {
 		served = options.through(db)
 	}
-	griddle, err := app.New(ctx, served, app.Config{
+	return serve(ctx, served, options, benchmark)
+}
+
+// serve runs a benchmark on a server in front of a database.
+func serve(ctx context.Context, db clickhouse.DB, options rigOptions, benchmark func(*rig) error) (err error) {
+	griddle, err := app.New(ctx, db, app.Config{
 		NoWarmers: true,
 		AdminKey:  adminKey, Log: slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
 	})

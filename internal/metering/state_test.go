@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/project"
 	"github.com/griddlehq/griddle/internal/requestlog"
@@ -186,4 +187,24 @@ func TestRetentionKeepsLiveSeries(t *testing.T) {
 	}
 	s.write(sample("4", "closed", march(-40, 0), 100))
 	s.wantTotal(want, kept)
+}
+
+func TestBucketsServeUsage(t *testing.T) {
+	s := newShop(t)
+	s.write(call("1", march(2, 0), 1), call("2", march(3, 0), 2), call("3", march(9, 5), 4))
+	const request = `"metric":"calls","group_by":["region","plan"],"interval":"week","cache":false,` + inMarch
+	want := func(total, steer string, tier source.Tier) {
+		t.Helper()
+		answer := s.wantTotal(total, request+steer)
+		if raw := s.wantTotal(total, request+`,"tier":"raw"`); answer.Meta.Tier != tier || fmt.Sprint(answer.Data) != fmt.Sprint(raw.Data) {
+			t.Errorf("%s gave %v, where %s should give %v", answer.Meta.Tier, answer.Data, tier, raw.Data)
+		}
+	}
+	want("7", "", source.Raw)
+	want("7", `,"warm":true`, source.Precompute)
+	s.write(call("late", march(2, 1), 10))
+	want("17", "", source.Precompute)
+	_, err := s.app.Usage.Purge(t.Context(), s.id, "", "", calendar.Window{From: march(1, 0), To: march(3, 0)})
+	s.must(err)
+	want("6", `,"warm":true`, source.Precompute)
 }

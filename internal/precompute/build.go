@@ -74,7 +74,7 @@ type build struct {
 
 // list finds the clean buckets again. While a build pauses, others can be published or retired.
 func (b *build) list(ctx context.Context) error {
-	listed, err := b.store.catalog.list(ctx, b.key)
+	listed, err := b.store.registry.list(ctx, b.key)
 	b.clean, _ = sortOut(b.subject, listed, b.subject.Stack.Query.Window)
 	b.isNew = len(listed) == 0
 	return err
@@ -180,7 +180,7 @@ func (b *build) write(ctx context.Context, slots []slot, cover Cover) error {
 		return fmt.Errorf("build buckets from %s: %w", slots[0].Window, err)
 	}
 	b.built.Rows += b.lastScan.rows
-	if whole, err := b.store.catalog.stillLists(ctx, b.key, cover.ids); !whole || err != nil {
+	if whole, err := b.store.registry.stillLists(ctx, b.key, cover.ids); !whole || err != nil {
 		b.built.Discarded += len(slots)
 		return err
 	}
@@ -238,7 +238,7 @@ func (b *build) publish(ctx context.Context, slots []slot, ids []uint64) error {
 			return err
 		}
 	}
-	if err := b.store.catalog.write(ctx, facts); err != nil {
+	if err := b.store.registry.write(ctx, facts); err != nil {
 		return err
 	}
 	b.built.Buckets += len(facts)

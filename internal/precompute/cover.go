@@ -41,8 +41,8 @@ type Cover struct {
 // clean within maxStaleness, and never builds one.
 func (s *Store) Cover(ctx context.Context, subject Subject, maxStaleness time.Duration) (Cover, error) {
 	key := subject.key()
-	purges := s.catalog.purgesOf(key.project)
-	listed, err := s.catalog.list(ctx, key)
+	purges := s.registry.purgesOf(key.project)
+	listed, err := s.registry.list(ctx, key)
 	if err != nil {
 		return Cover{}, err
 	}
@@ -70,7 +70,7 @@ func (s *Store) Cover(ctx context.Context, subject Subject, maxStaleness time.Du
 
 // Knows reports whether this server has lately seen a bucket of the subject's shape. It runs no statement.
 func (s *Store) Knows(subject Subject) bool {
-	listed, _ := s.catalog.lists.GetIfPresent(s.catalog.listKey(subject.key()))
+	listed, _ := s.registry.lists.GetIfPresent(s.registry.listKey(subject.key()))
 	return len(listed) > 0
 }
 

@@ -64,17 +64,17 @@ func (s *Store) Purge(ctx context.Context, project uint64) error {
 // Whole reports whether the statements that have ended found all the rows of a
 // Cover's buckets. A purge empties the list before it deletes any row.
 func (s *Store) Whole(ctx context.Context, subject Subject, cover Cover) (bool, error) {
-	if s.catalog.purgesOf(subject.Source.Project()) != cover.purges {
+	if s.registry.purgesOf(subject.Source.Project()) != cover.purges {
 		return false, nil
 	}
-	return s.catalog.stillLists(ctx, subject.key(), cover.ids)
+	return s.registry.stillLists(ctx, subject.key(), cover.ids)
 }
 
 func (s *Store) deleteBuckets(ctx context.Context, project uint64) error {
 	if err := s.deleteOwned(ctx, "buckets", project); err != nil {
 		return err
 	}
-	s.catalog.purges.Store(project, s.catalog.purgesOf(project)+1)
+	s.registry.purges.Store(project, s.registry.purgesOf(project)+1)
 	tables, err := s.listRowTables(ctx)
 	for i := 0; i < len(tables) && err == nil; i++ {
 		err = s.deleteOwned(ctx, tables[i], project)

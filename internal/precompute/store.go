@@ -15,10 +15,10 @@ import (
 
 // Store keeps the buckets of every project.
 type Store struct {
-	db      clickhouse.DB
-	options Options
-	catalog *catalog
-	usage   usage
+	db       clickhouse.DB
+	options  Options
+	registry *registry
+	usage    usage
 	// rowTables holds the names of the tables that are known to exist.
 	rowTables sync.Map
 	erasures  erasures
@@ -50,7 +50,7 @@ func NewStore(db clickhouse.DB, options Options) *Store {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	return &Store{db: db, options: options, catalog: newCatalog(db)}
+	return &Store{db: db, options: options, registry: newRegistry(db)}
 }
 
 func (s *Store) now() time.Time { return s.options.Now() }

@@ -18,7 +18,7 @@ func (s *Store) Flush(ctx context.Context) error {
 	s.erasures.flushing.Lock()
 	defer s.erasures.flushing.Unlock()
 	facts := slices.DeleteFunc(s.usage.take(s.now()), func(f fact) bool { return s.erasures.of(f.project).erased.Load() })
-	return s.catalog.write(ctx, facts)
+	return s.registry.write(ctx, facts)
 }
 
 // Sweep retires the buckets that have expired or been built again, and deletes
@@ -28,7 +28,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 		return err
 	}
 	now := s.now()
-	err := s.catalog.retire(ctx, clickhouse.Statement{
+	err := s.registry.retire(ctx, clickhouse.Statement{
 		SQL: `SELECT project_id, shape, bucket
 FROM (
   SELECT project_id, shape, bucket, max(expires_ms) AS expires,
@@ -52,7 +52,7 @@ func (s *Store) makeRoomForShape(ctx context.Context, project uint64) error {
 	if err := s.Flush(ctx); err != nil {
 		return err
 	}
-	return s.catalog.retire(ctx, clickhouse.Statement{
+	return s.registry.retire(ctx, clickhouse.Statement{
 		SQL: `SELECT project_id, shape, arrayJoin(ids)
 FROM (
   SELECT project_id, shape, groupArray(bucket) AS ids, row_number() OVER (ORDER BY max(used) DESC, shape) AS recency

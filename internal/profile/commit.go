@@ -54,11 +54,8 @@ func (s *Store) commit(ctx context.Context, projectID uint64, batches []*ingest.
 	return s.insert(ctx, projectID, persons, aliases)
 }
 
-// insert stores all the records at once, or else first before second, as an insert is atomic only within a shard.
+// insert stores first before second, as an insert is atomic only within a shard.
 func (s *Store) insert(ctx context.Context, projectID uint64, first, second []record) error {
-	if s.db.Exclusive() {
-		first, second = append(first, second...), nil
-	}
 	for _, records := range [][]record{first, second} {
 		if len(records) == 0 {
 			continue

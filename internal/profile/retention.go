@@ -26,7 +26,7 @@ WHERE project_id = {project:UInt64} AND person = '' AND posted_at < {cutoff:Date
 // nor an update through the API since cutoff, and what else is kept of ids that old.
 // It comes before the events' own expiry.
 //
-// A person ends with the insert of an expired version of each of their ids, so a
+// A person ends with the insert of an expired version of their record, so a
 // read sees all of them or nothing. The rows are deleted later, while writes go on.
 func (s *Store) Expire(ctx context.Context, projectID uint64, cutoff time.Time) error {
 	events, err := s.events.Changes.Latest(ctx, projectID)

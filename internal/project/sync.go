@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 const syncTimeout = 10 * time.Second
@@ -13,7 +15,7 @@ const syncTimeout = 10 * time.Second
 // Sync takes in all that other servers changed before the call. Calls that wait
 // together share one statement, and the database's only writer needs none.
 func (s *Store) Sync(ctx context.Context) error {
-	if s.tables.db.Exclusive() {
+	if mvcc.MaxAge(s.tables.db, 0) > 0 {
 		return nil
 	}
 	called := time.Now()
@@ -34,7 +36,7 @@ func (s *Store) alone(ctx context.Context, change func(context.Context) error) e
 	return s.tables.db.Locked(ctx, "projects", func(ctx context.Context) error {
 		s.changing.Lock()
 		defer s.changing.Unlock()
-		if !s.tables.db.Exclusive() {
+		if mvcc.MaxAge(s.tables.db, 0) == 0 {
 			if err := s.load(ctx); err != nil {
 				return err
 			}

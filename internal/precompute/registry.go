@@ -11,6 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/calendar"
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/memo"
+	"github.com/griddlehq/griddle/internal/mvcc"
 )
 
 const (
@@ -37,8 +38,8 @@ type fact struct {
 	used, expires, retired time.Time
 }
 
-// catalog is the buckets table, with each shape's list kept in memory.
-type catalog struct {
+// registry is the buckets table, with each shape's list kept in memory.
+type registry struct {
 	db    clickhouse.DB
 	lists memo.Cache[listKey, []bucket]
 	// purges counts how often each project's lists were emptied.
@@ -51,29 +52,27 @@ type listKey struct {
 	purges uint64
 }
 
-func (c *catalog) purgesOf(project uint64) uint64 {
+func (c *registry) purgesOf(project uint64) uint64 {
 	found, _ := c.purges.Load(project)
 	count, _ := found.(uint64)
 	return count
 }
 
-func (c *catalog) listKey(key shapeKey) listKey { return listKey{key, c.purgesOf(key.project)} }
+func (c *registry) listKey(key shapeKey) listKey { return listKey{key, c.purgesOf(key.project)} }
 
-func newCatalog(db clickhouse.DB) *catalog {
-	options := otter.Options[listKey, []bucket]{MaximumSize: cachedShapes}
-	if !db.Exclusive() {
-		options.ExpiryCalculator = otter.ExpiryWriting[listKey, []bucket](sharedListLifetime)
-	}
-	return &catalog{db: db, lists: otter.Must(&options)}
+func newRegistry(db clickhouse.DB) *registry {
+	return &registry{db: db, lists: otter.Must(&otter.Options[listKey, []bucket]{
+		MaximumSize: cachedShapes, ExpiryCalculator: otter.ExpiryWriting[listKey, []bucket](mvcc.MaxAge(db, sharedListLifetime)),
+	})}
 }
 
 // list gives a shape's buckets. The slice is shared.
-func (c *catalog) list(ctx context.Context, key shapeKey) ([]bucket, error) {
+func (c *registry) list(ctx context.Context, key shapeKey) ([]bucket, error) {
 	// Others may be waiting on this load, so one caller's hanging up must not end it.
 	return c.lists.Get(context.WithoutCancel(ctx), c.listKey(key), otter.LoaderFunc[listKey, []bucket](c.load))
 }
 
-func (c *catalog) load(ctx context.Context, key listKey) ([]bucket, error) {
+func (c *registry) load(ctx context.Context, key listKey) ([]bucket, error) {
 	var buckets []bucket
 	_, err := c.db.Query(ctx, clickhouse.Statement{
 		SQL: `SELECT bucket, toInt64(max(from_ms)), toInt64(max(to_ms)), toUInt64(max(fingerprint)), toUInt64(max(row_count)), toInt64(max(as_of_ms))
@@ -99,8 +98,8 @@ ORDER BY bucket`,
 }
 
 // stillLists finds out whether another server has purged any of the buckets, and then forgets the list.
-func (c *catalog) stillLists(ctx context.Context, key shapeKey, ids []uint64) (bool, error) {
-	if c.db.Exclusive() || len(ids) == 0 {
+func (c *registry) stillLists(ctx context.Context, key shapeKey, ids []uint64) (bool, error) {
+	if mvcc.MaxAge(c.db, 0) > 0 || len(ids) == 0 {
 		return true, nil
 	}
 	found, err := clickhouse.Values[uint64](ctx, c.db, clickhouse.Statement{
@@ -116,7 +115,7 @@ WHERE project_id = {project:UInt64} AND shape = {shape:String} AND bucket IN {id
 }
 
 // write records facts, and forgets the lists that they add to or take from.
-func (c *catalog) write(ctx context.Context, facts []fact) error {
+func (c *registry) write(ctx context.Context, facts []fact) error {
 	if len(facts) == 0 {
 		return nil
 	}
@@ -153,7 +152,7 @@ func (c *catalog) write(ctx context.Context, facts []fact) error {
 }
 
 // retire takes buckets off their lists. query selects project_id, shape and bucket.
-func (c *catalog) retire(ctx context.Context, query clickhouse.Statement, now time.Time) error {
+func (c *registry) retire(ctx context.Context, query clickhouse.Statement, now time.Time) error {
 	var facts []fact
 	_, err := c.db.Query(ctx, query, func(row clickhouse.Row) error {
 		retired := fact{retired: now}
