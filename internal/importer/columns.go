@@ -28,6 +28,7 @@ const (
 	agentProperty    = "$raw_user_agent"
 	addressProperty  = "$ip"
 	deviceProperty   = "$device_id"
+	screenProperty   = "$screen_name"
 	countryProperty  = "$geoip_country_code"
 )
 
@@ -55,7 +56,7 @@ var usualNames = map[string]string{
 	"$os":               "os operatingsystem",
 	"$device_type":      "devicetype device",
 	"$browser_language": "browserlanguage language",
-	"$screen_name":      "screenname",
+	screenProperty:      "screenname",
 	"$elements_chain":   "elementschain",
 	"utm_source":        "utmsource",
 	"utm_medium":        "utmmedium",
@@ -178,6 +179,9 @@ func (m *mapper) table(names []string) ([]*column, error) {
 	}
 	if !slices.ContainsFunc(columns, func(c *column) bool { return c.role.part == statusPart }) {
 		delete(targets, requestTime)
+	}
+	if slices.ContainsFunc(columns, func(c *column) bool { return c.target == screenProperty && c.rank == 0 }) {
+		targets[eventField] = true // Segment's table of screens
 	}
 	listed := quote(strings.Join(names, ", "))
 	for _, from := range slices.Sorted(maps.Keys(m.opts.Map)) {

@@ -59,6 +59,14 @@ func TestSegment(t *testing.T) {
 		`"event":"$pageview"`, `"$raw_user_agent":"Firefox"`, `"$ip":"192.0.2.1"`, `!context_ip`)
 }
 
+func TestANameAloneInSegmentsTablesIsNoEvent(t *testing.T) {
+	const table = "id,anonymous_id,timestamp,name,context_os_name\nm,a,2026-03-01T10:00:00Z,Home,iOS"
+	wantError(t, importText(Options{}, table).err, "--map name=screen_name")
+	wantParts(t, Options{Map: map[string]string{"name": "screen_name"}}, table, `"event":"$screen"`, `"$screen_name":"Home"`)
+	wantParts(t, Options{Map: map[string]string{"name": "event"}}, table, `"event":"Home"`)
+	wantParts(t, Options{}, strings.Replace(table, "\n", ",url\n", 1)+",", `"event":"$pageview"`)
+}
+
 func TestOtherProductsNamesForAView(t *testing.T) {
 	for _, name := range []string{"page_view", "pageview", "Page Viewed", "$mp_web_page_view"} {
 		wantParts(t, Options{}, "time,user,event\n2026-03-01T10:00:00Z,u,"+name, `"event":"$pageview"`)

@@ -43,7 +43,7 @@ func (r *row) readSegment() error {
 		r.fill(urlProperty, url)
 		r.fill(referrerProperty, textOf(properties.Get("referrer")))
 	case "screen":
-		r.fill("$screen_name", cmp.Or(r.named("name"), textOf(properties.Get("name"))))
+		r.fill(screenProperty, cmp.Or(r.named("name"), textOf(properties.Get("name"))))
 		r.set(eventField, event.Screen)
 	case "identify":
 		r.set(eventField, event.Identify)
@@ -56,6 +56,9 @@ func (r *row) readSegment() error {
 		}
 	case "group", "alias":
 		return skip("a group or alias call")
+	case namedCall:
+		return needsOption("in a table of Segment's, name may be a screen's, a person's or an event's: " +
+			"pass --map name=screen_name for screens or --map name=event for events, and leave out identifies, users and groups")
 	}
 	r.transfer(segmentTransfers)
 	if call == "page" && r.text(urlProperty) == "" {
@@ -66,6 +69,9 @@ func (r *row) readSegment() error {
 	}
 	return nil
 }
+
+// namedCall is a row of a warehouse's table that has a name, but neither an event nor a page.
+const namedCall = "named"
 
 // segmentCall is the row's kind of call, or "" if it is none of Segment's.
 func (r *row) segmentCall() string {
@@ -80,10 +86,16 @@ func (r *row) segmentCall() string {
 		return ""
 	}
 	// In a table of pages, the name is the page's.
-	if r.named("event") == "" && r.named("url")+r.named("path") != "" {
-		if at := r.winner(eventField); at < 0 || r.fields[at].folded == "name" {
-			return "page"
-		}
+	switch at := r.winner(eventField); {
+	case at >= 0 && (r.fields[at].folded != "name" || r.fields[at].chosen()):
+	case r.named("url")+r.named("path") != "":
+		return "page"
+	case r.text(screenProperty) != "":
+		return "screen"
+	case at >= 0 && r.tabular && (r.columns["url"] != nil || r.columns["URL"] != nil):
+		return "page" // A server's call may have no URL.
+	case at >= 0:
+		return namedCall
 	}
 	return "track"
 }
