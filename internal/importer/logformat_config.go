@@ -8,12 +8,12 @@ import (
 
 var (
 	// What may stand before the format's first quote, with the directive's name or without.
-	directiveStart = regexp.MustCompile(`^(?:(?i:LogFormat)\s+(?:\\\s+)?|log_format\s+\S+\s+(?:escape=(\w+)\s+)?)`)
+	directiveStart = regexp.MustCompile(`^(?:(?i:LogFormat|CustomLog\s+(?:"[^"]*"|\S+))\s+(?:\\\s+)?|log_format\s+\S+\s+(?:escape=(\w+)\s+)?)`)
 	nicknameStart  = regexp.MustCompile(`^(?:[\w-]+\s+)?(?:escape=(\w+)\s+)?'`)
 	// One string of a configuration file, after any comments.
 	configString = regexp.MustCompile(`(?s)^(?:\s|#[^\n]*)*(?:'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)"|(\$[^\s;]+))`)
-	// What may follow the last one: a semicolon or Apache's nickname.
-	directiveEnd  = regexp.MustCompile(`^\s*(?:;|\\?\s*[\w-]+)?\s*(?:#.*)?$`)
+	// What may follow the last one: a semicolon, or Apache's nickname or condition.
+	directiveEnd  = regexp.MustCompile(`^\s*(?:;|\\?\s*[\w=!-]+)?\s*(?:#.*)?$`)
 	configEscapes = strings.NewReplacer("\\\r\n", "", "\\\n", "", `\"`, `"`, `\'`, `'`, `\t`, "\t", `\\`, `\`)
 	nginxVariable = regexp.MustCompile(`\$(?:\{(\w+)\}|(\w+))`)
 )

@@ -121,10 +121,11 @@ func TestLayoutsThatNeedNoFlag(t *testing.T) {
 			`"cs-uri-query":"b=1","sc-status":"200","cs(Referer)":"https://r.example/","cs(User-Agent)":"Mozilla/5.0%20(X11;%20Linux)%20Firefox/120.0","cs(Cookie)":"secret"}`,
 		`{"level":"info","ts":1772359100,"msg":"serving"}` + "\n" + caddyLine,
 		"caddy-1  | " + caddyLine,
+		"2026-03-01T10:00:00+00:00 web1 3f2a1b9c0d4e[12]: " + caddyLine,
 		fmt.Sprintf(`{"log":%q,"stream":"stderr"}`, caddyLine),
 		`{"ClientAddr":"192.0.2.1:5000","ClientHost":"192.0.2.1","ClientUsername":"-","DownstreamStatus":200,"OriginStatus":404,"RequestAddr":"a.example:443",` +
 			`"RequestHost":"a.example","RequestMethod":"GET","RequestPath":"/a?b=1","StartUTC":"2026-03-01T10:00:00Z","request_User-Agent":"` + browser +
-			`","request_Referer":"https://r.example/","request_Authorization":"secret"}`,
+			`","request_Referer":"https://r.example/","request_Authorization":"secret","request_X-Api-Key":"secret","origin_X-Token":"secret"}`,
 		`{"msec":"1772359200.000","remote_addr":"10.0.0.2","http_x_forwarded_for":"192.0.2.1","remote_user":"-","request":"GET /a?b=1 HTTP/1.1","uri":"/index.php",` +
 			`"request_time":"0.003","status":"200","http_host":"a.example","http_referer":"https://r.example/","http_user_agent":"` + browser + `"}`,
 		`{"time":"[01/Mar/2026:10:00:00 +0000]","host":"192.0.2.1","vhost":"a.example","user":"-","method":"GET","path":"/a","query":"?b=1","code":200,` +
@@ -165,6 +166,17 @@ func TestEveryLayoutHasOneRuleForViews(t *testing.T) {
 	}
 }
 
+func TestCaddysOtherLoggersAddNoViews(t *testing.T) {
+	from := func(logger string) string {
+		return strings.Replace(caddyLine, `"msg"`, `"logger":"`+logger+`","msg"`, 1) + "\n"
+	}
+	r := importText(Options{}, from("http.handlers.reverse_proxy")+from("http.log.access.log0")+from("http.log.error")+
+		`{"level":"info","ts":1772359200,"logger":"admin.api","msg":"asked","method":"GET","uri":"/config/","remote_ip":"127.0.0.1"}`+"\n"+
+		`{"level":"info","ts":1772359200,"logger":"http.log","msg":"up","name":"srv0"}`)
+	same(t, r.Stored, 1)
+	same(t, r.Skipped, map[string]int{"not a request": 4})
+}
+
 func TestLogFormats(t *testing.T) {
 	const request, rest = `"GET /a?b=1 HTTP/1.1"`, `"https://r.example/" "` + browser + `"`
 	combined := "a.example 192.0.2.1" + afterClient
@@ -188,6 +200,10 @@ func TestLogFormats(t *testing.T) {
 			`"who":"192.0.2.1","h":"a.example","r":` + request + `,"s":200,"f":"https:\/\/r.example\/","b":"` + browser + `"}`,
 	} {
 		wantOneView(t, Options{LogFormat: format}, line, viewOf("192.0.2.1", "a.example"))
+	}
+	for _, file := range []string{"logs/access_log ", `"|rotatelogs a.log 60" \` + "\n  "} {
+		format := "CustomLog " + file + `"%v %h %l %u %t \"%r\" %>s %b \"%{Referer}i\" \"%{User-Agent}i\"" env=!quiet`
+		wantOneView(t, Options{LogFormat: format}, combined, viewOf("192.0.2.1", "a.example"))
 	}
 	wantRejections(t, importText(Options{LogFormat: `%a %t "%r"`}, combined), map[int]string{1: "does not match --log-format"})
 	wantError(t, importText(Options{LogFormat: `%a %{%F %T}t "%r"`}, `192.0.2.1 2026-03-01 10:00:00 `+request).err, "--timezone")

@@ -15,7 +15,7 @@ var (
 		`\[[\w.-]+/[\w./-]+\] (?:` + isoStamp + ` )?`,                          // kubectl logs --prefix
 		isoStamp + ` std(?:out|err) F `,                                        // containerd and CRI-O
 		`(?:<\d+>)?[A-Z][a-z]{2} +\d\d? \d\d:\d\d:[\d.]+ \S+ (?:[^\s:]+: +)?`,  // syslog, RFC 3164
-		`(?:<\d+>)?` + isoStamp + ` (?:\S+ )?[A-Za-z][^\s:]*: +`,               // rsyslog, journalctl and Heroku
+		`(?:<\d+>)?` + isoStamp + ` (?:\S+ )?\w[^\s:]*: +`,                     // rsyslog, journalctl and Heroku
 		`(?:\d+ )?<\d+>1 \S+ \S+ \S+ \S+ \S+ (?:-|(?:\[[^\]]*\])+) +\x{feff}?`, // syslog, RFC 5424
 		`[\w./-]*log[\w.-]*:(?:\d+:)?\b`,                                       // grep
 	}, "|") + `)`)

@@ -27,6 +27,9 @@ var httpMethods = []string{
 // readRequest finds any row's address. A row that has no event name and records
 // a request, as a JSON log's do, is then a view by the rule for access logs.
 func (r *row) readRequest() error {
+	if r.named("level") != "" && r.named("msg") != "" && isCaddyDiagnostic(r.named("logger")) {
+		return skip("not a request")
+	}
 	unnamed := r.text(eventField) == ""
 	req := r.gather(unnamed)
 	// In a program's log, the name is the logger's.
@@ -49,6 +52,12 @@ func (r *row) readRequest() error {
 		return skip("not a request")
 	}
 	return nil
+}
+
+// isCaddyDiagnostic knows the loggers that quote a request which the access log has too, or which was for no site.
+func isCaddyDiagnostic(logger string) bool {
+	return logger == "admin.api" || logger == "http.log" ||
+		strings.HasPrefix(logger, "http.handlers.") || strings.HasPrefix(logger, "http.log.error") || strings.HasPrefix(logger, "tls.")
 }
 
 // gather collects what the row's fields say of a request.
@@ -153,6 +162,9 @@ func (r *row) setAddress(req *request) {
 	}
 }
 
+// Traefik logs each header under a key of its own.
+var traefikHeader = regexp.MustCompile(`^(?:request|origin|downstream)_`)
+
 func (r *row) setView(req *request) error {
 	r.producer = "requests"
 	target, err := req.view()
@@ -169,6 +181,7 @@ func (r *row) setView(req *request) error {
 	if isIP(host) && host == req.parts[peerPart] {
 		host = ""
 	}
+	byTraefik := r.named("downstreamstatus") != ""
 	r.drop(func(f field) bool {
 		switch p := cmp.Or(partOfTarget[f.target], f.role.part); {
 		case f.chosen():
@@ -177,7 +190,7 @@ func (r *row) setView(req *request) error {
 			return p != methodPart && p != statusPart && p != timePart && f.target != addressProperty
 		}
 		// Headers hold cookies and credentials.
-		return slices.Contains(httpObjects, f.folded) ||
+		return slices.Contains(httpObjects, f.folded) || byTraefik && traefikHeader.MatchString(f.name) ||
 			strings.Contains(f.folded, "headers") || strings.Contains(f.folded, "cookie") || strings.Contains(f.folded, "authorization")
 	})
 	r.set(eventField, event.Pageview)
