@@ -77,11 +77,8 @@ func (c *Catalog) Resolve(expression string, options Options) ([]*Index, error) 
 	if len(found) == 0 && options.ForbidNone {
 		return nil, Missing(expression)
 	}
-	return slices.SortedFunc(maps.Keys(found), ByName), nil
+	return slices.SortedFunc(maps.Keys(found), func(a, b *Index) int { return strings.Compare(a.Name, b.Name) }), nil
 }
-
-// ByName orders indexes.
-func ByName(a, b *Index) int { return strings.Compare(a.Name, b.Name) }
 
 func (c *Catalog) matching(pattern string, withViews bool) (matched []*Index) {
 	if index := c.indexes[pattern]; index != nil {

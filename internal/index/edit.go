@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 )
@@ -45,15 +47,23 @@ func (e *Edit) replace(name string, change func(*Index)) *Index {
 	return changed
 }
 
-// document is an entry as it is stored, which is empty once it is gone.
-func (c *Catalog) document(key entryKey) ([]byte, error) {
-	if index := c.indexes[key.name]; key.kind == indexKind && index != nil {
-		return json.Marshal(index)
+// entryColumns are rows of index_catalog. The document of an entry that is gone is empty.
+type entryColumns struct{ kinds, names, documents []string }
+
+func (c *Catalog) entries(keys []entryKey) (columns entryColumns, err error) {
+	for _, key := range keys {
+		var document []byte
+		if index := c.indexes[key.name]; key.kind == indexKind && index != nil {
+			document, err = json.Marshal(index)
+		} else if template := c.templates[key]; template != nil {
+			document, err = json.Marshal(template)
+		}
+		if err != nil {
+			return entryColumns{}, err
+		}
+		columns = entryColumns{append(columns.kinds, key.kind), append(columns.names, key.name), append(columns.documents, string(document))}
 	}
-	if template := c.templates[key]; template != nil {
-		return json.Marshal(template)
-	}
-	return nil, nil
+	return columns, nil
 }
 
 // save writes the changed entries, all of them or none.
@@ -61,27 +71,22 @@ func (e *Edit) save(ctx context.Context) error {
 	if len(e.unsaved) == 0 {
 		return nil
 	}
-	var projects, versions []uint64
-	var kinds, names, documents []string
-	for key := range e.unsaved {
-		document, err := e.document(key)
-		if err != nil {
-			return err
-		}
-		e.lastVersion = e.Reserve(1)
-		projects, versions = append(projects, e.ProjectID), append(versions, e.lastVersion)
-		kinds, names, documents = append(kinds, key.kind), append(names, key.name), append(documents, string(document))
-	}
+	keys := slices.Collect(maps.Keys(e.unsaved))
 	clear(e.unsaved)
+	columns, err := e.entries(keys)
+	if err != nil {
+		return err
+	}
+	e.lastVersion = e.Reserve(1)
 	if err := e.versions.BeginChange(ctx); err != nil {
 		return err
 	}
 	return e.store.db.Insert(ctx, clickhouse.Batch{Table: CatalogTable, Tag: "index.save", Columns: []clickhouse.Column{
-		{Name: "project_id", Type: "UInt64", Values: projects},
-		{Name: "kind", Type: "String", Values: kinds},
-		{Name: "name", Type: "String", Values: names},
-		{Name: "version", Type: "UInt64", Values: versions},
-		{Name: "document", Type: "String", Values: documents},
+		{Name: "project_id", Type: "UInt64", Values: slices.Repeat([]uint64{e.ProjectID}, len(keys))},
+		{Name: "kind", Type: "String", Values: columns.kinds},
+		{Name: "name", Type: "String", Values: columns.names},
+		{Name: "version", Type: "UInt64", Values: slices.Repeat([]uint64{e.lastVersion}, len(keys))},
+		{Name: "document", Type: "String", Values: columns.documents},
 	}})
 }
 

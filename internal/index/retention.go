@@ -20,11 +20,7 @@ const expiringSQL = `SELECT DISTINCT project_id FROM index_catalog FINAL WHERE k
 
 // Expire removes, in whole hours, the documents that are older than their index's retention.
 func (s *Store) Expire(ctx context.Context) error {
-	var projects []uint64
-	_, err := s.db.Query(ctx, clickhouse.Statement{SQL: expiringSQL, Tag: "index.expire"}, func(row clickhouse.Row) error {
-		projects = append(projects, 0)
-		return row.Scan(&projects[len(projects)-1])
-	})
+	projects, err := clickhouse.Values[uint64](ctx, s.db, clickhouse.Statement{SQL: expiringSQL, Tag: "index.expire"})
 	for _, projectID := range projects {
 		err = errors.Join(err, s.Change(ctx, projectID, func(ctx context.Context, e *Edit) error {
 			for _, index := range slices.Collect(maps.Values(e.indexes)) {

@@ -39,13 +39,9 @@ func (s *Store) Snapshot(ctx context.Context, projectID uint64, use func(Snapsho
 			snapshot.Rows[index.Table] = sqlast.And(RowsOf(family), catalog.Visible(family))
 		}
 	}
-	var kinds, names, documents []string
-	for _, key := range keys {
-		document, err := catalog.document(key)
-		if err != nil {
-			return err
-		}
-		kinds, names, documents = append(kinds, key.kind), append(names, key.name), append(documents, string(document))
+	entries, err := catalog.entries(keys)
+	if err != nil {
+		return err
 	}
 	if len(keys) > 0 {
 		const kind, name, document = sqlast.Name("kind"), sqlast.Name("name"), sqlast.Name("document")
@@ -58,7 +54,7 @@ func (s *Store) Snapshot(ctx context.Context, projectID uint64, use func(Snapsho
 		snapshot.Entries = sqlast.Select{
 			Columns:        []sqlast.Expr{number(projectID, "project_id"), kind, name, number(catalog.lastVersion, "version"), document},
 			From:           sqlast.Select{Columns: []sqlast.Expr{sqlast.As(sqlast.Int(0), "nothing")}},
-			LeftArrayJoins: [][]sqlast.Expr{{list(kinds, kind), list(names, name), list(documents, document)}},
+			LeftArrayJoins: [][]sqlast.Expr{{list(entries.kinds, kind), list(entries.names, name), list(entries.documents, document)}},
 		}
 	}
 	return use(snapshot)

@@ -18,7 +18,7 @@ import (
 //
 //   - period is 0, or the row's day if its index has a retention, so that old rows go as whole partitions.
 //   - time is the time field's first value, or NoTime.
-//   - id and id_hash are empty for a generated id, which index_id and seq spell.
+//   - id and id_hash are empty for a generated id, which is made of index_id and seq.
 //   - replaces is the seq of the row that this one was written over, until which both were on disk.
 //   - shape and literals are a mapping.Source.
 //

@@ -159,10 +159,11 @@ type place struct {
 // Add counts a cell's rows in a stream.
 func (t Tally) Add(stream string, cell Cell) {
 	at := place{stream, cell.Hour, cell.Group}
-	if t[at] == nil {
-		t[at] = &Cell{Hour: cell.Hour, Group: cell.Group}
+	if sum := t[at]; sum != nil {
+		sum.add(cell)
+	} else {
+		t[at] = new(cell)
 	}
-	t[at].add(cell)
 }
 
 // Streams gives the cells of each stream.

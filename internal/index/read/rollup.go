@@ -58,21 +58,19 @@ func (s *Reader) Families(ctx context.Context, projectID uint64) (map[string]*ro
 	if err != nil {
 		return nil, err
 	}
-	families, seen := map[string]*rollup.Table{}, map[sqlast.Name]bool{}
 	all, err := catalog.Resolve("*", index.Options{})
+	families, byTable := map[string]*rollup.Table{}, map[sqlast.Name][]*index.Index{}
 	for _, idx := range all {
-		if idx.Documents() == 0 || seen[idx.Table] {
-			continue
-		}
-		seen[idx.Table] = true
-		members := catalog.InTable(idx.Table)
-		slices.SortFunc(members, index.ByName)
+		byTable[idx.Table] = append(byTable[idx.Table], idx)
+	}
+	for _, members := range byTable {
 		set, err := s.newSet(catalog, time.Now(), members)
 		if err != nil {
 			return nil, err
 		}
-		family := set.tables[0]
-		families[family.indexes[len(family.indexes)-1].Name] = family.forRollups()
+		for _, family := range set.tables {
+			families[family.indexes[len(family.indexes)-1].Name] = family.forRollups()
+		}
 	}
 	return families, err
 }
