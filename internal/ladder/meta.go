@@ -12,8 +12,8 @@ import (
 type Meta struct {
 	Tier    source.Tier       `json:"tier"`
 	Tag     string            `json:"tag"`
-	Skipped []source.Declined `json:"skipped" doc:"Why each cheaper tier did not serve."`
-	Uniques string            `json:"uniques,omitempty" doc:"exact or sketch, where the answer has distinct counts."`
+	Skipped []source.Declined `json:"skipped" nullable:"false" doc:"Why each cheaper tier did not serve."`
+	Uniques string            `json:"uniques,omitempty" enum:"exact,sketch" doc:"How distinct values were counted, if any were."`
 	Stale   bool              `json:"stale" doc:"Whether max_staleness let the answer leave out writes that came after as_of."`
 	AsOf    time.Time         `json:"as_of" doc:"The answer holds every write acknowledged before this."`
 	// From and To are the window that the request came to.

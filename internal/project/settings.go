@@ -28,10 +28,10 @@ var (
 // Settings are what a project's owner can change. The zero value is the default.
 type Settings struct {
 	// AllowedHostnames are the sites that may send events with the capture key.
-	AllowedHostnames []string `json:"allowed_hostnames"`
+	AllowedHostnames []string `json:"allowed_hostnames" nullable:"false"`
 	// PathRules are applied in order when pages are read.
-	PathRules     []PathRule `json:"path_rules"`
-	DisabledTiers []string   `json:"disabled_tiers"`
+	PathRules     []PathRule `json:"path_rules" nullable:"false"`
+	DisabledTiers []string   `json:"disabled_tiers" nullable:"false"`
 	// These are how long events and usage records are kept; 0 is for ever.
 	EventRetentionDays int `json:"event_retention_days"`
 	UsageRetentionDays int `json:"usage_retention_days"`

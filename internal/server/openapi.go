@@ -12,6 +12,8 @@ import (
 	"github.com/griddlehq/griddle/internal/web"
 )
 
+const schemaPrefix = "#/components/schemas/"
+
 func apiConfig(version string) huma.Config {
 	config := huma.DefaultConfig("Griddle", version)
 	config.OpenAPIPath = apiPrefix + "openapi"
@@ -19,10 +21,10 @@ func apiConfig(version string) huma.Config {
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.RejectUnknownQueryParameters = true
 	config.Transformers = []huma.Transformer{finishProblem}
-	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Components.Schemas = huma.NewMapRegistry(schemaPrefix, schemaName)
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[query.Scalar](), reflect.TypeFor[anyScalar]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[web.Compare](), reflect.TypeFor[comparison]())
-	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[metering.Amount](), reflect.TypeFor[float64]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[metering.Amount](), reflect.TypeFor[decimal]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}}
 	return config
@@ -41,6 +43,14 @@ func schemaName(t reflect.Type, hint string) string {
 		return name
 	}
 	return strings.ToUpper(pkg[:1]) + pkg[1:] + name
+}
+
+// decimal describes a number that is written with every digit, such as a metering.Amount.
+// The format tells a client that a float may round it.
+type decimal float64
+
+func (decimal) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeNumber, Format: "decimal"}
 }
 
 // anyScalar describes query.Scalar, which would otherwise be held to strings.

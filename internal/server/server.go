@@ -103,6 +103,7 @@ func New(services Services) *Server {
 	s.batchRoutes()
 	s.performanceRoutes()
 	s.doctorRoutes()
+	s.describeReplies()
 	return s
 }
 

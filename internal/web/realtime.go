@@ -16,7 +16,7 @@ const (
 // Realtime is who is on the site now.
 type Realtime struct {
 	Visitors int64   `json:"visitors" doc:"With a view in the last 5 minutes."`
-	Minutes  []Point `json:"minutes" doc:"Visitors and views in each of the last 30 minutes, the present one last."`
+	Minutes  []Point `json:"minutes" nullable:"false" doc:"Visitors and views in each of the last 30 minutes, the present one last."`
 }
 
 // Realtime gives the visitors of the last minutes: up to now, or to the request's to.

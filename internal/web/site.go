@@ -30,7 +30,7 @@ type Request struct {
 
 // Reply is a tile's answer.
 type Reply[Data any] struct {
-	Data     Data        `json:"data"`
+	Data     Data        `json:"data" nullable:"false"`
 	Previous *Data       `json:"previous,omitempty" doc:"With compare: the same for that period."`
 	Meta     ladder.Meta `json:"meta"`
 }

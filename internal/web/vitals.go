@@ -23,7 +23,7 @@ type Vital struct {
 	P75     Mean   `json:"p75" nullable:"true"`
 	P90     Mean   `json:"p90" nullable:"true"`
 	P99     Mean   `json:"p99" nullable:"true"`
-	Band    string `json:"band" doc:"good, needs_improvement or poor; empty without samples."`
+	Band    string `json:"band" enum:"good,needs_improvement,poor," doc:"Empty without samples."`
 	// The samples in each band.
 	Good             int64 `json:"good"`
 	NeedsImprovement int64 `json:"needs_improvement"`
