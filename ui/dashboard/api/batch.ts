@@ -1,8 +1,9 @@
-import { ApiError, type Call, type Problem } from "./http";
+import { ApiError, type Call } from "./http";
+import { type BodyOf, type ProjectRoute, parseRoute, type QueryRoute, type ReplyOf } from "./routes";
 
-export interface Question {
-  route: string;
-  query: object;
+export interface Question<R extends QueryRoute = QueryRoute> {
+  route: R;
+  query: BodyOf<R>;
 }
 
 interface Waiting {
@@ -12,10 +13,10 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
-export type Ask = <Reply>(question: Question, signal: AbortSignal) => Promise<Reply>;
+export type Ask = <R extends QueryRoute>(question: Question<R>, signal: AbortSignal) => Promise<ReplyOf<R>>;
 
 /** Sends the questions of one render as one /batch, so that their numbers come from one state of the data. */
-export function batcher(call: Call): Ask {
+export function batcher(call: Call<ProjectRoute>): Ask {
   let waiting: Waiting[] = [];
 
   async function flush() {
@@ -28,20 +29,20 @@ export function batcher(call: Call): Ask {
       signal.addEventListener("abort", () => batch.every((each) => each.signal.aborted) && unwanted.abort());
     }
     try {
-      const questions = batch.map(({ question }) => question);
-      const replies = await call<{ error?: Problem }[]>("POST", "/batch", questions, unwanted.signal);
+      const body = batch.map(({ question: { route, query } }) => ({ route: parseRoute(route).path, query }));
+      const replies = await call("POST /batch", { body, signal: unwanted.signal });
       for (const [i, { resolve, reject }] of batch.entries()) {
-        const problem = replies[i]?.error;
-        if (problem) reject(new ApiError(problem));
-        else resolve(replies[i]);
+        const reply = replies[i];
+        if (reply && "error" in reply) reject(new ApiError({ status: 500, ...reply.error }));
+        else resolve(reply);
       }
     } catch (error) {
       for (const { reject } of batch) reject(error);
     }
   }
 
-  return <Reply>(question: Question, signal: AbortSignal) =>
-    new Promise<Reply>((resolve, reject) => {
+  return (question, signal) =>
+    new Promise((resolve, reject) => {
       if (waiting.push({ question, signal, resolve, reject }) === 1) setTimeout(flush);
     });
 }

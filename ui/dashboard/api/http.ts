@@ -1,11 +1,10 @@
 import { problemInWords } from "../text/problems";
 import { parseExactly } from "./json";
+import { parseRoute, type ReplyOf, type Request, type Route } from "./routes";
+import type { ErrorModel } from "./types";
 
-export interface Problem {
+export interface Problem extends ErrorModel {
   status: number;
-  title?: string;
-  detail?: string;
-  errors?: { location?: string; message: string }[];
 }
 
 export class ApiError extends Error {
@@ -17,17 +16,25 @@ export class ApiError extends Error {
   }
 }
 
-type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
-
 /** Sends one request with a key that it knows. */
-export type Call = <Reply>(method: Method, path: string, body?: unknown, signal?: AbortSignal) => Promise<Reply>;
+export type Call<Of extends Route> = <R extends Of>(route: R, request?: Request<R>) => Promise<ReplyOf<R>>;
 
 /** Where the server is, with no slash at the end. A proxy may serve it under a path. */
 export const serverAddress = new URL(".", location.href).href.slice(0, -1);
 
-export function caller(key: string, onRefused?: (reason: string) => void): Call {
-  return async <Reply>(method: Method, path: string, body?: unknown, signal?: AbortSignal) => {
-    const response = await fetch(`${serverAddress}/v1${path}`, {
+function queryString(params: object = {}) {
+  const pairs = Object.entries(params).flatMap(([name, values]: [string, unknown]) =>
+    [values ?? []].flat().map((value) => [name, String(value)]),
+  );
+  return pairs.length > 0 ? `?${new URLSearchParams(pairs)}` : "";
+}
+
+/** `base` goes before each route's path. */
+export function caller(key: string, base = "", onRefused?: (reason: string) => void): Call<Route> {
+  return async <R extends Route>(route: R, { id = "", params, body, signal }: Request<R> = {}) => {
+    const { method, path } = parseRoute(route);
+    const address = serverAddress + base + path.replace("{id}", encodeURIComponent(id)) + queryString(params);
+    const response = await fetch(address, {
       method,
       signal,
       headers: { Authorization: `Bearer ${encodeURI(key)}`, "Content-Type": "application/json" },
@@ -37,9 +44,9 @@ export function caller(key: string, onRefused?: (reason: string) => void): Call 
     });
     const isJSON = response.headers.get("Content-Type")?.includes("json");
     const reply = isJSON ? parseExactly(await response.text()) : undefined;
-    if (response.ok) return reply as Reply;
+    if (response.ok) return reply as ReplyOf<R>;
 
-    const error = new ApiError({ ...(reply as Problem | undefined), status: response.status });
+    const error = new ApiError({ ...(reply as ErrorModel | undefined), status: response.status });
     if (error.status === 401) onRefused?.(error.message);
     throw error;
   };

@@ -1,113 +1,84 @@
-// What every query takes and gives, and what a project is made of.
+// The dashboard's names for the server's types. Only this file and routes.ts import the generated ones.
+import type { Interval } from "../text/time";
+import type * as api from "./generated";
 
-export interface Filter {
-  field: string;
-  op: string;
+export type {
+  CalendarWindow as Period,
+  CreatedProject,
+  Diagnosis,
+  DoctorFinding as Finding,
+  ErrorModel,
+  Expiry,
+  ExploreNode as Group,
+  ExploreReply as Explored,
+  ExploreSource as Source,
+  ExploreValue as Value,
+  FieldsType as FieldType,
+  Identity,
+  LadderMeta as Meta,
+  LookupEvent as StoredEvent,
+  LookupSession as Session,
+  NewKey,
+  ProfileProfile as Profile,
+  ProjectGoal as Goal,
+  ProjectKey as Key,
+  ProjectKind as KeyKind,
+  ProjectPathRule as PathRule,
+  ProjectSummary as Project,
+  QueryFilterSpec as FilterSpec,
+  RequestlogBuildRow as Build,
+  RequestlogPerformance as Performance,
+  Settings,
+  SettingsPreview,
+  SourceReason as Reason,
+  SourceTier as Tier,
+  UsageMetricInfo as UsageMetric,
+  UsageRow,
+  VisitRewrites as Rewrites,
+  WebGoalRow as GoalRow,
+  WebNumbers as Numbers,
+  WebPoint as Point,
+  WebReplyListPoint as Timeseries,
+  WebReplyNumbers as Overview,
+  WebReplyRealtime as Realtime,
+  WebVital as Vital,
+} from "./generated";
+
+export interface Answer {
+  meta: api.LadderMeta;
+}
+
+export type Properties = api.ProfileProfile["properties"];
+
+/** The reads of a tag, or of one shape of it. */
+export type Reads = api.RequestlogTagReads & Partial<api.RequestlogShapeReads>;
+
+// The forms can edit only a part of what the server takes.
+
+export interface Filter extends Required<Pick<api.QueryFilterSpec, "field" | "op">> {
   values?: string[];
 }
 
-export interface Period {
-  from: string;
-  to: string;
+export interface Measure extends api.ExploreMeasure {
+  filters?: Filter[];
 }
 
-export interface Declined {
-  tier: string;
-  reason: string;
+export interface Grouping extends api.ExploreGrouping {
+  interval?: Interval;
 }
 
-export interface Meta extends Period {
-  tier: string;
-  skipped: Declined[];
-  uniques?: "exact" | "sketch";
-  stale: boolean;
-  as_of: string;
-  elapsed_ms: number;
-  rows_read: number;
-  bytes_read: number;
-  /** The whole period compared with. */
-  previous?: Period;
-  segments?: (Period & { tier: string })[];
-  sql?: { tag: string; text: string; params: Record<string, string> }[];
+/** A row of any of the ranked lists, which one table shows. */
+export type Row = Pick<api.WebRow, "value"> &
+  Partial<api.WebRow & api.WebClickRow & api.WebFrustrationRow & api.WebVitalsRow>;
+
+/** The reply of any of the ranked lists. */
+export interface Ranked extends Answer {
+  data: Row[];
+  previous?: Row[];
+  others: Partial<Row>;
 }
 
-export interface Answer {
-  meta: Meta;
-}
-
-export interface List<Item> {
-  data: Item[];
-}
-
-export type KeyKind = "capture" | "write" | "read" | "secret" | "admin" | "share" | "token";
-
-export interface Project {
-  name: string;
-  timezone: string;
-  capture_key?: string;
-}
-
-export interface Identity {
-  kind: KeyKind;
-  tenant?: string;
-  /** The only event properties that a share link reaches. */
-  properties?: string[];
-  projects: Project[];
-}
-
-export interface Key {
-  id: string;
-  kind: KeyKind;
-  name: string;
-  created_at: string;
-  expires_at?: string;
-  key?: string;
-  properties?: string[];
-}
-
-export interface Goal {
-  id: string;
-  name: string;
-  event?: string;
-  page?: string;
-  filters?: (Filter | { any: unknown[] })[];
-}
-
-export interface PathRule {
-  pattern: string;
-  replacement: string;
-}
-
-export interface Settings {
-  timezone: string;
-  allowed_hostnames: string[];
-  path_rules: PathRule[];
-  disabled_tiers: string[];
-  event_retention_days: number;
-  usage_retention_days: number;
-}
-
-/** What a retention would delete now. */
-export interface Expiry {
-  before: string;
-  deleted: number;
-  total: number;
-}
-
-export interface Rewrites {
-  paths: number;
-  rewritten: number;
-  pages: { page: string; paths: number; views: number; examples: string[] }[];
-}
-
-export interface SettingsPreview {
-  events?: Expiry;
-  usage_records?: Expiry;
-  path_rules?: Rewrites;
-}
-
-export interface RefusedHostname {
-  hostname: string;
-  count: number;
-  last_time: string;
-}
+export type VitalName = Exclude<keyof api.WebVitalSet, "samples">;
+export type MetricName = Exclude<keyof Row, "value" | "country" | "region" | VitalName>;
+export type Band = Exclude<api.WebVital["band"], "">;
+export type Percentile = Extract<keyof api.WebVital, `p${number}`>;

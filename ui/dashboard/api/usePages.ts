@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { useProject } from "../state/project";
 import { messageOf } from "./http";
-import type { Paged } from "./people";
+import type { ReplyOf, Request, RouteGiving } from "./routes";
 import { type Load, useLoad } from "./useLoad";
 
 /** Its reply is the pages so far. */
@@ -12,27 +12,30 @@ export interface Pages<Data> extends Load<Data[]> {
   moreError?: string;
 }
 
-interface Later<Data> {
+interface Later<Page> {
   /** The first page that these follow. They are dropped when it is replaced. */
-  first?: Paged<Data>;
-  pages: Paged<Data>[];
+  first?: Page;
+  pages: Page[];
   busy?: boolean;
   error?: string;
 }
 
-/** Pages through one of the project's routes by cursor: by GET with parameters, by POST with any other request. */
-export function usePages<Data>(route: string, request: URLSearchParams | object): Pages<Data> {
+interface Paged {
+  data: unknown;
+  next_cursor: string | null;
+}
+
+const dataOf = <Page extends Paged>(page: Page): Page["data"] => page.data;
+
+/** Pages through one of the project's routes. The first page has no cursor. */
+export function usePages<R extends RouteGiving<Paged>>(
+  route: R,
+  requestFor: (cursor?: string) => Request<R>,
+): Pages<ReplyOf<R>["data"]> {
   const { name, call, refreshes } = useProject();
-  const ask = (cursor?: string, signal?: AbortSignal) => {
-    if (!(request instanceof URLSearchParams)) return call<Paged<Data>>("POST", route, { ...request, cursor }, signal);
-    const all = new URLSearchParams(request);
-    if (cursor) all.set("cursor", cursor);
-    return call<Paged<Data>>("GET", `${route}?${all}`, undefined, signal);
-  };
-  const load = useLoad(JSON.stringify([name, refreshes, route, String(request), request]), (signal) =>
-    ask(undefined, signal),
-  );
-  const [kept, setLater] = useState<Later<Data>>({ pages: [] });
+  const ask = (cursor?: string, signal?: AbortSignal) => call(route, { ...requestFor(cursor), signal });
+  const load = useLoad(JSON.stringify([name, refreshes, route, requestFor()]), (signal) => ask(undefined, signal));
+  const [kept, setLater] = useState<Later<ReplyOf<R>>>({ pages: [] });
   const first = load.reply;
   if (!first) return { error: load.error, reload: load.reload };
 
@@ -49,7 +52,7 @@ export function usePages<Data>(route: string, request: URLSearchParams | object)
     setLater((present) => (present.first === first ? { first, ...outcome } : present));
   }
   return {
-    reply: [first, ...later.pages].map(({ data }) => data),
+    reply: [first, ...later.pages].map(dataOf),
     reload: load.reload,
     more: cursor ? more : undefined,
     busy: later.busy,

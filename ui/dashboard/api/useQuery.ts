@@ -1,6 +1,7 @@
 import { useRef } from "preact/hooks";
 import { useProject } from "../state/project";
 import type { Question } from "./batch";
+import type { BodyOf, ProjectRoute, QueryRoute, ReplyOf, Request } from "./routes";
 import type { Answer } from "./types";
 import { type Load, useLoad } from "./useLoad";
 
@@ -15,24 +16,30 @@ export interface QueryOptions {
 }
 
 /** Asks one of the project's query routes. */
-export function useQuery<Reply extends Answer>(route: string, query: object, options: QueryOptions = {}): Asked<Reply> {
+export function useQuery<R extends QueryRoute>(
+  route: R,
+  query: BodyOf<R>,
+  options: QueryOptions = {},
+): Asked<ReplyOf<R>> {
   const { name, call, askTogether, refreshes } = useProject();
   const key = JSON.stringify([name, refreshes, route, query]);
   const released = useRef("");
   if (!options.wait) released.current = key;
 
-  const load = useLoad<Reply>(
+  const load = useLoad<ReplyOf<R>>(
     released.current === key ? key : null,
-    (signal) => (options.together ? askTogether({ route, query }, signal) : call("POST", route, query, signal)),
+    (signal) => (options.together ? askTogether({ route, query }, signal) : call(route, { body: query, signal })),
     options.everySeconds,
   );
   return { ...load, route, query };
 }
 
-/** Reads one of the project's GET routes; null reads nothing. */
-export function useGet<Reply>(path: string | null): Load<Reply> {
+type GetRoute = Extract<ProjectRoute, `GET ${string}`>;
+
+/** Reads one of the project's GET routes; a null request reads nothing. */
+export function useGet<R extends GetRoute>(route: R, request: Request<R> | null = {}): Load<ReplyOf<R>> {
   const { name, call, refreshes } = useProject();
-  return useLoad(path && JSON.stringify([name, refreshes, path]), (signal) =>
-    call("GET", path ?? "", undefined, signal),
+  return useLoad(request && JSON.stringify([name, refreshes, route, request]), (signal) =>
+    call(route, { ...request, signal }),
   );
 }

@@ -1,6 +1,5 @@
 import { useState } from "preact/hooks";
 import type { Asked } from "../api/useQuery";
-import { useSession } from "../state/session";
 import { milliseconds } from "../text/numbers";
 import { heatOf } from "../text/tiers";
 import { Why } from "./Why";
@@ -10,7 +9,7 @@ export function TierBadge({ subject, named, asked }: { subject: string; named?: 
   const [open, setOpen] = useState(false);
   const meta = asked.reply?.meta;
   // A tenant is not told how an answer was come by, as that depends on other tenants' rows.
-  if (useSession().kind === "token" || !meta) return null;
+  if (!meta || meta.tier === "auto") return null;
   const time = milliseconds(meta.elapsed_ms);
   return (
     <>
@@ -23,7 +22,7 @@ export function TierBadge({ subject, named, asked }: { subject: string; named?: 
         {named && `${subject}: `}
         {meta.tier} · {time}
       </button>
-      {open && <Why subject={subject} question={asked} meta={meta} onClose={() => setOpen(false)} />}
+      {open && <Why subject={subject} question={asked} tier={meta.tier} meta={meta} onClose={() => setOpen(false)} />}
     </>
   );
 }

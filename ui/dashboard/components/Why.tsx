@@ -1,5 +1,5 @@
 import type { Question } from "../api/batch";
-import type { Answer, Meta, Period } from "../api/types";
+import type { Meta, Period, Tier } from "../api/types";
 import { useQuery } from "../api/useQuery";
 import { useProject } from "../state/project";
 import { bytes, exact, milliseconds } from "../text/numbers";
@@ -12,12 +12,13 @@ import { Loaded } from "./Loaded";
 interface Props {
   subject: string;
   question: Question;
+  tier: Tier;
   meta: Meta;
   onClose(): void;
 }
 
-export function Why({ subject, question, meta, onClose }: Props) {
-  const counted = question.route === "/query" ? "Distinct counts and percentiles" : "Visitors";
+export function Why({ subject, question, tier, meta, onClose }: Props) {
+  const counted = question.route === "POST /query" ? "Distinct counts and percentiles" : "Visitors";
   const facts = {
     Time: milliseconds(meta.elapsed_ms),
     "Rows read": exact(meta.rows_read),
@@ -42,8 +43,8 @@ export function Why({ subject, question, meta, onClose }: Props) {
           </li>
         ))}
         <li class="served">
-          <span class={`tier ${heatOf(meta.tier)}`}>{meta.tier}</span>
-          <span>{TIERS[meta.tier]}</span>
+          <span class={`tier ${heatOf(tier)}`}>{tier}</span>
+          <span>{TIERS[tier]}</span>
         </li>
       </ol>
       {useProject().canExplain && <Plan question={question} />}
@@ -66,7 +67,7 @@ function joined(segments: Meta["segments"] = []) {
 
 function Plan({ question }: { question: Question }) {
   // An answer from the cache runs no SQL, so it has none to show.
-  const explained = useQuery<Answer>(question.route, { ...question.query, explain: true, cache: false });
+  const explained = useQuery(question.route, { ...question.query, explain: true, cache: false });
   return (
     <div class="plan">
       <Loaded load={explained}>

@@ -1,5 +1,4 @@
-import type { FieldType, Grouping, Measure, Source } from "../api/explore";
-import type { Filter } from "../api/types";
+import type { FieldType, Filter, Grouping, Measure, Source } from "../api/types";
 import { Check, Field } from "../components/Form";
 import { asOptions, Select } from "../components/Select";
 import { FilterFields } from "../controls/FilterFields";

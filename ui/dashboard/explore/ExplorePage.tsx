@@ -1,5 +1,4 @@
-import type { Source } from "../api/explore";
-import type { List } from "../api/types";
+import type { Source } from "../api/types";
 import { useGet } from "../api/useQuery";
 import { Copyable } from "../components/Copyable";
 import { IconButton } from "../components/Icon";
@@ -16,7 +15,7 @@ import { Result } from "./Result";
 
 export function ExplorePage() {
   const wanted = useParams().get("source") ?? "events";
-  const sources = useGet<List<Source>>("/sources");
+  const sources = useGet("GET /sources");
   return (
     <>
       <h1 class="unseen">Explore</h1>

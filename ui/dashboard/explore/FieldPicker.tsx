@@ -1,4 +1,4 @@
-import type { FieldType, Source } from "../api/explore";
+import type { FieldType, Source } from "../api/types";
 import { Field, Input } from "../components/Form";
 import { asOptions, type Options, Select } from "../components/Select";
 

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Grouping, Source } from "../api/explore";
+import type { Grouping, Source } from "../api/types";
 import { Field, Input } from "../components/Form";
 import { asOptions, Select } from "../components/Select";
 import { Tabs } from "../components/Tabs";

@@ -1,4 +1,3 @@
-import type { Explored } from "../api/explore";
 import { useQuery } from "../api/useQuery";
 import { Estimated } from "../components/Estimated";
 import { IconButton } from "../components/Icon";
@@ -14,7 +13,7 @@ import { downloadResult, ResultTable } from "./ResultTable";
 
 export function Result({ question }: { question: Question }) {
   const { request, groupings, names } = question;
-  const asked = useQuery<Explored>("/query", request);
+  const asked = useQuery("POST /query", request);
   const whole = asked.reply?.data;
   const shown = measuresIn(question, asked.reply?.meta);
   const [view, setView] = useChoice("view", ["Chart", "Table"]);

@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import type { Group, Grouping } from "../api/explore";
+import type { Group, Grouping } from "../api/types";
 import { Chart, Swatch, TooltipLine } from "../components/Chart";
 import { COLORS, type Drawing } from "../components/plot";
 import { compact } from "../text/numbers";

@@ -1,4 +1,4 @@
-import type { Explored, Group, Grouping, Value } from "../api/explore";
+import type { Explored, Group, Grouping, Value } from "../api/types";
 import { type Cell, downloadCSV, headOf, OTHERS } from "../text/csv";
 import { exact, plural } from "../text/numbers";
 import { keyLabel, measuresIn, type Question, type Shown } from "./question";

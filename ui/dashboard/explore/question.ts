@@ -1,5 +1,4 @@
-import type { Grouping, Measure, Source, Value } from "../api/explore";
-import type { Meta } from "../api/types";
+import type { Grouping, Measure, Meta, Source, Value } from "../api/types";
 import { useFilters } from "../state/filters";
 import { usePeriod } from "../state/period";
 import { type Changes, useParams } from "../state/url";
@@ -79,16 +78,18 @@ export function useQuestion(source: Source) {
   const chosen = parse<Measure>(params.get("measures"), nameOf, []);
   const measures = chosen.length > 0 ? chosen : [{ op: "count" }];
   const groupings = parse<Grouping>(params.get("by"), groupingWords, [{ interval: "day" }]);
-  const names = [...new Set(measures.map(nameOf))];
+  const named = new Map(measures.map((measure) => [nameOf(measure), measure]));
+  const names = [...named.keys()];
+  const [first = ""] = names;
   const request = {
     source: source.name,
     ...usePeriod(),
     filters,
-    measures: names.map((name) => ({ name, ...measures.find((measure) => nameOf(measure) === name) })),
+    measures: [...named].map(([name, measure]) => ({ name, ...measure })),
     // An order by a measure always means the first, whatever that is by now.
     group_by: groupings.map((grouping) => ({
       ...grouping,
-      order_by: grouping.order_by?.map((order) => (order.field === "key" ? order : { ...order, field: names[0] })),
+      order_by: grouping.order_by?.map((order) => (order.field === "key" ? order : { ...order, field: first })),
     })),
   };
   return { source, filters, measures, groupings, names, request };

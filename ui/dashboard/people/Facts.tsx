@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Properties } from "../api/people";
+import type { Properties } from "../api/types";
 import { textOf } from "./words";
 
 /** Names with their values. One without a value is left out. */

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Profile } from "../api/people";
+import type { Profile } from "../api/types";
 import { usePages } from "../api/usePages";
 import { Dialog } from "../components/Dialog";
 import { Field, Form, Input } from "../components/Form";
@@ -25,10 +25,7 @@ export function PeoplePage() {
 function PeopleList() {
   const params = useParams();
   const [search, properties] = [params.get("search") ?? "", params.getAll("property")];
-  const pages = usePages<Profile[]>(
-    "/profiles",
-    new URLSearchParams([["search", search], ...properties.map((pair) => ["property", pair])]),
-  );
+  const pages = usePages("GET /profiles", (cursor) => ({ params: { search, property: properties, cursor } }));
   const links = useLinks();
   return (
     <>

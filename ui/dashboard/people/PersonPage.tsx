@@ -1,4 +1,3 @@
-import type { Profile, StoredEvent } from "../api/people";
 import { usePages } from "../api/usePages";
 import { useGet } from "../api/useQuery";
 import { Empty, Loaded } from "../components/Loaded";
@@ -18,13 +17,12 @@ const CONSEQUENCE = "Their profile and the events of all their ids are removed f
 export function PersonPage({ id }: { id: string }) {
   const { call, canManage, timezone } = useProject();
   const links = useLinks();
-  const path = `/profiles/${encodeURIComponent(id)}`;
-  const profile = useGet<Profile>(path);
-  const events = usePages<StoredEvent[]>(`${path}/events`, new URLSearchParams());
+  const profile = useGet("GET /profiles/{id}", { id });
+  const events = usePages("GET /profiles/{id}/events", (cursor) => ({ id, params: { cursor } }));
   const title = profile.reply ? nameOf(profile.reply) || emailOf(profile.reply) || profile.reply.id : id;
   const local = (time: string | null) => time && dateAndClock(inZone(time, timezone));
   async function erase() {
-    await call("DELETE", path);
+    await call("DELETE /profiles/{id}", { id });
     go(links.people, "replaceState");
   }
 

@@ -1,4 +1,4 @@
-import type { Session, StoredEvent } from "../api/people";
+import type { Period, Session } from "../api/types";
 import { usePages } from "../api/usePages";
 import { Link } from "../components/Link";
 import { Loaded } from "../components/Loaded";
@@ -13,7 +13,7 @@ import { Timeline } from "./Timeline";
 import { placeOf } from "./words";
 
 /** The millisecond that tells the server where to look. */
-function windowAt(at: string | null): Record<string, string> {
+function windowAt(at: string | null): Partial<Period> {
   const instant = Date.parse(at ?? "");
   if (Number.isNaN(instant)) return {};
   return { from: new Date(instant).toISOString(), to: new Date(instant + 1).toISOString() };
@@ -22,10 +22,7 @@ function windowAt(at: string | null): Record<string, string> {
 export function SessionPage({ id, at }: { id: string; at: string | null }) {
   const { timezone } = useProject();
   const links = useLinks();
-  const pages = usePages<Session & { events: StoredEvent[] }>(
-    `/sessions/${encodeURIComponent(id)}`,
-    new URLSearchParams(windowAt(at)),
-  );
+  const pages = usePages("GET /sessions/{id}", (cursor) => ({ id, params: { ...windowAt(at), cursor } }));
   const session = pages.reply?.[0];
   return (
     <Detail parent={["Sessions", links.sessions]} title={session ? dateAndClock(inZone(session.start, timezone)) : id}>

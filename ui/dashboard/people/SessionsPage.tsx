@@ -1,4 +1,4 @@
-import type { Session } from "../api/people";
+import type { Session } from "../api/types";
 import { usePages } from "../api/usePages";
 import { IconButton } from "../components/Icon";
 import { Link } from "../components/Link";
@@ -24,7 +24,8 @@ export function SessionsPage() {
 }
 
 function SessionList() {
-  const pages = usePages<Session[]>("/sessions/query", { ...usePeriod(), filters: useWebFilters(), limit: 50 });
+  const query = { ...usePeriod(), filters: useWebFilters(), limit: 50 };
+  const pages = usePages("POST /sessions/query", (cursor) => ({ body: { ...query, cursor } }));
   return (
     <>
       <div class="toolbar people">

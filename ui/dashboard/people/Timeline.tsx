@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { StoredEvent } from "../api/people";
+import type { StoredEvent } from "../api/types";
 import { Link } from "../components/Link";
 import { useProject } from "../state/project";
 import { date, inZone } from "../text/time";

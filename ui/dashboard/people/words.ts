@@ -1,5 +1,5 @@
 import { Digits } from "../api/json";
-import type { Profile, Session, StoredEvent } from "../api/people";
+import type { Profile, Session, StoredEvent } from "../api/types";
 import { countryName, flagOf } from "../text/countries";
 import { elementLabel } from "../text/elements";
 import { lookup } from "../text/lookup";

@@ -1,4 +1,4 @@
-import type { Build } from "../api/performance";
+import type { Build } from "../api/types";
 import { lookup } from "../text/lookup";
 import { compact, exact, milliseconds } from "../text/numbers";
 import { ago } from "../text/time";

@@ -1,11 +1,11 @@
-import type { Diagnosis, Finding } from "../api/performance";
+import type { Finding } from "../api/types";
 import { useGet } from "../api/useQuery";
 import { Copyable } from "../components/Copyable";
 import { Empty, Loaded } from "../components/Loaded";
 
 /** What `griddle doctor --project` prints. */
 export function Findings() {
-  const diagnosis = useGet<Diagnosis>("/doctor");
+  const diagnosis = useGet("GET /doctor");
   return (
     <section class="card tile" aria-label="Findings">
       <header>

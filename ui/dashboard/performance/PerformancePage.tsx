@@ -1,4 +1,4 @@
-import type { Performance } from "../api/performance";
+import type { Performance } from "../api/types";
 import { useGet } from "../api/useQuery";
 import { IconButton } from "../components/Icon";
 import { Empty, Loaded } from "../components/Loaded";
@@ -18,7 +18,7 @@ const LISTS = { slow: "Slowest", frequent: "Most asked", tags: "By tag" };
 export function PerformancePage() {
   const [hours, setHours] = useChoice("hours", ["24", "1", "168"]);
   const [list, setList] = useChoice("list", ["slow", "frequent", "tags"]);
-  const report = useGet<Performance>(`/performance?hours=${hours}`);
+  const report = useGet("GET /performance", { params: { hours: Number(hours) } });
   return (
     <>
       <div class="toolbar titled">

@@ -1,9 +1,9 @@
-import type { TagReads } from "../api/performance";
+import type { Reads } from "../api/types";
 import { compact, exact, milliseconds, percent } from "../text/numbers";
 import { heatOf, reasonInWords } from "../text/tiers";
 
 /** Each row opens to show why tiers declined. */
-export function ReadsTable({ rows }: { rows: TagReads[] }) {
+export function ReadsTable({ rows }: { rows: Reads[] }) {
   return (
     <div class="report-body">
       <table>
@@ -48,7 +48,7 @@ export function ReadsTable({ rows }: { rows: TagReads[] }) {
   );
 }
 
-function Reasons({ skipped }: TagReads) {
+function Reasons({ skipped }: Reads) {
   if (skipped.length === 0) return <p class="muted">No tier declined.</p>;
   return (
     <ul class="ladder" aria-label="Tiers that declined">

@@ -15,7 +15,7 @@ export function DeleteProject() {
 
   async function remove() {
     if (typed.trim() !== name) throw new Error("That is not the project's name.");
-    await call("DELETE", "");
+    await call("DELETE");
     // A secret key ends with its project.
     if (kind === "admin") await reload();
     else signOut();

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import type { Settings } from "../api/types";
+import type { Settings, Tier } from "../api/types";
 import { useLoad } from "../api/useLoad";
 import { Check, Form, Input } from "../components/Form";
 import { Loaded } from "../components/Loaded";
@@ -18,7 +18,7 @@ export function General() {
   const { name, call } = useProject();
   const [latest, setLatest] = useState<Settings>();
   // A refresh must not load these again, as that would drop what is being typed.
-  const first = useLoad(name, (signal) => call<Settings>("GET", "/settings", undefined, signal));
+  const first = useLoad(name, (signal) => call("GET /settings", { signal }));
   return (
     <Loaded load={first}>
       {(settings) => (
@@ -78,7 +78,7 @@ function Hostnames(props: SettingProps) {
   );
 }
 
-const OPTIONAL_TIERS = ["cache", "precompute", "rollup", "session_set", "no_join"];
+const OPTIONAL_TIERS: Tier[] = ["cache", "precompute", "rollup", "session_set", "no_join"];
 
 function Tiers(props: SettingProps) {
   const { draft, unsaved, edit, save } = useDraft(props, "disabled_tiers");

@@ -7,6 +7,7 @@ import { FilterFields } from "../controls/FilterFields";
 import { useProject } from "../state/project";
 import { EVENT_FIELDS, PROPERTY } from "../text/fields";
 import { fromForm, withLabels } from "../text/typed";
+import { conditionsOf } from "./conditions";
 
 /** Edits a goal, or makes one if it has no id. */
 export function GoalEditor({ initial, onSaved, onClose }: { initial: Goal; onSaved(): void; onClose(): void }) {
@@ -15,17 +16,17 @@ export function GoalEditor({ initial, onSaved, onClose }: { initial: Goal; onSav
   const [event, setEvent] = useState(initial.event ?? "");
   const [page, setPage] = useState(initial.page ?? "");
   const [filters, setFilters] = useState(
-    (initial.filters ?? []).map((filter) => ("any" in filter ? filter : withLabels(filter))),
+    conditionsOf(initial).map((filter) => ("any" in filter ? filter : withLabels(filter))),
   );
 
   async function save() {
-    const goal = {
+    const body = {
       name: name.trim(),
       event: event.trim(),
       page: page.trim(),
       filters: filters.map((filter) => ("any" in filter ? filter : fromForm(filter))),
     };
-    await (initial.id ? call("PUT", `/goals/${initial.id}`, goal) : call("POST", "/goals", goal));
+    await (initial.id ? call("PUT /goals/{id}", { id: initial.id, body }) : call("POST /goals", { body }));
     onSaved();
     onClose();
   }

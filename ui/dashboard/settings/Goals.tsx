@@ -1,15 +1,17 @@
 import { useState } from "preact/hooks";
-import type { Goal, List } from "../api/types";
+import type { Goal } from "../api/types";
 import { useGet } from "../api/useQuery";
 import { Loaded } from "../components/Loaded";
 import { useProject } from "../state/project";
 import { describeFilter } from "../text/fields";
 import { Confirm } from "./Confirm";
+import { conditionsOf } from "./conditions";
 import { GoalEditor } from "./GoalEditor";
 import { Section } from "./Section";
 
-function describe({ event, page, filters = [] }: Goal) {
-  const conditions = filters.map((filter) =>
+function describe(goal: Goal) {
+  const { event, page } = goal;
+  const conditions = conditionsOf(goal).map((filter) =>
     "any" in filter ? "one of several conditions" : describeFilter(filter).join(" "),
   );
   return [
@@ -23,7 +25,7 @@ function describe({ event, page, filters = [] }: Goal) {
 
 export function Goals() {
   const { call } = useProject();
-  const goals = useGet<List<Goal>>("/goals");
+  const goals = useGet("GET /goals");
   const [editing, setEditing] = useState<Goal>();
   return (
     <Section title="Goals" about="A goal counts the visitors who send an event or reach a page, in past traffic too.">
@@ -43,7 +45,7 @@ export function Goals() {
                   verb="Delete"
                   subject={goal.name}
                   consequence="Its events stay."
-                  onConfirm={() => call("DELETE", `/goals/${goal.id}`).then(goals.reload)}
+                  onConfirm={() => call("DELETE /goals/{id}", { id: goal.id }).then(goals.reload)}
                 />
               </li>
             ))}

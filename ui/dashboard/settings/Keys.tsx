@@ -1,7 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { serverAddress } from "../api/http";
-import type { Key, List } from "../api/types";
+import type { Key, NewKey } from "../api/types";
 import { useGet } from "../api/useQuery";
 import { Copyable } from "../components/Copyable";
 import { Field, Form, Input } from "../components/Form";
@@ -15,16 +15,19 @@ import { Confirm } from "./Confirm";
 import { effectOfRevoking, warningsOnRevoking } from "./revocation";
 import { Section } from "./Section";
 
+const isNewKind = (kind: string): kind is NewKey["kind"] => Object.hasOwn(KEY_KINDS, kind);
+
 export function Keys() {
-  const [kind, setKind] = useState("read");
+  const { call } = useProject();
+  const [kind, setKind] = useState<NewKey["kind"]>("read");
   return (
     <Section title="Keys" about="Give each program its own key, so that one can be revoked alone.">
-      <Credentials path="/keys" noun="key" extra={{ kind }}>
+      <Credentials path="/keys" noun="key" make={(name) => call("POST /keys", { body: { name, kind } })}>
         <Field label="Kind">
           <Select
             value={kind}
             options={Object.entries(KEY_KINDS).map(([id, use]) => [id, `${id}: ${use}`])}
-            onChange={setKind}
+            onChange={(chosen) => isNewKind(chosen) && setKind(chosen)}
           />
         </Field>
       </Credentials>
@@ -33,11 +36,17 @@ export function Keys() {
 }
 
 export function ShareLinks() {
+  const { call } = useProject();
   const [typed, setTyped] = useState("");
   const properties = [...new Set(typed.split(",").map((name) => name.trim()))].filter(Boolean);
   return (
     <Section title="Share links" about="Anyone who has a link can read and filter the Web page, and nothing else.">
-      <Credentials path="/shares" noun="link" extra={{ properties }} onMade={() => setTyped("")}>
+      <Credentials
+        path="/shares"
+        noun="link"
+        make={(name) => call("POST /shares", { body: { name, properties } })}
+        onMade={() => setTyped("")}
+      >
         <Field label="Properties to share" hint="Their names, with commas between. It reaches no others.">
           <Input name="properties" placeholder="None" value={typed} onInput={setTyped} />
         </Field>
@@ -49,22 +58,25 @@ export function ShareLinks() {
 const reachOf = ({ properties = [] }: Key) =>
   properties.length > 0 ? `Shows the properties ${properties.join(", ")}` : "Shows no properties";
 
+/** A new share link has a path too. */
+type Made = Key & { path?: string };
+
 interface Props {
-  path: string;
+  path: "/keys" | "/shares";
   noun: string;
-  /** What a new one takes beside its name, and the inputs for it. */
-  extra?: object;
+  make(name: string): Promise<Made>;
   onMade?(): void;
+  /** The inputs for what a new one takes beside its name. */
   children?: ComponentChildren;
 }
 
-function Credentials({ path, noun, extra, onMade, children }: Props) {
+function Credentials({ path, noun, make, onMade, children }: Props) {
   const { call, timezone } = useProject();
   const session = useSession();
-  const list = useGet<List<Key>>(path);
-  const own = useGet<Key>(session.kind === "secret" ? "/keys/current" : null).reply;
+  const list = useGet(`GET ${path}`);
+  const own = useGet("GET /keys/current", session.kind === "secret" ? {} : null).reply;
   const [name, setName] = useState("");
-  const [made, setMade] = useState<Key & { path?: string }>();
+  const [made, setMade] = useState<Made>();
 
   const when = (time: string) => dateAndClock(inZone(time, timezone));
 
@@ -74,13 +86,13 @@ function Credentials({ path, noun, extra, onMade, children }: Props) {
     return session.reload();
   };
   async function create() {
-    setMade(await call("POST", path, { name: name.trim(), ...extra }));
+    setMade(await make(name.trim()));
     setName("");
     onMade?.();
     await reload();
   }
   async function revoke({ id }: Key) {
-    await call("DELETE", `${path}/${id}`);
+    await call(`DELETE ${path}/{id}`, { id });
     if (made?.id === id) setMade(undefined);
     await reload();
   }

@@ -1,4 +1,4 @@
-import type { PathRule, Rewrites, SettingsPreview } from "../api/types";
+import type { PathRule, Rewrites } from "../api/types";
 import { useLoad } from "../api/useLoad";
 import { useProject } from "../state/project";
 import { exact, plural } from "../text/numbers";
@@ -12,7 +12,7 @@ export function PathPreview({ rules }: { rules: PathRule[] }) {
   const path_rules = blank < 0 ? rules : rules.slice(0, blank);
   const { reply, error } = useLoad(path_rules.length > 0 ? JSON.stringify(path_rules) : null, async (signal) => {
     await new Promise((resume) => setTimeout(resume, TYPING_PAUSE_MS));
-    return call<SettingsPreview>("POST", "/settings/preview", { path_rules }, signal);
+    return call("POST /settings/preview", { body: { path_rules }, signal });
   });
   if (path_rules.length === 0) return null;
   return (

@@ -1,4 +1,4 @@
-import type { List, RefusedHostname, Settings } from "../api/types";
+import type { Settings } from "../api/types";
 import { useLoad } from "../api/useLoad";
 import { Form } from "../components/Form";
 import { useProject } from "../state/project";
@@ -13,7 +13,7 @@ export function useRefusedHostnames(everySeconds?: number) {
   const { name, call, refreshes } = useProject();
   const { reply, reload } = useLoad(
     isOutsider(useSession().kind) ? null : JSON.stringify([name, refreshes]),
-    (signal) => call<List<RefusedHostname>>("GET", "/refused_hostnames", undefined, signal),
+    (signal) => call("GET /refused_hostnames", { signal }),
     everySeconds,
   );
   return { hostnames: reply?.data ?? [], reload };
@@ -28,11 +28,11 @@ export function RefusedHostnames({ hostnames, reload, onAllowed }: Props) {
   if (hostnames.length === 0) return null;
 
   async function allow(hostname: string) {
-    const { allowed_hostnames } = await call<Settings>("GET", "/settings");
+    const { allowed_hostnames } = await call("GET /settings");
     // An empty list allows every site, and one name in it would shut out the rest.
     if (allowed_hostnames.length > 0) {
       const change = { allowed_hostnames: [...allowed_hostnames, hostname], expected: { allowed_hostnames } };
-      const settings = await call<Settings>("PATCH", "/settings", change);
+      const settings = await call("PATCH /settings", { body: change });
       onAllowed?.(settings);
     }
     reload();

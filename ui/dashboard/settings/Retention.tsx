@@ -23,7 +23,7 @@ export function Retention(props: SettingProps) {
   const [question, setQuestion] = useState<Question>();
 
   async function submit() {
-    const preview = await call<SettingsPreview>("POST", "/settings/preview", change);
+    const preview = await call("POST /settings/preview", { body: change });
     if (preview.events?.deleted || preview.usage_records?.deleted) {
       const confirmed = await new Promise<boolean>((answer) => setQuestion({ ...preview, answer }));
       setQuestion(undefined);

@@ -56,10 +56,10 @@ export function useDraft<Name extends keyof Settings>({ settings, onRead }: Sett
   async function save(values = draft) {
     try {
       const expected = partOf((name) => base[name], edited(values));
-      onRead(await call<Settings>("PATCH", "/settings", { ...changeTo(values), expected }));
+      onRead(await call("PATCH /settings", { body: { ...changeTo(values), expected } }));
     } catch (error) {
       if (!hasStatus(error, 409)) throw error;
-      const theirs = await call<Settings>("GET", "/settings");
+      const theirs = await call("GET /settings");
       onRead(theirs);
       const now = edited(values).map((name) => theirs[name]);
       throw new Error(

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import type { CreatedProject } from "../api/types";
 import { Copyable } from "../components/Copyable";
 import { Field, Form, Input } from "../components/Form";
 import { Link } from "../components/Link";
@@ -8,19 +9,14 @@ import { amend, hrefOf } from "../state/url";
 import { KEY_KINDS } from "../text/keys";
 import { browserZone, zoneNamed } from "../text/zones";
 
-interface Created {
-  name: string;
-  keys: Record<string, string>;
-}
-
 export function NewProject() {
   const { call, reload } = useSession();
   const [name, setName] = useState("");
   const [timezone, setTimezone] = useState(browserZone);
-  const [created, setCreated] = useState<Created>();
+  const [created, setCreated] = useState<CreatedProject>();
 
   async function create() {
-    setCreated(await call<Created>("POST", "/projects", { name: name.trim(), timezone: zoneNamed(timezone) }));
+    setCreated(await call("POST /v1/projects", { body: { name: name.trim(), timezone: zoneNamed(timezone) } }));
     // A server's first project would otherwise open at once, before its keys were seen.
     amend({ page: "new" });
     await reload();
@@ -42,7 +38,7 @@ export function NewProject() {
   );
 }
 
-function NewKeys({ name, keys }: Created) {
+function NewKeys({ name, keys }: CreatedProject) {
   return (
     <div class="card padded narrow">
       <h1>The keys of {name}</h1>

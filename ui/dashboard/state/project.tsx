@@ -2,6 +2,7 @@ import { type ComponentChildren, createContext } from "preact";
 import { useContext, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { type Ask, batcher } from "../api/batch";
 import type { Call } from "../api/http";
+import type { ProjectRoute } from "../api/routes";
 import type { Project } from "../api/types";
 import { today } from "../text/time";
 import { knownZone } from "../text/zones";
@@ -9,8 +10,7 @@ import { useSession } from "./session";
 import { useParams } from "./url";
 
 interface OpenProject extends Project {
-  /** Takes paths under the project. */
-  call: Call;
+  call: Call<ProjectRoute>;
   askTogether: Ask;
   canManage: boolean;
   canExplain: boolean;
@@ -33,8 +33,7 @@ export function ProjectProvider({ project, children }: { project: Project; child
   useNewDay(params.get("timezone") ?? project.timezone, refresh);
   const now = useMemo(() => new Date(Math.ceil(Date.now() / 6e4) * 6e4).toISOString(), [params, refreshes]);
   const open = useMemo(() => {
-    const call: Call = (method, path, body, signal) =>
-      session.call(method, `/projects/${encodeURIComponent(project.name)}${path}`, body, signal);
+    const call = session.callerIn(project.name);
     const canManage = session.kind === "admin" || session.kind === "secret";
     return {
       ...project,

@@ -1,11 +1,13 @@
 import { createContext } from "preact";
 import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { type Call, caller, hasStatus, messageOf } from "../api/http";
+import type { ProjectRoute, ServerRoute } from "../api/routes";
 import type { Identity, KeyKind } from "../api/types";
 import { onForgotten, recall, remember } from "./storage";
 
 export interface Session extends Identity {
-  call: Call;
+  call: Call<ServerRoute>;
+  callerIn(project: string): Call<ProjectRoute>;
   /** Reads the projects again, after a change to them. */
   reload(): Promise<void>;
   signOut(): void;
@@ -42,7 +44,7 @@ export const isOutsider = (kind: KeyKind) => kind === "share" || kind === "token
 const looksLikeOutsiders = (key: string) => /^(gr_share_|eyJ)/.test(key);
 
 async function identify(key: string) {
-  const identity = await caller(key)<Identity>("GET", "/me");
+  const identity = await caller(key)("GET /v1/me");
   if (identity.kind === "capture" || identity.kind === "write") {
     throw new WrongKind(`A ${identity.kind} key only sends data. Use a read, secret or admin key.`);
   }
@@ -75,12 +77,14 @@ export function useSignIn() {
 
   function open(key: string, identity: Identity) {
     const opened = turn.current;
-    const call = caller(key, (problem) => turn.current === opened && refuse(key, problem));
+    const onRefused = (problem: string) => turn.current === opened && refuse(key, problem);
+    const call = caller(key, "", onRefused);
+    const callerIn = (project: string) => caller(key, `/v1/projects/${encodeURIComponent(project)}`, onRefused);
     const reload = async () => {
-      const present = await call<Identity>("GET", "/me");
+      const present = await call("GET /v1/me");
       if (turn.current === opened) open(key, present);
     };
-    setAccess({ is: "open", session: { ...identity, call, reload, signOut } });
+    setAccess({ is: "open", session: { ...identity, call, callerIn, reload, signOut } });
   }
 
   async function signIn(key: string, remembered = false) {

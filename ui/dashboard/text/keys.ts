@@ -1,5 +1,7 @@
+import type { NewKey } from "../api/types";
+
 /** The kinds of key that a project holds, and what each is for. */
-export const KEY_KINDS = {
+export const KEY_KINDS: Record<NewKey["kind"], string> = {
   capture: "public, sends events",
   write: "sends any data",
   read: "only reads",

@@ -1,7 +1,8 @@
+import type { Reason, Tier } from "../api/types";
 import { lookup } from "./lookup";
 
 /** What each tier does, cheapest first. */
-export const TIERS: Record<string, string> = {
+export const TIERS: Record<Tier, string> = {
   cache: "Gives the answer from memory, when the same question was asked and the data has not changed.",
   precompute: "Merges stored buckets, and reads events only for the edges that they do not cover.",
   rollup: "Reads hourly sums, and records only for the partial hours at the edges.",
@@ -11,7 +12,7 @@ export const TIERS: Record<string, string> = {
   raw: "Scans the rows. It can answer anything.",
 };
 
-const REASONS: Record<string, string> = {
+const REASONS: Record<Reason, string> = {
   disabled: "It is switched off for this project or server.",
   opted_out: "The request opted out of it.",
   not_applicable: "It does not apply to this kind of question.",
@@ -20,9 +21,15 @@ const REASONS: Record<string, string> = {
   not_built: "Its buckets for this question are not built yet.",
   no_whole_bucket: "The range holds no whole bucket.",
   no_data: "The range holds no data.",
+  few_rows: "The range holds under a million rows, so a scan is as quick. A request with warm builds buckets anyway.",
+  not_surveyed: "Much of this attached table has yet to be read, so its changes cannot be told yet.",
+  opaque_engine: "This attached table is a view, or has an engine whose changes cannot be seen.",
+  computed_on_read: "The question uses a column that is computed as it is read, so its changes cannot be seen.",
+  hidden_patches: "A lightweight update of this table is pending, and finding its rows takes a grant on system.parts.",
+  versions_move: "A new version of a row can have another time, so each insert would outdate every bucket.",
   no_whole_hour: "The range holds no whole hour.",
   interval_under_hour: "The interval is finer than its hours.",
-  gauge: "It holds events, and this metric is a gauge.",
+  gauge: "This metric is a gauge, which needs the latest sample of each series. This tier does not keep those.",
   no_rollup: "This source has no rollup.",
   field_not_covered: "No rollup covers the fields that are grouped by.",
   filter_not_covered: "No rollup covers the fields that are filtered by.",
@@ -34,6 +41,7 @@ const REASONS: Record<string, string> = {
   session_filter: "The filter needs events and their sessions together.",
 };
 
+/** The request log can hold a reason of an earlier version. */
 export const reasonInWords = (reason: string) => lookup(REASONS, reason) ?? reason.replaceAll("_", " ");
 
 /** How hard a tier makes the database work, which gives its colour. */

@@ -1,5 +1,5 @@
 import type { Amount } from "../api/json";
-import type { UsageRow } from "../api/usage";
+import type { UsageRow } from "../api/types";
 import { Swatch } from "../components/Chart";
 import { IconButton } from "../components/Icon";
 import { Link } from "../components/Link";

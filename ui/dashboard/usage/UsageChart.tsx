@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import type { UsageRow } from "../api/usage";
+import type { UsageRow } from "../api/types";
 import { Chart, Swatch, TooltipLine } from "../components/Chart";
 import { IconButton } from "../components/Icon";
 import { Loaded } from "../components/Loaded";

@@ -1,6 +1,5 @@
 import { serverAddress } from "../api/http";
-import type { List } from "../api/types";
-import type { UsageMetric } from "../api/usage";
+import type { UsageMetric } from "../api/types";
 import { useGet } from "../api/useQuery";
 import { Copyable } from "../components/Copyable";
 import { Empty, Loaded } from "../components/Loaded";
@@ -16,7 +15,7 @@ import { useLayers } from "./useLayers";
 export function UsagePage() {
   const wanted = useParams().get("metric");
   return (
-    <Loaded load={useGet<List<UsageMetric>>("/usage/metrics")}>
+    <Loaded load={useGet("GET /usage/metrics")}>
       {({ data }) => {
         const metric = data.find(({ name }) => name === wanted) ?? data[0];
         return metric ? <Metered metrics={data} metric={metric} /> : <NoUsage />;

@@ -1,5 +1,4 @@
-import type { List, Period } from "../api/types";
-import type { UsageMetric } from "../api/usage";
+import type { Period, UsageMetric } from "../api/types";
 import { useGet } from "../api/useQuery";
 import { IconButton } from "../components/Icon";
 import { asOptions, Select } from "../components/Select";
@@ -52,7 +51,7 @@ export function UsageToolbar({ metrics, scope, answered }: Props) {
 }
 
 function TenantPicker({ tenant = "" }: { tenant?: string }) {
-  const tenants = useGet<List<{ name: string }>>(`/usage/tenants?limit=${LONGEST_MENU + 1}`).reply?.data ?? [];
+  const tenants = useGet("GET /usage/tenants", { params: { limit: LONGEST_MENU + 1 } }).reply?.data ?? [];
   if (tenants.length > LONGEST_MENU)
     return <ParamInput param="tenant" name="Tenant" placeholder="All tenants, or a name" />;
   return (

@@ -1,4 +1,4 @@
-import type { UsageMetric, UsageRow } from "../api/usage";
+import type { UsageMetric, UsageRow } from "../api/types";
 import { useInterval } from "../controls/IntervalPicker";
 import { useFilters } from "../state/filters";
 import { type PeriodQuery, usePeriod } from "../state/period";

@@ -1,10 +1,10 @@
 import type { Amount } from "../api/json";
-import type { Usage, UsageRow } from "../api/usage";
+import type { UsageRow } from "../api/types";
 import { useQuery } from "../api/useQuery";
 import { difference } from "../text/amounts";
 import type { UsageScope } from "./scope";
 
-const ROUTE = "/usage/query";
+const ROUTE = "POST /usage/query";
 const MOST_FILTER_VALUES = 1000;
 
 export interface GroupRow extends UsageRow {
@@ -15,13 +15,13 @@ export interface GroupRow extends UsageRow {
 /** The breakdown's rows, and the value of those that the limit cut. */
 export function useGroups({ query, by, adds }: UsageScope, limit: number) {
   const grouped = { ...query, group_by: [by], limit };
-  const asked = useQuery<Usage>(ROUTE, grouped, { together: true });
+  const asked = useQuery(ROUTE, grouped, { together: true });
   const { data = [], total = 0, truncated = false } = asked.reply ?? {};
   const names = data.map(({ group }) => group[by] ?? "");
 
   // A gauge's "last" leaves out the groups that have ended, and its peak does not.
   const findsEnded = query.aggregate === "last" && asked.reply !== undefined && !truncated;
-  const ever = useQuery<Usage>(ROUTE, { ...grouped, aggregate: "max" }, { wait: !findsEnded });
+  const ever = useQuery(ROUTE, { ...grouped, aggregate: "max" }, { wait: !findsEnded });
   const listed = new Set(names);
   const ended = (findsEnded ? (ever.reply?.data ?? []) : [])
     .filter(({ group }) => !listed.has(group[by] ?? ""))
@@ -33,11 +33,7 @@ export function useGroups({ query, by, adds }: UsageScope, limit: number) {
     op: "is_not",
     values: names.slice(i * MOST_FILTER_VALUES, (i + 1) * MOST_FILTER_VALUES),
   }));
-  const rest = useQuery<Usage>(
-    ROUTE,
-    { ...query, filters: [...query.filters, ...unlisted] },
-    { wait: adds || !truncated },
-  );
+  const rest = useQuery(ROUTE, { ...query, filters: [...query.filters, ...unlisted] }, { wait: adds || !truncated });
   let others: Amount | undefined;
   if (truncated)
     others = adds

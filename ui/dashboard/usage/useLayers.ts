@@ -1,4 +1,4 @@
-import type { Usage, UsageRow } from "../api/usage";
+import type { UsageRow } from "../api/types";
 import { type Load, useLoad } from "../api/useLoad";
 import { useQuery } from "../api/useQuery";
 import { COLORS } from "../components/plot";
@@ -6,7 +6,7 @@ import { useProject } from "../state/project";
 import { difference } from "../text/amounts";
 import type { UsageScope } from "./scope";
 
-const ROUTE = "/usage/query";
+const ROUTE = "POST /usage/query";
 
 export interface Layers {
   all: UsageRow;
@@ -20,10 +20,10 @@ export interface Layers {
 export function useLayers({ query, interval, by, adds }: UsageScope) {
   const { name, askTogether, refreshes } = useProject();
   const charted = { ...query, interval: interval === "minute" ? "1m" : interval };
-  const whole = useQuery<Usage>(ROUTE, charted, { together: true });
+  const whole = useQuery(ROUTE, charted, { together: true });
   // A gauge's "last" lists only the groups that are left at the end. Its peak lists those that ended on the way too.
   const byPeak = query.aggregate === "last";
-  const leaders = useQuery<Usage>(
+  const leaders = useQuery(
     ROUTE,
     { ...(byPeak ? { ...query, aggregate: "max" } : charted), group_by: [by], limit: COLORS.length },
     { together: true },
@@ -36,8 +36,8 @@ export function useLayers({ query, interval, by, adds }: UsageScope) {
     const { data, truncated } = source.leaders;
     const ask = async (group: UsageRow["group"]) => {
       const only = Object.entries(group).map(([field, value]) => ({ field, op: "is", values: [value] }));
-      const question = { route: ROUTE, query: { ...charted, filters: [...query.filters, ...only] } };
-      return { value: 0, ...(await askTogether<Usage>(question, signal)).data[0], group };
+      const ofGroup = { ...charted, filters: [...query.filters, ...only] };
+      return { value: 0, ...(await askTogether({ route: ROUTE, query: ofGroup }, signal)).data[0], group };
     };
     const [all, ...groups] = byPeak
       ? await Promise.all([ask({}), ...data.map(({ group }) => ask(group))])

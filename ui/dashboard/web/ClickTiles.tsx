@@ -4,8 +4,8 @@ import { elementLabel } from "../text/elements";
 import { ListTile } from "./ListTile";
 import { columnsOf, type Listing } from "./listing";
 
-const FRUSTRATION: Listing = {
-  route: "/web/frustration",
+const FRUSTRATION: Listing<"POST /web/frustration"> = {
+  route: "POST /web/frustration",
   query: {},
   heading: "Page",
   field: "page",
@@ -14,8 +14,8 @@ const FRUSTRATION: Listing = {
   empty: "No errors, rage clicks or dead clicks here.",
 };
 
-const EXTERNAL_CLICKS: Listing = {
-  route: "/web/external_clicks",
+const EXTERNAL_CLICKS: Listing<"POST /web/external_clicks"> = {
+  route: "POST /web/external_clicks",
   query: {},
   heading: "Link",
   label: (url) => url.replace(/^https:\/\//, ""),
@@ -29,8 +29,8 @@ export const FrustrationTile = () => <ListTile id="frustration" title="Frustrati
 export const ExternalClicksTile = () => <ListTile id="external" title="External clicks" listing={EXTERNAL_CLICKS} />;
 
 export function ElementsTile() {
-  const listing: Listing = {
-    route: "/web/clicks",
+  const listing: Listing<"POST /web/clicks"> = {
+    route: "POST /web/clicks",
     query: { url: useParams().get("url") ?? undefined },
     heading: "Element",
     label: elementLabel,

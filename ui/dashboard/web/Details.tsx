@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Ranked } from "../api/types";
 import type { Asked } from "../api/useQuery";
-import type { Reply, Row } from "../api/web";
 import { Dialog } from "../components/Dialog";
 import { Estimated } from "../components/Estimated";
 import { Input } from "../components/Form";
@@ -19,7 +19,7 @@ interface Props {
   title: string;
   listing: Listing;
   /** The tile's own short list. */
-  leaders: Asked<Reply<Row[]>>;
+  leaders: Asked<Ranked>;
 }
 
 /** A list at length. */

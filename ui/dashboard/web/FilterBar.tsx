@@ -1,8 +1,7 @@
 import { useState } from "preact/hooks";
 import { hasStatus, messageOf } from "../api/http";
-import type { Filter, Goal, List } from "../api/types";
+import type { Filter } from "../api/types";
 import { useGet, useQuery } from "../api/useQuery";
-import type { Reply, Row } from "../api/web";
 import { Dialog } from "../components/Dialog";
 import { Form } from "../components/Form";
 import { Icon } from "../components/Icon";
@@ -20,7 +19,7 @@ import { useGoal, useWebFilters } from "./scope";
 export function FilterBar() {
   const filters = useWebFilters();
   const goal = useGoal();
-  const goals = useGet<List<Goal>>(goal ? "/goals" : null).reply?.data;
+  const goals = useGet("GET /goals", goal ? {} : null).reply?.data;
   // One past the last filter is a new one.
   const [editing, setEditing] = useState<number>();
 
@@ -66,8 +65,8 @@ function FilterEditor({
   const [filter, setFilter] = useState(withLabels(initial));
   const { call } = useProject();
   const picksProperty = useSharedProperties() !== undefined;
-  const common = useQuery<Reply<Row[]>>(
-    "/web/breakdown",
+  const common = useQuery(
+    "POST /web/breakdown",
     { ...usePeriod(), by: filter.field, limit: 100 },
     // A property's name is still being typed.
     { wait: !picksProperty && filter.field.startsWith(PROPERTY) && filter.field !== initial.field },
@@ -78,7 +77,7 @@ function FilterEditor({
     const meant = fromForm(filter, known);
     // Only the server can tell a bad pattern, and it would fail every tile.
     if (meant.op.endsWith("matches")) {
-      await call("POST", "/web/overview", { range: "1m", filters: [meant] }).catch((error) => {
+      await call("POST /web/overview", { body: { range: "1m", filters: [meant] } }).catch((error) => {
         if (hasStatus(error, 422))
           throw new Error(messageOf(error).replace(/^Filter 1: (.)/, (_, first) => first.toUpperCase()));
       });

@@ -1,7 +1,5 @@
 import { useLayoutEffect } from "preact/hooks";
-import type { Explored } from "../api/explore";
-import type { List } from "../api/types";
-import type { UsageMetric } from "../api/usage";
+import type { Explored } from "../api/types";
 import { useGet, useQuery } from "../api/useQuery";
 import { Link } from "../components/Link";
 import { Install } from "../settings/Install";
@@ -20,9 +18,9 @@ export const countOf = ({ data }: Explored) => Number(data.measures.count);
 /** Stands in for the tiles until there is an event. */
 export function FirstEvent() {
   const { name, refresh } = useProject();
-  const { reply, error } = useQuery<Explored>("/query", ALL_EVENTS, { everySeconds: 2 });
+  const { reply, error } = useQuery("POST /query", ALL_EVENTS, { everySeconds: 2 });
   const refused = useRefusedHostnames(2);
-  const hasUsage = Boolean(useGet<List<UsageMetric>>("/usage/metrics").reply?.data.length);
+  const hasUsage = Boolean(useGet("GET /usage/metrics").reply?.data.length);
   const arrived = reply !== undefined && countOf(reply) > 0;
   useLayoutEffect(() => {
     if (arrived) refresh();

@@ -1,5 +1,5 @@
+import type { GoalRow } from "../api/types";
 import { useQuery } from "../api/useQuery";
-import type { GoalRow, Reply } from "../api/web";
 import { IconButton } from "../components/Icon";
 import { Link } from "../components/Link";
 import { Empty, Loaded } from "../components/Loaded";
@@ -7,19 +7,18 @@ import { Tile } from "../components/Tile";
 import { useProject } from "../state/project";
 import { hrefOf } from "../state/url";
 import { downloadCSV } from "../text/csv";
-import { columnsOf, csvOf, hasEstimates, type Listing } from "./listing";
+import { columnsOf, csvOf, hasEstimates, type Layout } from "./listing";
 import { CONVERSION } from "./metrics";
 import { RankTable } from "./RankTable";
 import { useScope } from "./scope";
 
 export function GoalsTile() {
   const { name, canManage } = useProject();
-  const asked = useQuery<Reply<GoalRow[]>>("/web/goals", useScope(), { together: true });
+  const asked = useQuery("POST /web/goals", useScope(), { together: true });
   const goals = asked.reply?.data ?? [];
   const meta = asked.reply?.meta;
   const asRows = (rows: GoalRow[] = []) => rows.map((row) => ({ ...row, value: row.name }));
-  const listing: Listing = {
-    ...asked,
+  const listing: Layout = {
     heading: "Goal",
     label: String,
     columns: columnsOf(...CONVERSION),

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
+import type { Numbers, Overview } from "../api/types";
 import { type Asked, useQuery } from "../api/useQuery";
-import type { MetricName, Numbers, Point, Reply } from "../api/web";
 import { Change } from "../components/Change";
 import { Estimated } from "../components/Estimated";
 import { IconButton } from "../components/Icon";
@@ -20,17 +20,13 @@ const TRAFFIC = ["visitors", "views", "sessions", "bounce_rate", "session_durati
 const WITH_GOAL = ["converting_visitors", "conversions", "conversion_rate", "visitors", "views"] as const;
 
 /** The headline numbers, and the chart of the one that is chosen. */
-export function Headline({ overview, children }: { overview: Asked<Reply<Numbers>>; children: ComponentChildren }) {
+export function Headline({ overview, children }: { overview: Asked<Overview>; children: ComponentChildren }) {
   const { name } = useProject();
   const goal = useGoal();
   const names = goal ? WITH_GOAL : TRAFFIC;
-  const [metric, setMetric] = useChoice<MetricName>("metric", names);
+  const [metric, setMetric] = useChoice<keyof Numbers>("metric", names);
   const chosen = useInterval();
-  const series = useQuery<Reply<Point[]>>(
-    "/web/timeseries",
-    { ...useScope("whole"), goal, interval: chosen },
-    { together: true },
-  );
+  const series = useQuery("POST /web/timeseries", { ...useScope("whole"), goal, interval: chosen }, { together: true });
   const points = series.reply?.data ?? [];
   const meta = series.reply?.meta;
   const interval = chosen ?? intervalOf(points);
@@ -75,8 +71,8 @@ export function Headline({ overview, children }: { overview: Asked<Reply<Numbers
 }
 
 interface FigureProps {
-  name: MetricName;
-  overview: Asked<Reply<Numbers>>;
+  name: keyof Numbers;
+  overview: Asked<Overview>;
   chosen: boolean;
   onChoose(): void;
 }

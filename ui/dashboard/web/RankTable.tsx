@@ -1,11 +1,10 @@
-import type { Meta } from "../api/types";
-import type { Row } from "../api/web";
+import type { Meta, Row } from "../api/types";
 import { Change } from "../components/Change";
 import { Link } from "../components/Link";
 import { narrowed, useFilters } from "../state/filters";
 import { type Changes, hrefWith } from "../state/url";
 import { flagOf } from "../text/countries";
-import { type Listing, placesOf, rowLabel } from "./listing";
+import { type Layout, placesOf, rowLabel } from "./listing";
 import { isEstimate } from "./metrics";
 
 export interface Order {
@@ -16,7 +15,7 @@ export interface Order {
 export const NO_DETAILS = { details: "", sort: "", search: "", limit: "", min: "" };
 
 interface Props {
-  listing: Listing;
+  listing: Layout;
   rows: Row[];
   previous?: Row[];
   meta: Meta;

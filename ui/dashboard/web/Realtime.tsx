@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
+import type { Realtime } from "../api/types";
 import { type Asked, useQuery } from "../api/useQuery";
-import type { Realtime } from "../api/web";
 import { Chart, TooltipLine } from "../components/Chart";
 import { Loaded } from "../components/Loaded";
 import type { Drawing } from "../components/plot";
@@ -12,7 +12,7 @@ import { useScope } from "./scope";
 
 export function useRealtime() {
   const { filters, timezone, include_bots } = useScope();
-  return useQuery<Realtime>("/web/realtime", { filters, timezone, include_bots }, { everySeconds: 15 });
+  return useQuery("POST /web/realtime", { filters, timezone, include_bots }, { everySeconds: 15 });
 }
 
 export function currentVisitors({ reply }: Asked<Realtime>) {

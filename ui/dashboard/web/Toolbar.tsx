@@ -1,6 +1,5 @@
-import type { Meta } from "../api/types";
+import type { Meta, Realtime } from "../api/types";
 import type { Asked } from "../api/useQuery";
-import type { Realtime } from "../api/web";
 import { Check } from "../components/Form";
 import { IconButton } from "../components/Icon";
 import { RangePicker } from "../controls/RangePicker";

@@ -1,6 +1,5 @@
 import { useMemo } from "preact/hooks";
-import type { Period } from "../api/types";
-import type { MetricName, Point, Reply } from "../api/web";
+import type { Numbers, Period, Point, Timeseries } from "../api/types";
 import { Chart, TooltipLine } from "../components/Chart";
 import type { Drawing } from "../components/plot";
 import { navigate } from "../state/url";
@@ -10,13 +9,13 @@ import { formatMetric, METRICS } from "./metrics";
 import { spanOf, zoomedIn } from "./zoom";
 
 interface Props {
-  reply: Reply<Point[]>;
-  metric: MetricName;
+  reply: Timeseries;
+  metric: keyof Numbers;
   interval: Interval;
 }
 
 /** The bucket that is still filling, which is past the last one if the window is over. */
-function presentBucket({ data, meta }: Reply<Point[]>) {
+function presentBucket({ data, meta }: Timeseries) {
   const now = Date.parse(meta.as_of);
   // A window such as "the last 24 hours" ends now, in the middle of a bucket.
   return Date.parse(meta.to) < now ? data.length : data.findLastIndex(({ time }) => Date.parse(time) <= now);

@@ -1,4 +1,4 @@
-import type { Band, Percentile, Vital, VitalName, Vitals } from "../api/web";
+import type { Band, Percentile, Vital, VitalName } from "../api/types";
 import { Change } from "../components/Change";
 import { asOptions } from "../components/Select";
 import { Tabs } from "../components/Tabs";
@@ -29,12 +29,12 @@ export function VitalsTile() {
     }),
   );
   return (
-    <ListTile<Vitals>
+    <ListTile
       id="vitals"
       title="Web vitals"
       class="wide vitals"
       listing={{
-        route: "/web/vitals",
+        route: "POST /web/vitals",
         query: { percentile: Number(percentile.slice(1)) },
         heading: "Page",
         field: "page",

@@ -1,6 +1,4 @@
-import type { Explored } from "../api/explore";
 import { useQuery } from "../api/useQuery";
-import type { Numbers, Reply } from "../api/web";
 import { Link } from "../components/Link";
 import { RefusedHostnames, useRefusedHostnames } from "../settings/RefusedHostnames";
 import { NO_PERIOD } from "../state/period";
@@ -21,12 +19,12 @@ const ALL_VIEWS = { range: "all", include_bots: true };
 
 export function WebPage() {
   const scope = useScope();
-  const overview = useQuery<Reply<Numbers>>("/web/overview", { ...scope, goal: useGoal() }, { together: true });
+  const overview = useQuery("POST /web/overview", { ...scope, goal: useGoal() }, { together: true });
   const quiet = overview.reply?.data.views === 0 && !scope.filters;
-  const ever = useQuery<Reply<Numbers>>("/web/overview", ALL_VIEWS, { wait: !quiet });
+  const ever = useQuery("POST /web/overview", ALL_VIEWS, { wait: !quiet });
   const viewsEver = quiet ? ever.reply?.data.views : undefined;
   const noViews = useSession().kind !== "share" && viewsEver === 0;
-  const everything = useQuery<Explored>("/query", ALL_EVENTS, { wait: !noViews });
+  const everything = useQuery("POST /query", ALL_EVENTS, { wait: !noViews });
   const events = noViews ? everything.reply : undefined;
   const realtime = useRealtime();
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
-import type { Meta } from "../api/types";
-import type { MetricName, Reply, Row } from "../api/web";
+import type { BodyOf, RouteGiving } from "../api/routes";
+import type { Meta, MetricName, Ranked, Row } from "../api/types";
 import { type Cell, headOf, OTHERS } from "../text/csv";
 import { fieldLabel, SESSION_FIELDS, valueLabel } from "../text/fields";
 import { lookup } from "../text/lookup";
@@ -24,10 +24,8 @@ type Place = "region" | "country";
 
 const WITHIN: Record<string, Place[]> = { region: ["country"], city: ["region", "country"] };
 
-/** A ranked list: what to ask for and how to show it. The first column ranks the rows and sizes their bars. */
-export interface Listing {
-  route: string;
-  query: object;
+/** How to show a ranked list. The first column ranks the rows and sizes their bars. */
+export interface Layout {
   heading: string;
   /** The field that a click on a row filters by. */
   field?: string;
@@ -40,8 +38,16 @@ export interface Listing {
   empty: string;
   /** What to say instead of listing only rows with no value. */
   unset?: string;
-  /** What the details view has in place of the above. */
-  detailed?: Partial<Listing>;
+}
+
+export type ListRoute = RouteGiving<Ranked>;
+
+/** A ranked list: what to ask for and how to show it. */
+export interface Listing<R extends ListRoute = ListRoute> extends Layout {
+  route: R;
+  query: BodyOf<R>;
+  /** What the details view has in place of the tile's. */
+  detailed?: Partial<Pick<Listing<R>, "query" | "columns">>;
 }
 
 export const columnsOf = (...names: MetricName[]): Column[] =>
@@ -57,9 +63,13 @@ const PAGE_METRICS: MetricName[] = ["bounce_rate", "time_on_page", "time_on_page
 const SESSION_METRICS: MetricName[] = ["sessions", "bounce_rate", "session_duration"];
 
 /** A breakdown by a field, with `extra` metrics beside the visitors. A goal puts its conversions first. */
-export function breakdown(by: string, goal: string | undefined, extra: MetricName[] = []): Listing {
+export function breakdown(
+  by: string,
+  goal: string | undefined,
+  extra: MetricName[] = [],
+): Listing<"POST /web/breakdown"> {
   const common = {
-    route: "/web/breakdown",
+    route: "POST /web/breakdown" as const,
     heading: fieldLabel(by),
     field: by,
     label: (value: string) => valueLabel(by, value),
@@ -92,17 +102,17 @@ export function breakdown(by: string, goal: string | undefined, extra: MetricNam
   };
 }
 
-export const placesOf = ({ within = [] }: Listing, row: Row) =>
+export const placesOf = ({ within = [] }: Layout, row: Row) =>
   within.map((place) => [place, row[place] ?? ""] as const);
 
-export function rowLabel(listing: Listing, row: Row) {
+export function rowLabel(listing: Layout, row: Row) {
   const places = placesOf(listing, row).flatMap(([place, value]) => (value ? [valueLabel(place, value)] : []));
   return [listing.label(row.value), ...places].join(", ");
 }
 
-export const hasEstimates = ({ columns }: Listing, meta?: Meta) => columns.some((column) => isEstimate(column, meta));
+export const hasEstimates = ({ columns }: Layout, meta?: Meta) => columns.some((column) => isEstimate(column, meta));
 
-export function csvOf({ heading, field, within = [], columns }: Listing, rows: Row[], meta: Meta): Cell[][] {
+export function csvOf({ heading, field, within = [], columns }: Layout, rows: Row[], meta: Meta): Cell[][] {
   return [
     [
       field ?? heading.toLowerCase(),
@@ -118,7 +128,7 @@ export function csvOf({ heading, field, within = [], columns }: Listing, rows: R
 }
 
 /** The line, if any, that makes a download add up: the reply's others and its `hidden` rows, in the columns that are sums. */
-export function othersOf({ within = [], columns }: Listing, { others = {} }: Reply<Row[]>, hidden: Row[]): Cell[][] {
+export function othersOf({ within = [], columns }: Layout, { others }: Ranked, hidden: Row[]): Cell[][] {
   const sums = columns.map(({ name, value }) =>
     name in others ? [{ ...others, value: "" }, ...hidden].reduce((sum, row) => sum + (value(row) ?? 0), 0) : undefined,
   );

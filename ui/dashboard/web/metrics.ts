@@ -1,5 +1,4 @@
-import type { Meta } from "../api/types";
-import type { MetricName } from "../api/web";
+import type { Meta, MetricName } from "../api/types";
 import { about, count, duration, NONE, percent } from "../text/numbers";
 
 interface Metric {

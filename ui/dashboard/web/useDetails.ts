@@ -1,6 +1,5 @@
-import type { Filter } from "../api/types";
+import type { Filter, Ranked, Row } from "../api/types";
 import { type Asked, useQuery } from "../api/useQuery";
-import type { Reply, Row } from "../api/web";
 import { useParams } from "../state/url";
 import { alphabetically, holds } from "../text/search";
 import { type Listing, rowLabel } from "./listing";
@@ -28,7 +27,7 @@ function searchFilter({ field = "", label }: Listing, search: string): { any: Fi
  * The rows that the address asks for. The server sorts and searches, so that rows past the limit take part. Labels
  * and the alphabet are known only here, and for those it sends as many rows as it can.
  */
-export function useDetails(listing: Listing, leaders: Asked<Reply<Row[]>>) {
+export function useDetails(listing: Listing, leaders: Asked<Ranked>) {
   const params = useParams();
   const scope = useScope();
   const order = orderOf(params.get("sort") ?? `-${listing.columns[0]?.name}`);
@@ -45,7 +44,7 @@ export function useDetails(listing: Listing, leaders: Asked<Reply<Row[]>>) {
   const searchHere = search !== "" && Boolean(listing.relabels);
   const floorHere = floor > 0 && size?.name === "samples";
   const fetched = sortHere || searchHere || floorHere ? MOST_ROWS : limit;
-  const asked = useQuery<Reply<Row[]>>(
+  const asked: Asked<Ranked> = useQuery(
     listing.route,
     {
       ...scope,

@@ -1,5 +1,4 @@
-import type { Period } from "../api/types";
-import type { Point, Reply } from "../api/web";
+import type { Period, Point, Timeseries } from "../api/types";
 import { NO_PERIOD } from "../state/period";
 import type { Changes } from "../state/url";
 import { asDay } from "../text/time";
@@ -12,7 +11,7 @@ export function spanOf(points: Point[] | undefined, index: number, whole?: Perio
 }
 
 /** Narrows the range to a bucket, and the comparison to what the grey line shows for it. */
-export function zoomedIn({ data, previous, meta }: Reply<Point[]>, index: number): Changes {
+export function zoomedIn({ data, previous, meta }: Timeseries, index: number): Changes {
   const { from, to } = spanOf(data, index, meta) ?? meta;
   const compared = spanOf(previous, index, meta.previous);
   return {
