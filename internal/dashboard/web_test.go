@@ -16,11 +16,9 @@ import (
 	"github.com/chromedp/chromedp/kb"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
-
-	"github.com/griddlehq/griddle/internal/web"
 )
 
-// firstScreen holds the first batch against the list that the warmers keep warm. The
+// firstScreen holds the first batch against firstBatch, which is kept warm. The
 // dashboard is opened under a path, as a proxy may serve it.
 func firstScreen(r *reader) {
 	now := map[string]any{"event": "$pageview", "distinct_id": "ada", "timestamp": time.Now().Add(-time.Minute)}
@@ -50,20 +48,11 @@ func firstScreen(r *reader) {
 	if len(batches) != 1 || len(lazy) > 0 {
 		r.t.Fatalf("want one batch and no tile from below the fold; got %s and %s", batches, lazy)
 	}
-	type question struct {
-		Route string
-		Query map[string]any
-	}
-	var got, want []question
+	var got []question
 	if err := json.Unmarshal(batches[0], &got); err != nil {
 		r.t.Fatal(err)
 	}
-	for _, tile := range web.DefaultDashboard() {
-		warmed := question{Route: tile.Route}
-		encoded, _ := json.Marshal(tile.Request)
-		_ = json.Unmarshal(encoded, &warmed.Query)
-		want = append(want, warmed)
-	}
+	want := firstBatch()
 	// Stable, as the breakdowns share a route.
 	slices.SortStableFunc(got, func(a, b question) int { return strings.Compare(a.Route, b.Route) })
 	slices.SortStableFunc(want, func(a, b question) int { return strings.Compare(a.Route, b.Route) })
