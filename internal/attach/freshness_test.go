@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 var full = flag.Bool("full", false, "make every change to every kind of table")
@@ -142,7 +143,11 @@ func TestEveryTierEqualsRawAfterEachChange(t *testing.T) {
 			}
 		})
 	}
-	f("with SELECT alone", reader, plain, "", 1, nil, source.Cache, source.Precompute, source.Rollup)
+	var every []string
+	if !testenv.Long() {
+		every = []string{"backfill", "swap a part inside a merge", "deduplicate behind an insert"}
+	}
+	f("with SELECT alone", reader, plain, "", 1, every, source.Cache, source.Precompute, source.Rollup)
 	f("with system.parts", watcher, plain, "", 2, []string{"update", "lightweight update"}, source.Cache, source.Precompute, source.Rollup)
 	f("replacing", reader, replacing, " FINAL", 3, []string{"backfill", "insert, then merge"}, source.Cache)
 }

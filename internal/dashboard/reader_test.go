@@ -11,13 +11,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/griddlehq/griddle/internal/app"
 	"github.com/griddlehq/griddle/internal/app/apptest"
 	"github.com/griddlehq/griddle/internal/browsertest"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 // The scenarios share a server and a browser, which are slow to start. Each has projects and a tab of its own.
 func TestInBrowser(t *testing.T) {
-	browser, server := browsertest.Launch(t), apptest.New(t)
+	// A quick run builds no buckets behind the pages, which show the same numbers from any tier.
+	browser, server := browsertest.Launch(t), apptest.New(t, func(config *app.Config) { config.Manual = !testenv.Long() })
 	for name, scenario := range map[string]func(*reader){
 		"from sign-in to the visits of both scripts": firstVisits,
 		"first screen":       firstScreen,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/backup"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 func TestBackupAndRestore(t *testing.T) {
@@ -50,6 +51,7 @@ func TestBackupAndRestore(t *testing.T) {
 	})
 
 	t.Run("so do two shards, and their own backup under writes holds what was acknowledged", func(t *testing.T) {
+		testenv.OnlyLong(t)
 		db := chtest.NewShards(t).NewDatabase(t)
 		if _, err := backup.Restore(t.Context(), db, bytes.NewReader(content)); err != nil {
 			t.Fatal(err)

@@ -12,6 +12,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/clickhouse/testserver"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 func inProcess(t *testing.T, db clickhouse.DB) site {
@@ -27,6 +28,7 @@ func count(t *testing.T, db clickhouse.DB, sql string) (count uint64) {
 }
 
 func TestTwoServersOnTwoShards(t *testing.T) {
+	testenv.OnlyLong(t)
 	servers, err := testserver.StartShards(t.Context(), 2)
 	if err != nil {
 		t.Fatal(err)

@@ -137,7 +137,7 @@ func writeAtOnce(t *testing.T, store *Store, projectID uint64, batches []sentBat
 // Concurrent batches must give what the model gives for them in some order. The
 // arrivals tell which; a batch that stored nothing fits anywhere after the others.
 func TestDuplicatesAndSessionsAgreeWithTheModel(t *testing.T) {
-	for history := range uint64(6) {
+	for history := range uint64(testenv.Size(3, 6)) {
 		t.Run(fmt.Sprint("history ", history), func(t *testing.T) {
 			t.Parallel()
 			db, random := newSpy(t), testenv.Random(t, history)

@@ -20,7 +20,7 @@ import (
 	"github.com/griddlehq/griddle/internal/testenv"
 )
 
-var requests = flag.Int("requests", 12, "how many requests to make of each source")
+var requests = flag.Int("requests", testenv.Size(4, 12), "the fewest requests to make of each source")
 
 // subject is a source, and what may be asked of it.
 type subject struct {
@@ -45,11 +45,15 @@ func TestEveryTierEqualsTheModel(t *testing.T) {
 		t.Run(s.name, func(t *testing.T) {
 			t.Parallel()
 			d, served := dice{testenv.Random(t, uint64(i+1))}, map[source.Tier]int{}
-			for range *requests {
+			untried := func() bool {
+				return slices.ContainsFunc(s.tiers, func(tier source.Tier) bool { return served[tier] == 0 })
+			}
+			// Some tiers serve few requests, so a seed may need more to reach them all.
+			for n := 0; n < *requests || untried() && n < 200; n++ {
 				request, m := s.request(t, d)
 				s.check(t, p, request, m.answer(s.rows, request), served)
 			}
-			if slices.ContainsFunc(s.tiers, func(tier source.Tier) bool { return served[tier] == 0 }) {
+			if untried() {
 				t.Errorf("some of %v never served: %v", s.tiers, served)
 			}
 		})

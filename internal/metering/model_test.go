@@ -210,7 +210,7 @@ func linesOf(answer metering.Answer) []string {
 }
 
 func TestEveryTierEqualsTheModel(t *testing.T) {
-	for history := range uint64(2) {
+	for history := range uint64(testenv.Size(1, 2)) {
 		t.Run(fmt.Sprint("history ", history), func(t *testing.T) { checkAgainstModel(newShop(t), dice{testenv.Random(t, history)}) })
 	}
 }
@@ -220,6 +220,7 @@ func checkAgainstModel(s *shop, d dice) {
 	var cutoff string
 	var early int
 	served := map[source.Tier]int{}
+	tooFew := func() bool { return served[source.Rollup] < 8 || served[source.Cache] < 60 }
 	for round, size := range []int{500, 40, 0} {
 		for range size {
 			records = append(records, d.record(len(records)))
@@ -237,7 +238,8 @@ func checkAgainstModel(s *shop, d dice) {
 				return r.Tenant == "acme" && !r.Time.Before(march(30, 10).Add(20*time.Minute)) && r.Time.Before(march(33, 0))
 			})
 		}
-		for range 20 {
+		// The rollup serves only some requests, so a seed may need more to reach it.
+		for n := 0; n < 20 || round == 2 && tooFew() && n < 200; n++ {
 			m := model{d.request(), records}
 			if roll := d.IntN(3); round == 1 && roll == 0 {
 				m.ReceivedBefore, m.records = cutoff, records[:early]
@@ -255,7 +257,7 @@ func checkAgainstModel(s *shop, d dice) {
 			}
 		}
 	}
-	if served[source.Rollup] < 8 || served[source.Cache] < 60 {
+	if tooFew() {
 		s.Errorf("too few answers came from some tier: %v", served)
 	}
 }

@@ -22,7 +22,7 @@ import (
 	"github.com/griddlehq/griddle/internal/testenv"
 )
 
-var steps = flag.Int("steps", 20, "how long each history is")
+var steps = flag.Int("steps", testenv.Size(10, 20), "how long each history is")
 
 // model is what the documentation says of profiles, with no regard for cost.
 type model struct {

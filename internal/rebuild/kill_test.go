@@ -17,6 +17,7 @@ import (
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/rebuild"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 // writer updates 200 ids across three months, and remembers what was acknowledged.
@@ -130,6 +131,9 @@ var riskiest = []string{
 func TestKilledAtEachStepUnderALiveWriter(t *testing.T) {
 	for _, engine := range []string{"ReplacingMergeTree(version)", "MergeTree"} {
 		t.Run(engine, func(t *testing.T) {
+			if engine != "MergeTree" && !*full {
+				testenv.OnlyLong(t)
+			}
 			// With -full, one rebuild is killed between every two steps that it takes, in every phase. Otherwise the
 			// replacing table's is killed before each kind of step and at the riskiest, and the plain one's where it could double rows.
 			tried, killedBefore, wanted := map[string]bool{}, map[string]bool{}, riskiest

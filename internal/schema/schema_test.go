@@ -11,6 +11,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/clickhouse"
 	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 var errKilled = errors.New("killed")
@@ -64,7 +65,9 @@ func TestKilledAtAnyStep(t *testing.T) {
 		t.Errorf("second run: %v", err)
 	}
 
-	for writes := 0; ; writes++ {
+	// A quick run kills at only some of the steps, which the seed picks.
+	stride := testenv.Size(12, 1)
+	for writes := testenv.Random(t, 0).IntN(stride); ; writes += stride {
 		db := chtest.New(t)
 		err := Migrate(t.Context(), &dying{db, writes})
 		if err == nil {

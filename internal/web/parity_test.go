@@ -17,7 +17,7 @@ import (
 	"github.com/griddlehq/griddle/internal/web"
 )
 
-var questions = flag.Int("questions", 24, "how many questions the property test asks")
+var questions = flag.Int("questions", testenv.Size(12, 24), "how many questions the property test asks")
 
 // question is a request, and the model's data for it over any events. The
 // tiles that the model leaves out are held against full_join alone.
@@ -94,6 +94,9 @@ func TestEveryTierGivesTheModelsAnswer(t *testing.T) {
 		asked[n] = randomQuestion(random, n)
 	}
 	served, late := map[string]int{}, len(events)-3
+	tooFew := func() bool {
+		return min(served["precompute"], served["session_set"], served["no_join"], served["full_join"]) < len(asked)/4
+	}
 	for _, step := range []struct {
 		sent      []sentEvent
 		new, have int
@@ -107,11 +110,13 @@ func TestEveryTierGivesTheModelsAnswer(t *testing.T) {
 		for _, q := range asked {
 			askEveryTier(t, site, q, stored, step.warm, served)
 		}
-	}
-	for _, tier := range []string{"precompute", "session_set", "no_join", "full_join"} {
-		if served[tier] < len(asked)/4 {
-			t.Errorf("%s served only %d questions, too few to show anything", tier, served[tier])
+		// Some tiers serve only some filters, so a seed may need more questions to reach them.
+		for n := len(asked); !step.warm && tooFew() && n < 10*len(asked); n++ {
+			askEveryTier(t, site, randomQuestion(random, n), stored, true, served)
 		}
+	}
+	if tooFew() {
+		t.Errorf("some tier served too few questions to show anything: %v", served)
 	}
 }
 

@@ -33,12 +33,12 @@ type tree struct {
 }
 
 // TestRandomTrees holds random trees of aggregations against loops over the documents.
-func TestRandomTrees(t *testing.T) { randomTrees(t, newCluster(t), 40) }
+func TestRandomTrees(t *testing.T) { randomTrees(t, newCluster(t), testenv.Size(15, 40)) }
 
 // Shards plan their own half of a statement, which has to fit the other.
 func TestRandomTreesOnTwoShards(t *testing.T) {
 	server := apptest.On(t, chtest.NewShards(t).NewDatabase(t))
-	randomTrees(t, cluster{server, server.NewProject("search").Keys.Secret}, 12)
+	randomTrees(t, cluster{server, server.NewProject("search").Keys.Secret}, testenv.Size(4, 12))
 }
 
 func randomTrees(t *testing.T, c cluster, count int) {
