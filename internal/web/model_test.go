@@ -21,6 +21,7 @@ type modelEvent struct {
 	visitor string
 	session string
 	born    time.Time // zero unless the session's id is a UUIDv7
+	day     time.Time // anchors the session of any other id, once the event is stored
 	bot     bool
 	fields  map[string]string
 	// What the event says of the page before it.
@@ -29,6 +30,34 @@ type modelEvent struct {
 }
 
 func (e modelEvent) isView() bool { return e.name == "$pageview" || e.name == "$screen" }
+
+// arrive adds a request's new events to those that are stored. Midnight splits no visit: a run of events
+// with one plain id and no pause over the gap joins the earliest stored session of that id that is as near.
+func arrive(stored, batch []modelEvent) []modelEvent {
+	const gap = 30 * time.Minute
+	batch = slices.Clone(batch)
+	for i, e := range batch {
+		first, last := e.at, e.at
+		near := func(other modelEvent) bool {
+			return e.born.IsZero() && other.session == e.session && first.Sub(other.at) <= gap && other.at.Sub(last) <= gap
+		}
+		for length := time.Duration(-1); length != last.Sub(first); {
+			length = last.Sub(first)
+			for _, other := range keep(batch, near) {
+				if other.at.Before(first) {
+					first = other.at
+				} else if other.at.After(last) {
+					last = other.at
+				}
+			}
+		}
+		batch[i].day = first.Truncate(day)
+		if joined := keep(stored, near); len(joined) > 0 {
+			batch[i].day = slices.MinFunc(joined, func(a, b modelEvent) int { return a.day.Compare(b.day) }).day
+		}
+	}
+	return slices.Concat(stored, batch)
+}
 
 type modelSession struct {
 	events, views, kept []modelEvent
@@ -59,7 +88,7 @@ func newModel(events []modelEvent, request web.OverviewRequest) model {
 	}
 	grouped := map[key][]modelEvent{}
 	for _, e := range events {
-		anchor := e.at.Truncate(24 * time.Hour)
+		anchor := e.day
 		if age := e.at.Sub(e.born); age >= -time.Hour && age < 25*time.Hour {
 			anchor = e.born
 		}

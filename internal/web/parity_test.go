@@ -97,16 +97,18 @@ func TestEveryTierGivesTheModelsAnswer(t *testing.T) {
 	tooFew := func() bool {
 		return min(served["precompute"], served["session_set"], served["no_join"], served["full_join"]) < len(asked)/4
 	}
+	var stored []modelEvent
 	for _, step := range []struct {
-		sent      []sentEvent
-		new, have int
-		warm      bool
-	}{{events[:late], late, late, true}, {events[late-200:], 3, len(events), false}} {
+		sent []sentEvent
+		new  int
+		warm bool
+	}{{events[:late], late, true}, {events[late-200:], 3, false}} {
 		send(t, site, step.sent, step.new)
-		var stored []modelEvent
-		for _, e := range events[:step.have] {
-			stored = append(stored, e.model)
+		var batch []modelEvent
+		for _, e := range step.sent[len(step.sent)-step.new:] {
+			batch = append(batch, e.model)
 		}
+		stored = arrive(stored, batch)
 		for _, q := range asked {
 			askEveryTier(t, site, q, stored, step.warm, served)
 		}
