@@ -6,6 +6,7 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errorlint
     - makezero
@@ -16,6 +17,58 @@ linters:
     - unconvert
     - wastedassign
   settings:
+    # A folder of internal/ imports only those below it. Tests and their fixtures may reach up.
+    depguard:
+      rules:
+        base:
+          files: ["**/internal/base/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - pkg: github.com/griddlehq/griddle/internal/db/
+            - pkg: github.com/griddlehq/griddle/internal/model/
+            - pkg: github.com/griddlehq/griddle/internal/engine/
+            - pkg: github.com/griddlehq/griddle/internal/store/
+            - pkg: github.com/griddlehq/griddle/internal/ops/
+            - pkg: github.com/griddlehq/griddle/internal/api/
+            - pkg: github.com/griddlehq/griddle/internal/program/
+        db:
+          files: ["**/internal/db/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - pkg: github.com/griddlehq/griddle/internal/model/
+            - pkg: github.com/griddlehq/griddle/internal/engine/
+            - pkg: github.com/griddlehq/griddle/internal/store/
+            - pkg: github.com/griddlehq/griddle/internal/ops/
+            - pkg: github.com/griddlehq/griddle/internal/api/
+            - pkg: github.com/griddlehq/griddle/internal/program/
+        model:
+          files: ["**/internal/model/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - pkg: github.com/griddlehq/griddle/internal/engine/
+            - pkg: github.com/griddlehq/griddle/internal/store/
+            - pkg: github.com/griddlehq/griddle/internal/ops/
+            - pkg: github.com/griddlehq/griddle/internal/api/
+            - pkg: github.com/griddlehq/griddle/internal/program/
+        engine:
+          files: ["**/internal/engine/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - pkg: github.com/griddlehq/griddle/internal/store/
+            - pkg: github.com/griddlehq/griddle/internal/ops/
+            - pkg: github.com/griddlehq/griddle/internal/api/
+            - pkg: github.com/griddlehq/griddle/internal/program/
+        store:
+          files: ["**/internal/store/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - pkg: github.com/griddlehq/griddle/internal/ops/
+            - pkg: github.com/griddlehq/griddle/internal/api/
+            - pkg: github.com/griddlehq/griddle/internal/program/
+        ops:
+          files: ["**/internal/ops/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - pkg: github.com/griddlehq/griddle/internal/api/
+            - pkg: github.com/griddlehq/griddle/internal/program/
+        api:
+          files: ["**/internal/api/**", "!$test", "!**/*test/*.go"]
+          deny:
+            - pkg: github.com/griddlehq/griddle/internal/program/
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -11,13 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/griddlehq/griddle/internal/attach"
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/remote"
-	"github.com/griddlehq/griddle/internal/clickhouse/testserver"
-	"github.com/griddlehq/griddle/internal/ladder"
-	"github.com/griddlehq/griddle/internal/project"
-	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/testserver"
+	"github.com/griddlehq/griddle/internal/engine/ladder"
+	"github.com/griddlehq/griddle/internal/model/source"
+	"github.com/griddlehq/griddle/internal/store/attach"
+	"github.com/griddlehq/griddle/internal/store/project"
 )
 
 const attachSpeedup = 15

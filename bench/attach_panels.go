@@ -7,7 +7,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
 )
 
 // attachPanel is a question over 30 days, as Griddle takes it and as people write it.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/griddlehq/griddle/internal/clickhouse/remote"
-	"github.com/griddlehq/griddle/internal/clickhouse/testserver"
-	"github.com/griddlehq/griddle/internal/ladder"
-	"github.com/griddlehq/griddle/internal/source"
-	"github.com/griddlehq/griddle/internal/traffic"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/testserver"
+	"github.com/griddlehq/griddle/internal/engine/ladder"
+	"github.com/griddlehq/griddle/internal/model/source"
+	"github.com/griddlehq/griddle/internal/ops/traffic"
 )
 
 const (

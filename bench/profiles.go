@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/client"
-	"github.com/griddlehq/griddle/internal/event"
-	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/program/client"
+	"github.com/griddlehq/griddle/internal/store/event"
+	"github.com/griddlehq/griddle/internal/store/project"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/store/project"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/profile"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/store/profile"
 )
 
 const minPageMemoryGain = 10

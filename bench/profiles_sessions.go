@@ -5,11 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/event"
-	"github.com/griddlehq/griddle/internal/lookup"
-	"github.com/griddlehq/griddle/internal/project"
-	"github.com/griddlehq/griddle/internal/traffic"
+	"github.com/griddlehq/griddle/internal/api/lookup"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/ops/traffic"
+	"github.com/griddlehq/griddle/internal/store/event"
+	"github.com/griddlehq/griddle/internal/store/project"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"sync"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
 )
 
 // tap records the server's statements.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/griddlehq/griddle/internal/app"
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/embedded"
-	"github.com/griddlehq/griddle/internal/client"
-	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/embedded"
+	"github.com/griddlehq/griddle/internal/program/app"
+	"github.com/griddlehq/griddle/internal/program/client"
+	"github.com/griddlehq/griddle/internal/store/project"
 )
 
 const adminKey = "a-key-for-the-benchmark-alone"

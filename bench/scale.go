@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/griddlehq/griddle/internal/event"
-	"github.com/griddlehq/griddle/internal/traffic"
+	"github.com/griddlehq/griddle/internal/ops/traffic"
+	"github.com/griddlehq/griddle/internal/store/event"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/sqlast"
-	"github.com/griddlehq/griddle/internal/traffic"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/sqlast"
+	"github.com/griddlehq/griddle/internal/ops/traffic"
 )
 
 const (

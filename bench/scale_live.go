@@ -7,8 +7,8 @@ import (
 	"iter"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/event"
-	"github.com/griddlehq/griddle/internal/traffic"
+	"github.com/griddlehq/griddle/internal/ops/traffic"
+	"github.com/griddlehq/griddle/internal/store/event"
 )
 
 const (

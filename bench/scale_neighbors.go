@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/traffic"
+	"github.com/griddlehq/griddle/internal/ops/traffic"
 )
 
 const (

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/griddlehq/griddle/internal/elastic"
-	"github.com/griddlehq/griddle/internal/index"
-	"github.com/griddlehq/griddle/internal/index/read"
-	"github.com/griddlehq/griddle/internal/index/text"
-	"github.com/griddlehq/griddle/internal/project"
-	"github.com/griddlehq/griddle/internal/query"
+	"github.com/griddlehq/griddle/internal/api/elastic"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/store/index"
+	"github.com/griddlehq/griddle/internal/store/index/read"
+	"github.com/griddlehq/griddle/internal/store/index/text"
+	"github.com/griddlehq/griddle/internal/store/project"
 )
 
 func newSearchCommand() *cobra.Command {

@@ -7,12 +7,12 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/index/read"
-	"github.com/griddlehq/griddle/internal/query"
-	"github.com/griddlehq/griddle/internal/source"
-	"github.com/griddlehq/griddle/internal/sqlast"
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/sqlast"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/model/source"
+	"github.com/griddlehq/griddle/internal/store/index/read"
 )
 
 type jsonObject = map[string]any

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/griddlehq/griddle/internal/client"
-	"github.com/griddlehq/griddle/internal/ladder"
-	"github.com/griddlehq/griddle/internal/metering"
-	"github.com/griddlehq/griddle/internal/project"
-	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/api/metering"
+	"github.com/griddlehq/griddle/internal/engine/ladder"
+	"github.com/griddlehq/griddle/internal/model/source"
+	"github.com/griddlehq/griddle/internal/program/client"
+	"github.com/griddlehq/griddle/internal/store/project"
 )
 
 const (

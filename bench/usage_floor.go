@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
 )
 
 // The least that the engine can be asked for a breakdown: no total, no pin, no HTTP.

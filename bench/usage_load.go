@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/project"
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/store/project"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/source"
-	"github.com/griddlehq/griddle/internal/traffic"
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/model/source"
+	"github.com/griddlehq/griddle/internal/ops/traffic"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/event"
-	"github.com/griddlehq/griddle/internal/project"
-	"github.com/griddlehq/griddle/internal/visit"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/store/event"
+	"github.com/griddlehq/griddle/internal/store/project"
+	"github.com/griddlehq/griddle/internal/store/visit"
 )
 
 const (

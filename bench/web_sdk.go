@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"iter"
 
-	"github.com/griddlehq/griddle/internal/event"
+	"github.com/griddlehq/griddle/internal/store/event"
 )
 
 // sdkPageview is one $pageview that posthog-js 1.455.2 sent from Chromium, set up by its

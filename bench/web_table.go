@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/model/source"
 )
 
 // plainSQL is the baseline's column.

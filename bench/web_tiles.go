@@ -5,8 +5,8 @@ import (
 	"maps"
 	"time"
 
-	"github.com/griddlehq/griddle/internal/calendar"
-	"github.com/griddlehq/griddle/internal/ladder"
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/engine/ladder"
 )
 
 // fields are members of a request's JSON.

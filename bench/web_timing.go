@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/client"
-	"github.com/griddlehq/griddle/internal/server"
-	"github.com/griddlehq/griddle/internal/source"
+	"github.com/griddlehq/griddle/internal/api/server"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/model/source"
+	"github.com/griddlehq/griddle/internal/program/client"
 )
 
 func (b site) timeTier(ctx context.Context, s scenario, row *tileRow, tier source.Tier) error {

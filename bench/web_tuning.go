@@ -9,9 +9,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/griddlehq/griddle/internal/ladder"
-	"github.com/griddlehq/griddle/internal/tune"
-	"github.com/griddlehq/griddle/internal/visit"
+	"github.com/griddlehq/griddle/internal/engine/ladder"
+	"github.com/griddlehq/griddle/internal/ops/tune"
+	"github.com/griddlehq/griddle/internal/store/visit"
 )
 
 const (

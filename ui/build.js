@@ -6,7 +6,7 @@ const shared = { bundle: true, minify: true, logLevel: "warning" };
 await build({
   ...shared,
   entryPoints: ["tracker/main.ts"],
-  outfile: "../internal/tracker/griddle.js",
+  outfile: "../internal/api/tracker/griddle.js",
   format: "iife",
   target: "es2022",
   banner: { js: "/*! Includes web-vitals, (c) Google LLC, Apache-2.0 */" },
@@ -20,7 +20,7 @@ await build({
     "dashboard/index.html",
     "dashboard/icon.svg",
   ],
-  outdir: "../internal/dashboard/bundle",
+  outdir: "../internal/api/dashboard/bundle",
   entryNames: "[name]",
   // The server puts a digest of the whole bundle in each address.
   assetNames: "[name]",

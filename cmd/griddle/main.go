@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/griddlehq/griddle/internal/cli"
+	"github.com/griddlehq/griddle/internal/program/cli"
 )
 
 func main() { os.Exit(cli.Main()) }

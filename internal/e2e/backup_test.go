@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/griddlehq/griddle/internal/backup"
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/ops/backup"
 	"github.com/griddlehq/griddle/internal/testenv"
 )
 

@@ -7,11 +7,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/griddlehq/griddle/internal/app"
-	"github.com/griddlehq/griddle/internal/app/apptest"
-	"github.com/griddlehq/griddle/internal/clickhouse"
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
-	"github.com/griddlehq/griddle/internal/clickhouse/testserver"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/testserver"
+	"github.com/griddlehq/griddle/internal/program/app"
+	"github.com/griddlehq/griddle/internal/program/app/apptest"
 	"github.com/griddlehq/griddle/internal/testenv"
 )
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/griddlehq/griddle/internal/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/chtest"
 )
 
 func TestTLS(t *testing.T) {

@@ -1,0 +1,246 @@
+package dsl
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/api/elastic/datemath"
+	"github.com/griddlehq/griddle/internal/api/elastic/wire"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/store/index/mapping"
+	"github.com/griddlehq/griddle/internal/store/index/text"
+)
+
+// style is how the words of a text must occur in a field.
+type style uint8
+
+const (
+	anyWords style = iota
+	// wordsPrefix and phrasePrefix let the last word be the beginning of a longer one.
+	wordsPrefix
+	phrase
+	phrasePrefix
+)
+
+// matcher looks for a text in fields.
+type matcher struct {
+	*Parser
+	style     style
+	allWords  bool
+	minimum   minimum
+	near      fuzziness
+	slop      int
+	lenient   bool
+	allFields bool
+	// analyzed cuts the text into words for keyword fields too.
+	analyzed bool
+	clock    datemath.Clock
+}
+
+func (p *Parser) takeMatcher(options *wire.Options, style style) matcher {
+	options.Bool("auto_generate_synonyms_phrase_query", true)
+	takeRewrite(options, "fuzzy_rewrite")
+	return matcher{
+		Parser: p, style: style, clock: p.Clock(), analyzed: takeAnalyzer(options),
+		allWords: options.Choice("operator", "or", "and") == "and",
+		minimum:  takeMinimum(options),
+		near:     takeFuzziness(options, "0", "prefix_length", "max_expansions", "fuzzy_transpositions"),
+		slop:     options.Int("slop", 0, 0),
+	}
+}
+
+func takeAnalyzer(options *wire.Options) (given bool) {
+	return options.Choice("analyzer", "", "standard", "default") != ""
+}
+
+// takeZeroTerms gives what a text without words matches.
+func takeZeroTerms(options *wire.Options) query.Filter {
+	if options.Choice("zero_terms_query", "none", "all") == "all" {
+		return everything
+	}
+	return nothing
+}
+
+func orElse(filter, otherwise query.Filter) query.Filter {
+	if filter == nil {
+		return otherwise
+	}
+	return filter
+}
+
+func matchOf(style style) func(*Parser, Field, *wire.Options) query.Filter {
+	return func(p *Parser, field Field, options *wire.Options) query.Filter {
+		foreign := []string{"slop"}
+		if style == phrase || style == phrasePrefix {
+			foreign = []string{"operator", "minimum_should_match", "fuzziness"}
+		}
+		if at := slices.IndexFunc(foreign, options.Has); at >= 0 {
+			options.Malformed("does not support [%s]", foreign[at])
+		}
+		m := p.takeMatcher(options, style)
+		m.lenient = options.Bool("lenient", false)
+		return orElse(checked(options)(m.inAny([]Field{field}, m.matches(options.NeedText("query")))), takeZeroTerms(options))
+	}
+}
+
+// takeType reads how a text is matched in several fields, and whether they are taken as one.
+func takeType(options *wire.Options) (_ style, acrossFields bool) {
+	options.Float("tie_breaker", 0)
+	kind := options.Choice("type", "best_fields", "most_fields", "cross_fields", "phrase", "phrase_prefix", "bool_prefix")
+	return map[string]style{"phrase": phrase, "phrase_prefix": phrasePrefix, "bool_prefix": wordsPrefix}[kind], kind == "cross_fields"
+}
+
+func multiMatch(p *Parser, options *wire.Options) query.Filter {
+	style, acrossFields := takeType(options)
+	m := p.takeMatcher(options, style)
+	fields := m.takeFields(options, "*")
+	asked, zeroTerms := options.NeedText("query"), takeZeroTerms(options)
+	if acrossFields {
+		return orElse(checked(options)(m.across(fields, asked)), zeroTerms)
+	}
+	return orElse(checked(options)(m.inAny(fields, m.matches(asked))), zeroTerms)
+}
+
+// takeFields reads the fields to look in, and whether to pass over those whose type cannot hold the text.
+func (m *matcher) takeFields(options *wire.Options, otherwise string) []Field {
+	patterns := wire.Each(options, options.Take("fields"), wire.Value.Text)
+	if len(patterns) == 0 {
+		patterns = []string{cmp.Or(otherwise, "*")}
+	}
+	m.allFields = slices.Contains(patterns, "*")
+	m.lenient = options.Bool("lenient", m.allFields)
+	var fields []Field
+	for _, pattern := range patterns {
+		pattern, _, _ = strings.Cut(pattern, "^")
+		if fields = append(fields, m.Fields(pattern)...); len(fields) > maxClauses {
+			options.Check(m.countClauses(len(fields)))
+			return nil
+		}
+	}
+	return fields
+}
+
+// inAny matches in any of the fields. Like look, it gives nil if there is nothing to look for.
+func (m matcher) inAny(fields []Field, look func(Field) (query.Filter, error)) (query.Filter, error) {
+	var found query.Any
+	wordless := false
+	for _, field := range fields {
+		filter, err := look(field)
+		switch {
+		case m.lenient && isMismatch(err):
+		case err != nil:
+			return nil, err
+		case filter == nil:
+			wordless = true
+		default:
+			found = append(found, filter)
+		}
+	}
+	switch {
+	case len(found) == 1:
+		return found[0], nil
+	case len(found) == 0 && wordless:
+		return nil, nil
+	default:
+		return found, m.countClauses(max(len(found)-1, 0))
+	}
+}
+
+// across takes the text fields as one, so that each word may be in another.
+func (m matcher) across(fields []Field, asked string) (query.Filter, error) {
+	isText := func(field Field) bool { return field.Class == mapping.Text }
+	texts := slices.DeleteFunc(slices.Clone(fields), func(field Field) bool { return !isText(field) })
+	var words []query.Filter
+	for _, word := range text.Terms(asked) {
+		filter, err := m.inAny(texts, func(field Field) (query.Filter, error) { return m.word(field, word) })
+		if err = cmp.Or(err, m.countClauses(1)); err != nil {
+			return nil, err
+		}
+		words = append(words, filter)
+	}
+	others, err := m.inAny(slices.DeleteFunc(slices.Clone(fields), isText), m.matches(asked))
+	if len(words) == 0 && len(texts) == len(fields) {
+		return nil, err
+	}
+	return query.Any{query.Several{Filters: words, Count: m.needed(len(words))}, others}, err
+}
+
+func (m matcher) needed(words int) int {
+	if m.allWords || words <= 1 {
+		return max(words, 1)
+	}
+	return max(m.minimum.of(words), 1)
+}
+
+func (m matcher) matches(asked string) func(Field) (query.Filter, error) {
+	words := text.Terms(asked)
+	return func(field Field) (query.Filter, error) {
+		asked, inWords := asked, field.Class == mapping.Text
+		if m.analyzed && field.Class == mapping.Keyword {
+			asked, inWords = strings.Join(words, " "), m.style == anyWords || m.style == wordsPrefix
+			if !inWords && len(words) > 1 {
+				return nil, field.mismatch("a phrase of several words needs a text field")
+			}
+		}
+		switch {
+		case !inWords && (m.style == wordsPrefix || m.style == phrasePrefix):
+			return m.fitting(field, query.QuoteWildcard(asked)+"*", false)
+		case !inWords:
+			return m.word(field, asked)
+		case len(words) == 0:
+			return nil, nil
+		case len(words) > maxClauses:
+			return nil, m.countClauses(len(words))
+		case m.style == phrase || m.style == phrasePrefix:
+			return m.phrase(field, words)
+		default:
+			return m.words(field, words)
+		}
+	}
+}
+
+func (m matcher) word(field Field, word string) (query.Filter, error) {
+	if m.near.exact() || m.style == phrase {
+		return m.oneOf(field, []string{word}, m.clock)
+	}
+	return m.Parser.near(field, word, m.near)
+}
+
+func (m matcher) words(field Field, words []string) (query.Filter, error) {
+	needed := m.needed(len(words))
+	if field.Class == mapping.Text && m.style == anyWords && m.near.exact() && (needed == 1 || needed == len(words)) {
+		m.mark(field, func(term string) bool { return slices.Contains(words, term) })
+		return text.Has{Field: field.Field, Terms: words, All: needed > 1}, nil
+	}
+	filters := make([]query.Filter, len(words))
+	for i, word := range words {
+		var err error
+		if m.style == wordsPrefix && i == len(words)-1 {
+			filters[i], err = m.fitting(field, query.QuoteWildcard(word)+"*", false)
+		} else {
+			filters[i], err = m.word(field, word)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return query.Several{Filters: filters, Count: needed}, m.countClauses(len(words) - 1)
+}
+
+func (m matcher) phrase(field Field, words []string) (query.Filter, error) {
+	tests := make([]func(string) bool, len(words))
+	for i, word := range words {
+		open := m.style == phrasePrefix && i == len(words)-1
+		tests[i] = func(term string) bool { return term == word || open && strings.HasPrefix(term, word) }
+	}
+	exact := text.Phrase{Field: field.Field, Terms: words, Prefix: m.style == phrasePrefix}
+	if m.slop == 0 || len(words) == 1 {
+		m.mark(field, tests...)
+		return exact, nil
+	}
+	for _, test := range tests {
+		m.mark(field, test)
+	}
+	return text.Sloppy{Phrase: exact, Slop: m.slop}, m.countClauses(len(words) - 1)
+}

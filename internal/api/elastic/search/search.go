@@ -1,0 +1,160 @@
+// Package search serves _search, _msearch and _count. It parses a request into
+// at most two queries for the ladder, one of the matching documents and one of
+// all, and a listing of hits; runs them together; and words the reply.
+package search
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/griddlehq/griddle/internal/api/elastic/aggs"
+	"github.com/griddlehq/griddle/internal/api/elastic/eserr"
+	"github.com/griddlehq/griddle/internal/api/elastic/hits"
+	"github.com/griddlehq/griddle/internal/api/elastic/wire"
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/base/safely"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/engine/ladder"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/model/source"
+	"github.com/griddlehq/griddle/internal/store/index"
+	"github.com/griddlehq/griddle/internal/store/index/read"
+	"github.com/griddlehq/griddle/internal/store/project"
+)
+
+// Service answers searches.
+type Service struct {
+	Indexes *read.Reader
+	Ladder  *ladder.Ladder
+}
+
+// call is one search: its body, and what its URL or its header line says.
+type call struct {
+	project project.Project
+	// tag names its statements.
+	tag        string
+	expression string
+	resolve    index.Options
+	body       wire.Value
+
+	typedKeys, totalAsNumber, uncached bool
+}
+
+// outcome is what a search found.
+type outcome struct {
+	*request
+	total        query.Value
+	page         []read.Hit
+	aggregations wire.Object
+	cost         cost
+}
+
+func (s *Service) run(ctx context.Context, c call) (*outcome, error) {
+	target, err := s.Indexes.Open(ctx, c.project, c.expression, c.resolve)
+	if err != nil {
+		return nil, err
+	}
+	defer target.Close()
+	parsed, err := parse(target, c.body)
+	if err != nil {
+		return nil, err
+	}
+	if parsed.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, parsed.timeout)
+		defer cancel()
+	}
+	found := &outcome{request: parsed}
+	return found, explain(s.read(ctx, c, target, found))
+}
+
+func (s *Service) read(ctx context.Context, c call, target *read.Target, found *outcome) error {
+	trace := s.Ladder.Trace(c.tag)
+	options := ladder.Options{Tag: c.tag, Zone: time.UTC, Explain: found.profile}
+	for _, tier := range c.project.Settings.DisabledTiers {
+		options.Off = append(options.Off, source.Tier(tier))
+	}
+	if c.uncached || found.profile {
+		options.OptedOut = []source.Tier{source.Cache}
+	}
+	results := aggs.Results{Window: found.window, List: func(listing read.Listing) ([]read.Hit, error) { return target.List(ctx, trace, listing) }}
+
+	var metas [2]ladder.Meta
+	group, groupCtx := errgroup.WithContext(ctx)
+	start := func(work func() error) { group.Go(func() error { return safely.Run(work) }) }
+	ask := func(q query.Query, into *query.Result, meta *ladder.Meta) {
+		q.MaxGroups = aggs.MaxBuckets
+		start(func() (err error) {
+			*into, *meta, err = s.Ladder.Answer(groupCtx, target.Source, &q, options)
+			return err
+		})
+	}
+	if found.counted >= 0 || !found.tree.Empty() {
+		ask(found.matching(), &results.Matching, &metas[0])
+	}
+	if all := found.tree.Everywhere; len(all.Metrics)+len(all.Groupings) > 0 {
+		ask(query.Query{Window: calendar.Always, Node: all}, &results.Everywhere, &metas[1])
+	}
+	start(func() (err error) {
+		found.page, err = target.List(groupCtx, trace, found.listing)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+
+	root, err := found.tree.Answer(results)
+	if err != nil {
+		return err
+	}
+	found.total, found.aggregations = results.Matching.Metrics[totalMetric], root.Output(nil, c.typedKeys)
+	found.cost = costOf(metas[:], trace)
+	return nil
+}
+
+// tooLarge are the engine's refusals of a statement's size.
+var tooLarge = []clickhouse.Code{clickhouse.TooDeepAST, clickhouse.TooBigAST, clickhouse.TooDeepRecursion}
+
+func explain(err error) error {
+	failure, fromEngine := errors.AsType[*clickhouse.Error](err)
+	switch {
+	case errors.Is(err, query.ErrTooManyGroups):
+		return aggs.TooManyBuckets()
+	case errors.Is(err, source.ErrStatementTooLong), fromEngine && slices.Contains(tooLarge, failure.Code):
+		return eserr.IllegalArgument("the search is too large for one statement; use fewer clauses or fewer metrics under filters")
+	default:
+		return err
+	}
+}
+
+var oneShard = wire.One("total", wire.Int(1)).With("successful", wire.Int(1)).With("skipped", wire.Int(0)).With("failed", wire.Int(0))
+
+// search gives the reply of _search.
+func (s *Service) search(ctx context.Context, c call) (wire.Object, cost, error) {
+	started := time.Now()
+	found, err := s.run(ctx, c)
+	if err != nil {
+		return nil, cost{}, err
+	}
+	var total wire.Output
+	switch {
+	case c.totalAsNumber && found.counted < 0:
+		total = wire.Int(-1)
+	case c.totalAsNumber:
+		total = wire.Int(found.total.Int())
+	case found.counted >= 0:
+		total = hits.Total(found.total, found.counted)
+	}
+	reply := wire.One("took", wire.Int(time.Since(started).Milliseconds())).With("timed_out", wire.Bool(false)).With("_shards", oneShard)
+	if reply = reply.With("hits", found.fetch.Output(total, found.page)); !found.tree.Empty() {
+		reply = reply.With("aggregations", found.aggregations)
+	}
+	if found.profile {
+		reply = reply.With("profile", found.cost.profile())
+	}
+	return reply, found.cost, nil
+}

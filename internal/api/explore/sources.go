@@ -1,0 +1,58 @@
+package explore
+
+import (
+	"context"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/model/fields"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/store/tables"
+)
+
+// Source describes one source that a Request can name.
+type Source struct {
+	Name     string   `json:"name"`
+	Kind     string   `json:"kind,omitempty" doc:"builtin, attached or index."`
+	Time     string   `json:"time,omitempty" doc:"The field that from and to bound."`
+	Tenant   string   `json:"tenant,omitempty" doc:"The field that a tenant's token is pinned to."`
+	Fields   []Field  `json:"fields" nullable:"false"`
+	Patterns []string `json:"patterns,omitempty" doc:"The forms of the fields that cannot be listed, such as property:NAME."`
+	Failure  string   `json:"failure,omitempty" doc:"Why it cannot be read now."`
+}
+
+// Field describes one field of a Source.
+type Field struct {
+	Name     string      `json:"name"`
+	Type     fields.Type `json:"type" doc:"string, integer, float, boolean, time, or id, which can only be counted."`
+	Nullable bool        `json:"nullable,omitempty"`
+	Multi    bool        `json:"multi,omitempty" doc:"A row can have several values."`
+}
+
+// Describe lists a source's fields.
+func Describe(ctx context.Context, sources *tables.Set, name string) (Source, error) {
+	described := Source{Name: name, Fields: []Field{}}
+	table, _, err := sources.Open(name)
+	if err != nil {
+		return described, err
+	}
+	var seen []fields.Field
+	if table.Seen != nil {
+		if seen, err = table.Seen(ctx); err != nil {
+			return described, err
+		}
+	}
+	described.Kind = table.Kind
+	for _, field := range slices.Concat(table.Fields.Listed, seen) {
+		described.Fields = append(described.Fields, Field{Name: field.Name, Type: field.Type, Nullable: field.Field.Nullable, Multi: field.Field.Multi})
+		switch field.Field {
+		case query.Time:
+			described.Time = field.Name
+		case table.Tenant:
+			described.Tenant = field.Name
+		}
+	}
+	for _, family := range table.Fields.Families {
+		described.Patterns = append(described.Patterns, family.Pattern)
+	}
+	return described, nil
+}

@@ -1,0 +1,68 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"github.com/griddlehq/griddle/internal/api/explore"
+	"github.com/griddlehq/griddle/internal/store/project"
+	"github.com/griddlehq/griddle/internal/store/tables"
+	"github.com/griddlehq/griddle/internal/store/usage"
+	"github.com/griddlehq/griddle/internal/store/visit"
+)
+
+func (s *Server) exploreRoutes() {
+	queryRoute(s, route{
+		ID: "query", Path: "/query", Pinned: true,
+		Summary: "Group and measure the rows of any source",
+	}, func(ctx context.Context, from *reading, request explore.Request) (explore.Reply, error) {
+		return explore.Answer(ctx, s.Ladder, from.sources, request)
+	})
+	projectRoute(s, route{
+		ID: "list-sources", Method: http.MethodGet, Path: "/sources", Needs: project.Read, Pinned: true,
+		Summary: "List the sources, with their fields",
+	}, s.listSources)
+}
+
+// newTables gives the built-in sources in the state that the reading's other routes see.
+func (s *Server) newTables(ctx context.Context, from *reading) *tables.Set {
+	visits := func(table func(*visit.Source) *tables.Table) func() (*tables.Table, error) {
+		return func() (*tables.Table, error) {
+			site, err := from.site()
+			if err != nil {
+				return nil, err
+			}
+			return table(site.Source), nil
+		}
+	}
+	builtin := []tables.Entry{
+		{Name: "events", Open: visits((*visit.Source).EventTable)},
+		{Name: "sessions", Open: visits((*visit.Source).SessionTable)},
+		{Name: usage.SourceName, Open: func() (*tables.Table, error) {
+			meter, err := from.meter()
+			if err != nil {
+				return nil, err
+			}
+			return meter.Source.Table(), nil
+		}},
+	}
+	return tables.New(ctx, from.caller.Project, from.caller.Tenant, builtin, s.Tables)
+}
+
+// listSources lists a source that cannot be read with the reason, except to a tenant.
+func (s *Server) listSources(ctx context.Context, caller project.Caller, _ *none) (list[explore.Source], error) {
+	sources := s.newReading(ctx, caller).sources
+	names, err := sources.Names()
+	var listed []explore.Source
+	for _, name := range names {
+		described, err := explore.Describe(ctx, sources, name)
+		if err != nil && !errors.Is(err, tables.ErrNoTenant) {
+			described.Failure = s.worded(ctx, err).Detail
+		}
+		if err == nil || !caller.Restricted() {
+			listed = append(listed, described)
+		}
+	}
+	return listOf(listed), err
+}

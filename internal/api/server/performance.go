@@ -1,0 +1,24 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/engine/requestlog"
+	"github.com/griddlehq/griddle/internal/store/project"
+)
+
+type performanceInput struct {
+	Hours int `query:"hours" default:"24" minimum:"1" maximum:"168" doc:"How far back to look."`
+	Limit int `query:"limit" default:"20" minimum:"1" maximum:"200" doc:"The most shapes in each list, and the most builds."`
+}
+
+func (s *Server) performanceRoutes() {
+	projectRoute(s, route{
+		ID: "get-performance", Method: http.MethodGet, Path: "/performance", Needs: project.Read,
+		Summary: "Slow and frequent queries, the tiers that served them, and recent builds",
+	}, func(ctx context.Context, caller project.Caller, in *performanceInput) (requestlog.Performance, error) {
+		return s.Requests.Performance(ctx, caller.Project.ID, time.Duration(in.Hours)*time.Hour, in.Limit)
+	})
+}

@@ -1,0 +1,69 @@
+package web
+
+import (
+	"context"
+	"maps"
+
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/store/visit"
+)
+
+// maxTestsPerScan keeps a statement within the engine's limit on its length, however many goals there are.
+const maxTestsPerScan = 150
+
+// GoalRow is how one goal did.
+type GoalRow struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Conversion
+}
+
+// Goals gives the conversions of each of the project's goals, in the order they were made. One scan serves dozens.
+func (s *Site) Goals(ctx context.Context, request Request) (Reply[[]GoalRow], error) {
+	t, err := s.open("goals", request)
+	if err != nil {
+		return Reply[[]GoalRow]{}, err
+	}
+	narrowing, err := t.takeConversionFilters(ctx, s.Project.Goals...)
+	if err != nil {
+		return Reply[[]GoalRow]{}, err
+	}
+	scans, err := t.goalScans(narrowing)
+	if err != nil {
+		return Reply[[]GoalRow]{}, err
+	}
+	return answer(t, func(window calendar.Window) ([]GoalRow, error) {
+		all := query.Result{Metrics: map[string]query.Value{}}
+		for _, scan := range scans {
+			result, err := t.read(ctx, window, scan)
+			if err != nil {
+				return nil, err
+			}
+			maps.Copy(all.Metrics, result.Metrics)
+		}
+		rows := make([]GoalRow, len(s.Project.Goals))
+		for i, goal := range s.Project.Goals {
+			rows[i] = GoalRow{goal.ID, goal.Name, conversionOf(goal.ID, all)}
+		}
+		return rows, nil
+	})
+}
+
+func (t *tile) goalScans(narrowing query.All) ([]query.Node, error) {
+	// With no goal the ladder is still asked something, so that the reply has a true meta.
+	scans, tests := []query.Node{{Metrics: []query.Metric{{Name: "events", Grain: visit.Events, Measure: query.Count{}}}}}, 0
+	for _, defined := range t.site.Project.Goals {
+		goal, err := t.newGoal(defined, narrowing)
+		if err != nil {
+			return nil, err
+		}
+		own := query.CountLeaves(goal.conversions)
+		if tests += own; tests > maxTestsPerScan {
+			scans, tests = append(scans, query.Node{}), own
+		}
+		last := &scans[len(scans)-1]
+		last.Metrics = append(last.Metrics, t.eventConversionMetrics(defined.ID, goal)...)
+	}
+	return scans, nil
+}

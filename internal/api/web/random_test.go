@@ -1,0 +1,122 @@
+package web_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/api/web"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/store/event"
+)
+
+// The ten days from here hold clock changes in Berlin and Santiago, and the turn of a month.
+var firstDay = time.Date(2026, 3, 27, 0, 0, 0, 0, time.UTC)
+
+const day = 24 * time.Hour
+
+type object = map[string]any
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+// sentEvent is an event as the server gets it and as the model sees it.
+type sentEvent struct {
+	json  object
+	model modelEvent
+}
+
+// randomEvents makes sessions that are hard to count, in no order: tied in
+// time, without a view, longer than their anchor allows, and changing hands.
+func randomEvents(random *rand.Rand, sessions int) (events []sentEvent) {
+	pages := []string{"/", "/", "/pricing", "/docs", "/docs/start", "/o'brien", `/back\slash`, "/価格", "/a", "/b"}
+	for n := range sessions {
+		at := firstDay.Add(time.Duration(random.Int64N(int64(10 * day)))).Truncate(pick(random, time.Millisecond, time.Millisecond, time.Hour))
+		e := modelEvent{session: fmt.Sprint("plain-", n%40), visitor: fmt.Sprint("d", random.IntN(150))}
+		if random.IntN(6) > 0 {
+			e.born = at.Add(pick(random, 0, 0, 0, 59*time.Minute, -24*time.Hour))
+			e.session = event.UUIDv7(e.born.UnixMilli(), random.Uint64)
+		}
+		country, browser := pick(random, "DE", "US", "US", "IN", ""), pick(random, "Chrome", "Chrome", "Firefox")
+		gaps := pick(random, []time.Duration{0, 0, 3 * time.Second}, []time.Duration{time.Minute, 20 * time.Minute}, []time.Duration{0, 7 * time.Hour})
+		for k := range pick(random, 1, 1, 2, 3, 5, 8) {
+			e.at, e.bot = at, random.IntN(25) == 0
+			e.name = pick(random, "$pageview", "$pageview", "$pageview", "$pageview", "$screen", "$autocapture", "$autocapture",
+				"$pageleave", "signup", "signup", "$web_vitals", "$rageclick", "$exception")
+			if random.IntN(10) == 0 {
+				e.visitor = fmt.Sprint("d", random.IntN(150))
+			}
+			e.fields = map[string]string{
+				"page": pick(random, pages...), "country": country, "browser": browser,
+				"utm": pick(random, "", "", "mail", "ads"), "property:plan": pick(random, "pro", "free"), "property:seats": pick(random, "3", "12", "many"),
+			}
+			e.leftPage, e.millis, e.depth = "", float64(random.IntN(60_000)), float64(random.IntN(101))/100
+			if (e.isView() || e.name == "$pageleave") && k > 0 {
+				e.leftPage = pick(random, pages...)
+			}
+			events = append(events, sentEvent{e.asJSON(fmt.Sprintf("e%d-%d", n, k), random), e})
+			at = at.Add(pick(random, gaps...))
+		}
+	}
+	random.Shuffle(len(events), func(i, j int) { events[i], events[j] = events[j], events[i] })
+	return events
+}
+
+func (e modelEvent) asJSON(id string, random *rand.Rand) object {
+	properties := object{
+		"$pathname": e.fields["page"], "$host": "shop.example", "$device_id": e.visitor, "$geoip_country_code": e.fields["country"],
+		"$browser": e.fields["browser"], "utm_source": e.fields["utm"], "plan": e.fields["property:plan"], "seats": e.fields["property:seats"],
+	}
+	if properties["seats"] == "12" {
+		properties["seats"] = 12
+	}
+	if e.bot {
+		properties["$raw_user_agent"] = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
+	}
+	if e.leftPage != "" {
+		properties["$prev_pageview_pathname"], properties["$prev_pageview_duration"] = e.leftPage, e.millis/1000
+		properties["$prev_pageview_max_scroll_percentage"] = e.depth
+	}
+	switch e.name {
+	case "$web_vitals":
+		properties["$web_vitals_LCP_value"], properties["$web_vitals_CLS_value"] = random.IntN(6000), random.Float64()/3
+	case "$autocapture":
+		properties["$event_type"], properties["$elements_chain"] = "click", pick(random, "a.buy", "button#menu", "a.docs")
+		properties["$external_click_url"] = pick(random, "", "https://other.example/a?x=1", "https://other.example/b")
+	}
+	return object{"id": id, "event": e.name, "timestamp": e.at.Format(time.RFC3339Nano), "distinct_id": "someone", "session_id": e.session, "properties": properties}
+}
+
+func spec(field, op string, values ...query.Scalar) query.FilterSpec {
+	return query.FilterSpec{Field: field, Op: op, Values: values}
+}
+
+var filterChoices = []query.FilterSpec{
+	spec("country", "is", "DE", "IN"),
+	spec("country", "not_set"),
+	spec("browser", "is_not", "Chrome"),
+	spec("page", "contains", "/docs", `\`),
+	spec("page", "not_matches", "^/(a|b)$"),
+	spec("page", "is", "/o'brien"),
+	spec("property:seats", "gt", "4"),
+	spec("entry_page", "is", "/", "/価格"),
+	spec("exit_page", "matches", "^/d"),
+	spec("utm_source", "is_set"),
+	spec("utm_source", "is_not", "mail"),
+	{Any: []query.FilterSpec{spec("country", "is", "DE"), spec("browser", "is", "Firefox")}},
+	{Any: []query.FilterSpec{spec("page", "is", "/pricing"), spec("entry_page", "is", "/docs")}},
+}
+
+func randomRequest(random *rand.Rand) (request web.OverviewRequest, window span, zone *time.Location) {
+	request.Timezone = pick(random, "UTC", "Europe/Berlin", "America/Santiago", "Asia/Kolkata", "Asia/Kathmandu")
+	zone, _ = time.LoadLocation(request.Timezone)
+	window.from = firstDay.Add(time.Duration(random.Int64N(int64(8*day))) - day).Truncate(pick(random, time.Millisecond, 15*time.Minute, day))
+	window.to = window.from.Add(pick(random, 5*time.Hour, 30*time.Hour, 4*day, 9*day))
+	request.From, request.To = window.from.Format(time.RFC3339Nano), window.to.Format(time.RFC3339Nano)
+	for range pick(random, 0, 0, 1, 1, 2, 3) {
+		request.Filters = append(request.Filters, pick(random, filterChoices...))
+	}
+	request.IncludeBots = random.IntN(4) == 0
+	// Under 512 visitors a sketch is still exact, so the model serves both modes.
+	request.Uniques = pick(random, "exact", "sketch")
+	return request, window, zone
+}

@@ -1,9 +1,0 @@
-package app
-
-import "github.com/griddlehq/griddle/internal/attach"
-
-func (a *App) wireAttached() {
-	a.Attached = attach.NewStore(a.DB, a.Projects)
-	a.Tables = append(a.Tables, a.Attached)
-	a.Erasers = append(a.Erasers, a.Attached.EraseProject)
-}

@@ -1,0 +1,141 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	client "github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+)
+
+// cancelTimeout bounds the wait for a cancelled statement. One that outlasts it
+// still ends, when the server finds its connection closed.
+const cancelTimeout = 5 * time.Second
+
+// Query implements clickhouse.DB.
+func (db *DB) Query(ctx context.Context, statement clickhouse.Statement, each func(clickhouse.Row) error) (clickhouse.Stats, error) {
+	var read progress
+	err := db.run(withProgress(ctx, &read), statement, func(ctx context.Context, abandon func(), host client.Conn, sql string) error {
+		rows, err := host.Query(ctx, sql)
+		if err != nil {
+			return err
+		}
+		defer func() {
+			// Closing alone would read the rest of the result.
+			abandon()
+			_ = rows.Close()
+		}()
+		for rows.Next() {
+			if err := each(rows); err != nil {
+				return callbackError{err}
+			}
+		}
+		// The rows of a cancelled query must never pass for the whole result.
+		return cmp.Or(rows.Err(), ctx.Err())
+	})
+	if own, ok := errors.AsType[callbackError](err); ok {
+		err = own.error
+	}
+	return clickhouse.Stats{RowsRead: read.rows.Load(), BytesRead: read.bytes.Load()}, err
+}
+
+// Exec implements clickhouse.DB.
+func (db *DB) Exec(ctx context.Context, statement clickhouse.Statement) error {
+	statement.Stream = false
+	return db.run(ctx, statement, func(ctx context.Context, _ func(), host client.Conn, sql string) error {
+		return host.Exec(ctx, sql)
+	})
+}
+
+// run calls work, and stops the statement on the server if work leaves it running.
+func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func(ctx context.Context, abandon func(), host client.Conn, sql string) error) error {
+	if err := db.inFlight.Begin(ctx); err != nil {
+		return err
+	}
+	defer db.inFlight.End()
+	if db.overHTTP {
+		statement = splitLongParams(statement)
+	}
+
+	// The client would turn a deadline into max_execution_time, over the statement's own.
+	either, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, cancel)()
+	defer context.AfterFunc(db.inFlight.Closing, cancel)()
+
+	err := db.onSomeHost(func(host client.Conn) error {
+		id := rand.Text()
+		err := work(db.clientContext(either, id, statement), cancel, host, statement.SQL)
+		if err != nil && !reportedByServer(err) && !neverSent(err) {
+			stop(context.WithoutCancel(ctx), host, id)
+		}
+		return err
+	})
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case db.inFlight.Closing.Err() != nil:
+		return clickhouse.ErrClosed
+	default:
+		return err
+	}
+}
+
+// clientContext carries everything of a statement but its SQL.
+func (db *DB) clientContext(ctx context.Context, id string, statement clickhouse.Statement) context.Context {
+	settings := client.Settings{"log_comment": statement.Tag}
+	if db.overHTTP {
+		settings["cancel_http_readonly_queries_on_client_close"] = "1"
+		if !statement.Stream {
+			// Otherwise the headers, which hold the error and what was read, go out too early.
+			settings["wait_end_of_query"] = "1"
+		}
+	}
+	for _, given := range []clickhouse.Settings{db.settings, statement.Settings} {
+		for name, value := range given {
+			settings[name] = value
+		}
+	}
+	params := make(client.Parameters, len(statement.Params))
+	for name, param := range statement.Params {
+		params[name] = param.Text
+	}
+	options := []client.QueryOption{client.WithQueryID(id), client.WithSettings(db.allowed(settings)), client.WithParameters(params), client.WithUserLocation(time.UTC)}
+	if read := progressOf(ctx); read != nil {
+		options = append(options, client.WithProgress(func(step *client.Progress) { read.add(step.Rows, step.Bytes) }))
+	}
+	return client.Context(ctx, options...)
+}
+
+// stop cancels the statement with that id, and waits for it to end.
+func stop(ctx context.Context, host client.Conn, id string) {
+	ctx, cancel := context.WithTimeout(withProgress(ctx, nil), cancelTimeout)
+	defer cancel()
+	_ = host.Exec(client.Context(ctx, client.WithQueryID(id), client.WithSettings(client.Settings{"replace_running_query": "1"})), "SELECT 1")
+}
+
+// progress adds up what the server says that it has read.
+type progress struct{ rows, bytes atomic.Uint64 }
+
+func (p *progress) add(rows, bytes uint64) {
+	p.rows.Add(rows)
+	p.bytes.Add(bytes)
+}
+
+type progressKey struct{}
+
+func withProgress(ctx context.Context, read *progress) context.Context {
+	return context.WithValue(ctx, progressKey{}, read)
+}
+
+func progressOf(ctx context.Context) *progress {
+	read, _ := ctx.Value(progressKey{}).(*progress)
+	return read
+}

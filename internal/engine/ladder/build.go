@@ -1,0 +1,76 @@
+package ladder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/engine/precompute"
+	"github.com/griddlehq/griddle/internal/engine/requestlog"
+	"github.com/griddlehq/griddle/internal/model/pancake"
+	"github.com/griddlehq/griddle/internal/model/source"
+)
+
+func (r *read) subject(stack *pancake.Stack) precompute.Subject {
+	return precompute.Subject{Source: r.source, Stack: stack, Zone: r.options.Zone, Tag: r.options.Tag, Off: r.options.Off}
+}
+
+// subjects lists what the read could find buckets of.
+func (r *read) subjects() []precompute.Subject {
+	if r.unavailable(source.Precompute) != "" {
+		return nil
+	}
+	subjects := make([]precompute.Subject, len(r.stacks))
+	for i, stack := range r.stacks {
+		subjects[i] = r.subject(stack)
+	}
+	return subjects
+}
+
+// warm builds what the read lacks, while its caller waits.
+func (r *read) warm(ctx context.Context) error {
+	for _, subject := range r.subjects() {
+		if err := r.build(ctx, subject, precompute.TriggerRequest, context.Context.Err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// buildLater asks the background for the buckets that a stack found missing or dirty.
+func (r *read) buildLater(stack *pancake.Stack, servedStale bool) {
+	trigger := precompute.TriggerMiss
+	if servedStale {
+		trigger = precompute.TriggerRevalidate
+	}
+	ladder, subject, question := r.Ladder, r.subject(stack), Question{r.source.Opener(), stack.Query, r.options}
+	r.Queue.Add(precompute.Job{
+		Project: subject.Source.Project(),
+		Key:     fmt.Sprintf("%s %s %s %s", subject.Tag, subject.Shape(), subject.Zone, stack.Query.Window.WholeHours()),
+		Run: func(ctx context.Context, pause precompute.Pause) error {
+			return ladder.Build(ctx, question, trigger, pause)
+		},
+	})
+}
+
+func (l *Ladder) build(ctx context.Context, subject precompute.Subject, trigger precompute.Trigger, pause precompute.Pause) error {
+	started := time.Now()
+	built, err := l.Buckets.Build(ctx, subject, pause)
+	outcome := requestlog.OutcomeOf(err)
+	if errors.Is(err, precompute.ErrInterrupted) || err != nil && ctx.Err() != nil {
+		outcome = requestlog.Interrupted
+	}
+	if built == (precompute.Built{}) && (outcome == requestlog.OK || outcome == requestlog.Interrupted) {
+		return err
+	}
+	entry := requestlog.Entry{
+		Project: subject.Source.Project(), Kind: requestlog.Build, Tag: subject.Tag,
+		Shape: subject.Shape(), Description: describe(subject.Stack.Query), Outcome: outcome, Elapsed: time.Since(started),
+		Trigger: string(trigger), Buckets: built.Buckets, Discarded: built.Discarded,
+	}
+	entry.Stats.RowsRead = built.Rows
+	entry.AddUses(source.UsesOf(subject.Source, subject.Stack.Query))
+	l.Requests.Record(entry)
+	return err
+}

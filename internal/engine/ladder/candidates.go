@@ -1,0 +1,102 @@
+package ladder
+
+import (
+	"context"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/model/pancake"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/model/source"
+)
+
+// Merging sketches costs far more than reading counts. To rank thousands of
+// pages by visitors, the ladder first ranks them by views, which visitors never
+// exceed, and merges the sketches of the leaders alone. That is exact if no page
+// left out has as many views as the last one listed has visitors. If one has,
+// the candidates are widened.
+
+const (
+	// With fewer stored rows, merging them all costs less than scanning the edges twice.
+	minRowsForCandidates = 8000
+	// Past this limit, the candidates would be most of the groups.
+	maxLimitForCandidates = 200
+	boundMetric           = "$bound"
+)
+
+// rankingBound is a cheap metric that bounds the one that ranks the first
+// level, or nil if there is none or every group's sketch is needed anyway.
+func rankingBound(q *query.Query) *query.Metric {
+	if len(q.Metrics) > 0 || len(q.Groupings) == 0 {
+		return nil
+	}
+	top := q.Groupings[0]
+	if len(top.Keys) != 1 || top.KeepMissing || top.Only != nil || top.Limit == 0 || top.Limit > maxLimitForCandidates ||
+		len(top.Order) == 0 || !top.Order[0].Descending || repeatsRows(top.Node) {
+		return nil
+	}
+	ranking, _ := top.Metric(top.Order[0].Metric)
+	bounded, ok := ranking.Measure.(query.Bounded)
+	if !ok {
+		return nil
+	}
+	ranking.Name, ranking.Measure = boundMetric, bounded.Bound()
+	return &ranking
+}
+
+// repeatsRows reports whether a key below node has several values. The states
+// above it then depend on it, and cannot be read without it.
+func repeatsRows(node query.Node) bool {
+	return slices.ContainsFunc(node.Groupings, func(grouping query.Grouping) bool {
+		return repeatsRows(grouping.Node) || slices.ContainsFunc(grouping.Keys, func(key query.Key) bool { return key.Shape().Multi })
+	})
+}
+
+func (r *read) runOnCandidates(ctx context.Context, stack *pancake.Stack, input pancake.Input, bound query.Metric) (query.Result, error) {
+	top := stack.Query.Groupings[0]
+	ranked := func(step string, grouping query.Grouping) (*query.Groups, error) {
+		q := *stack.Query
+		q.Groupings = []query.Grouping{grouping}
+		result, err := r.run(ctx, step, stack.Rephrase(&q), input)
+		return result.Groupings[top.Name], err
+	}
+
+	leaders, err := ranked("candidates", byBound(top, bound))
+	if err != nil {
+		return query.Result{}, err
+	}
+	for taken := min(2*top.Limit, len(leaders.Rows)); ; {
+		narrowed := top
+		narrowed.Only = make([]query.Value, taken)
+		for i := range taken {
+			narrowed.Only[i] = leaders.Rows[i].Key[0]
+		}
+		groups, err := ranked(string(source.Precompute), narrowed)
+		if err != nil {
+			return query.Result{}, err
+		}
+		if int64(taken) < leaders.Count {
+			cutoff := groups.Rows[len(groups.Rows)-1].Metrics[top.Order[0].Metric].Int()
+			contenders := slices.IndexFunc(leaders.Rows, func(row query.Group) bool { return row.Metrics[boundMetric].Int() < cutoff })
+			if contenders < 0 {
+				return r.run(ctx, string(source.Precompute), stack, input)
+			}
+			if contenders > taken {
+				taken = contenders
+				continue
+			}
+		}
+		groups.Count, groups.Totals = leaders.Count, leaders.Totals
+		return query.Result{Groupings: map[string]*query.Groups{top.Name: groups}}, nil
+	}
+}
+
+// byBound lists the groups of top that have the highest bounds, with its totals.
+func byBound(top query.Grouping, bound query.Metric) query.Grouping {
+	leaders := query.Grouping{
+		Name: top.Name, Keys: top.Keys, AtLeast: top.AtLeast, Totals: top.Totals,
+		Order: []query.Order{{Metric: boundMetric, Descending: true}},
+		Limit: 20 * top.Limit,
+	}
+	leaders.Metrics = append(pancake.RankingMetrics(query.Grouping{AtLeast: top.AtLeast, Totals: top.Totals, Node: top.Node}), bound)
+	return leaders
+}

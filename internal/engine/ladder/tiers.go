@@ -1,0 +1,130 @@
+package ladder
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/engine/precompute"
+	"github.com/griddlehq/griddle/internal/model/pancake"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/model/source"
+)
+
+// computeStack tries the tiers below the cache.
+func (r *read) computeStack(ctx context.Context, stack *pancake.Stack, pinned bool) (answer, error) {
+	request := source.Request{Query: stack.Query, Windows: calendar.Coalesce([]calendar.Window{stack.Query.Window}), Pinned: pinned, Trace: r.trace}
+	forced := r.options.Force == source.Precompute
+	if r.options.Force != "" && !forced {
+		return r.scan(ctx, stack, request, nil)
+	}
+	if reason := r.unavailable(source.Precompute); reason != "" {
+		return r.scan(ctx, stack, request, skip(source.Precompute, reason))
+	}
+	subject := r.subject(stack)
+	worthwhile, _ := r.source.Precomputes(r.query)
+	if !worthwhile && !forced && !r.options.Warm && !r.Buckets.Knows(subject) {
+		return r.scan(ctx, stack, request, skip(source.Precompute, source.FewRows))
+	}
+
+	maxStaleness := r.options.MaxStaleness
+	if len(r.stacks) > 1 {
+		// Stacks that lag by different amounts would not rank their shared levels alike.
+		maxStaleness = 0
+	}
+	cover, err := r.Buckets.Cover(ctx, subject, maxStaleness)
+	if err != nil {
+		return answer{}, err
+	}
+	var found answer
+	switch reason := whyNotBuckets(cover); {
+	case reason == "", reason == source.NoData && forced:
+		found, err = r.mergeBuckets(ctx, stack, request, cover)
+		if whole, checkErr := r.Buckets.Whole(ctx, subject, cover); checkErr != nil {
+			err = cmp.Or(err, checkErr)
+		} else if !whole {
+			err = errChanged
+		}
+	case forced:
+		err = &source.Declined{Tier: source.Precompute, Reason: reason}
+	default:
+		found, err = r.scan(ctx, stack, request, skip(source.Precompute, reason))
+	}
+	if cover.Unbuilt && r.wantsBuckets(found.tier) {
+		r.buildLater(stack, !cover.StaleAsOf.IsZero())
+	}
+	return found, err
+}
+
+// wantsBuckets reports whether any would speed up a read that a tier has served. Griddle's own rollups are as quick.
+func (r *read) wantsBuckets(served source.Tier) bool {
+	worthwhile, _ := r.source.Precomputes(r.query)
+	return worthwhile && (served != source.Rollup || r.isForeign())
+}
+
+func whyNotBuckets(cover precompute.Cover) source.Reason {
+	switch {
+	case cover.Stored != nil:
+		return ""
+	case len(cover.Live) == 0:
+		return source.NoData
+	case !cover.Wanted:
+		return source.NoWholeBucket
+	case cover.Dirty:
+		return source.DataChanged
+	default:
+		return source.NotBuilt
+	}
+}
+
+// scan reads the whole window from the source.
+func (r *read) scan(ctx context.Context, stack *pancake.Stack, request source.Request, skipped []source.Declined) (answer, error) {
+	var plan source.Plan
+	var declined []source.Declined
+	var err error
+	if r.options.Force != "" {
+		request.Tier, request.Forced = r.options.Force, true
+		plan, err = r.source.Plan(ctx, request)
+	} else {
+		plan, declined, err = source.Cheapest(ctx, r.source, request, r.options.Off)
+	}
+	if err != nil {
+		return answer{}, err
+	}
+	result, err := r.run(ctx, string(plan.Tier), stack, pancake.Input{Scans: plan.Scans})
+	return answer{result: result, tier: plan.Tier, skipped: append(skipped, declined...), segments: plan.Segments, unpinned: plan.Unpinned}, err
+}
+
+// mergeBuckets reads the cover's buckets, and scans what they leave.
+func (r *read) mergeBuckets(ctx context.Context, stack *pancake.Stack, request source.Request, cover precompute.Cover) (answer, error) {
+	merged := answer{tier: source.Precompute, segments: source.Segments(source.Precompute, cover.Buckets), staleAsOf: cover.StaleAsOf}
+	input := pancake.Input{Stored: cover.Stored}
+	if len(cover.Live) > 0 || cover.Stored == nil {
+		request.Windows, request.Edges = cover.Live, true
+		plan, _, err := source.Cheapest(ctx, r.source, request, r.options.Off)
+		if err != nil {
+			return answer{}, err
+		}
+		input.Scans, merged.segments, merged.unpinned = plan.Scans, append(merged.segments, plan.Segments...), plan.Unpinned
+		slices.SortFunc(merged.segments, func(a, b source.Segment) int { return a.From.Compare(b.From) })
+	}
+
+	var err error
+	repeatable := !r.isForeign() || len(input.Scans) == 0
+	if bound := rankingBound(stack.Query); bound != nil && repeatable && stack.HasCostlyStates() && cover.StoredRows >= minRowsForCandidates {
+		merged.result, err = r.runOnCandidates(ctx, stack, input, *bound)
+	} else {
+		merged.result, err = r.run(ctx, string(source.Precompute), stack, input)
+	}
+	return merged, err
+}
+
+func (r *read) run(ctx context.Context, step string, stack *pancake.Stack, input pancake.Input) (result query.Result, err error) {
+	err = r.trace.Query(ctx, step, stack.Statement(input), func(row clickhouse.Row) (err error) {
+		result, err = stack.Fold(row)
+		return err
+	})
+	return result, stack.Failure(err)
+}

@@ -1,0 +1,246 @@
+package precompute
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/engine/mvcc"
+	"github.com/griddlehq/griddle/internal/model/pancake"
+	"github.com/griddlehq/griddle/internal/model/source"
+)
+
+const (
+	// maxSlotsPerScan bounds the groups that one statement holds in memory.
+	maxSlotsPerScan = 64
+	// maxStepTime is well under grace, so a step never reads or lists rows that have been deleted.
+	maxStepTime = 10 * time.Minute
+)
+
+// Built is what a build did.
+type Built struct {
+	// Buckets is how many it published.
+	Buckets int
+	// Discarded is how many it did not, because their rows changed meanwhile.
+	Discarded int
+	// Rows is how many of the source's rows lie in the hours that it scanned.
+	Rows uint64
+}
+
+// Build makes the buckets that the subject's window lacks, from its source as
+// it is and from clean buckets only. It calls pause before each statement.
+func (s *Store) Build(ctx context.Context, subject Subject, pause Pause) (Built, error) {
+	if cover, err := s.Cover(ctx, subject, 0); err != nil || !cover.Unbuilt {
+		return Built{}, err
+	}
+	budget, err := s.rowBudget(ctx, subject.Source.Project())
+	if err != nil {
+		return Built{}, err
+	}
+	b := &build{store: s, subject: subject, key: subject.key(), pause: pause}
+	for {
+		err := b.fill(ctx, layout(subject, s.now(), budget), budget)
+		if !clickhouse.HasCode(err, clickhouse.MemoryLimitExceeded) || b.lastScan.hours <= 1 {
+			return b.built, err
+		}
+		budget = min(budget, b.lastScan.rows) / 2
+		if err := s.unlessErased(b.key.project, func() error { return s.lowerRowBudget(ctx, b.key.project, budget) }); err != nil {
+			return b.built, err
+		}
+	}
+}
+
+type build struct {
+	store   *Store
+	subject Subject
+	key     shapeKey
+	pause   Pause
+	// clean holds the shape's buckets that match the subject's source.
+	clean []bucket
+	// isNew reports whether the shape has no bucket at all.
+	isNew bool
+	// lastScan is the size of what the latest statement scanned.
+	lastScan struct {
+		rows  uint64
+		hours int64
+	}
+	built Built
+}
+
+// list finds the clean buckets again. While a build pauses, others can be published or retired.
+func (b *build) list(ctx context.Context) error {
+	listed, err := b.store.registry.list(ctx, b.key)
+	b.clean, _ = sortOut(b.subject, listed, b.subject.Stack.Query.Window)
+	b.isNew = len(listed) == 0
+	return err
+}
+
+// fill scans the slots that nothing is stored for, many to a statement, and
+// then merges the others from the buckets inside them, innermost first.
+func (b *build) fill(ctx context.Context, slots []slot, budget uint64) error {
+	if err := b.list(ctx); err != nil {
+		return err
+	}
+	var scans, merges []slot
+	var sortOut func([]slot)
+	sortOut = func(slots []slot) {
+		for _, slot := range slots {
+			switch {
+			case holds(b.clean, slot.Window) || b.subject.Source.Rows(slot.Window) == 0:
+			case len(slot.parts) == 0 && len(choose(b.clean, slot.Window)) == 0:
+				scans = append(scans, slot)
+			default:
+				sortOut(slot.parts)
+				merges = append(merges, slot)
+			}
+		}
+	}
+	sortOut(slots)
+
+	for _, batch := range b.batches(scans, budget) {
+		var windows []calendar.Window
+		for _, slot := range batch {
+			windows = append(windows, slot.Window)
+		}
+		if err := b.step(ctx, func() error { return b.write(ctx, batch, Cover{Live: calendar.Coalesce(windows)}) }); err != nil {
+			return err
+		}
+	}
+	for _, merge := range merges {
+		err := b.step(ctx, func() error {
+			// A part that was discarded has changed, so the whole would be discarded too.
+			if !b.lacks(merge) || slices.ContainsFunc(merge.parts, b.lacks) {
+				return nil
+			}
+			return b.write(ctx, []slot{merge}, coverWith(b.subject, b.clean, merge.Window))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// step waits for its turn, and then does work with the list as it is by then.
+func (b *build) step(ctx context.Context, work func() error) error {
+	if err := b.pause(ctx); err != nil {
+		return err
+	}
+	return b.store.unlessErased(b.key.project, func() error {
+		if err := b.list(ctx); err != nil {
+			return err
+		}
+		return work()
+	})
+}
+
+func (b *build) lacks(part slot) bool {
+	return !holds(b.clean, part.Window) && b.subject.Source.Rows(part.Window) > 0
+}
+
+func (b *build) batches(slots []slot, budget uint64) [][]slot {
+	var batches [][]slot
+	var rows uint64
+	for _, next := range slots {
+		size := b.subject.Source.Rows(next.Window)
+		if last := len(batches) - 1; last >= 0 && rows+size <= budget && len(batches[last]) < maxSlotsPerScan {
+			batches[last], rows = append(batches[last], next), rows+size
+		} else {
+			batches, rows = append(batches, []slot{next}), size
+		}
+	}
+	return batches
+}
+
+// write stores the slots' rows, read as cover says, and publishes them.
+func (b *build) write(ctx context.Context, slots []slot, cover Cover) error {
+	if err := b.store.createRowTable(ctx, b.subject.Stack); err != nil {
+		return err
+	}
+	input, err := b.input(ctx, cover)
+	if err != nil {
+		return err
+	}
+	starts, ids := make([]int64, len(slots)), make([]uint64, len(slots))
+	for i, slot := range slots {
+		starts[i], ids[i] = slot.From.UnixMilli(), newBucketID(b.store.now())
+	}
+	statement := insertRows(b.subject, input, starts, ids).Render()
+	statement.Tag = b.subject.Tag + "/build"
+	statement.Settings = clickhouse.Settings{
+		"max_memory_usage":   strconv.FormatUint(b.store.options.BuildMemory, 10),
+		"max_execution_time": strconv.Itoa(int(maxStepTime.Seconds())),
+	}
+	if err := b.store.db.Exec(ctx, statement); err != nil {
+		return fmt.Errorf("build buckets from %s: %w", slots[0].Window, err)
+	}
+	b.built.Rows += b.lastScan.rows
+	if whole, err := b.store.registry.stillLists(ctx, b.key, cover.ids); !whole || err != nil {
+		b.built.Discarded += len(slots)
+		return err
+	}
+	return b.publish(ctx, slots, ids)
+}
+
+func (b *build) input(ctx context.Context, cover Cover) (pancake.Input, error) {
+	input := pancake.Input{Stored: cover.Stored}
+	b.lastScan.rows, b.lastScan.hours = 0, 0
+	if len(cover.Live) == 0 {
+		return input, nil
+	}
+	for _, window := range cover.Live {
+		b.lastScan.rows += b.subject.Source.Rows(window)
+		b.lastScan.hours += window.TouchedHours().Millis() / calendar.Hour.Millis
+	}
+	plan, _, err := source.Cheapest(ctx, b.subject.Source, source.Request{
+		Query:   b.subject.Stack.Query,
+		Windows: cover.Live,
+		Edges:   true,
+		Trace:   &source.Trace{DB: b.store.db, Tag: b.subject.Tag + "/build"},
+	}, b.subject.Off)
+	input.Scans = plan.Scans
+	return input, err
+}
+
+// publish lists the buckets whose fingerprints are the same now as before the build.
+func (b *build) publish(ctx context.Context, slots []slot, ids []uint64) error {
+	before, q := b.subject.Source, b.subject.Stack.Query
+	asOf := time.Now()
+	changed, err := before.Since(ctx)
+	if errors.Is(err, mvcc.ErrOvertaken) {
+		b.built.Discarded += len(slots)
+		return nil
+	} else if err != nil {
+		return err
+	}
+	counts, err := b.store.countRows(ctx, b.subject, ids)
+	if err != nil {
+		return err
+	}
+	now := b.store.now()
+	var facts []fact
+	for i, slot := range slots {
+		fingerprint := before.Fingerprint(q)(slot.Window)
+		if changed(q, slot.Window) {
+			b.built.Discarded++
+			continue
+		}
+		built := bucket{Window: slot.Window, id: ids[i], fingerprint: fingerprint, rows: counts[ids[i]], asOf: asOf}
+		facts = append(facts, fact{shapeKey: b.key, bucket: built, used: now, expires: now.Add(slot.lifetime)})
+	}
+	if b.isNew && len(facts) > 0 {
+		if err := b.store.makeRoomForShape(ctx, b.key.project); err != nil {
+			return err
+		}
+	}
+	if err := b.store.registry.write(ctx, facts); err != nil {
+		return err
+	}
+	b.built.Buckets += len(facts)
+	return nil
+}

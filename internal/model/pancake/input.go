@@ -1,0 +1,170 @@
+package pancake
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/sqlast"
+	"github.com/griddlehq/griddle/internal/model/query"
+)
+
+// Input is what a statement reads. No row may be in two of its parts, and it
+// needs at least one, even if that is empty.
+type Input struct {
+	Scans  []Scan
+	Stored *Stored
+}
+
+// Scan is raw rows of one grain, already filtered and inside the query's window.
+type Scan struct {
+	Grain query.Grain
+	From  sqlast.Table
+	Where sqlast.Expr
+	Row   query.Row
+	// Settings hold for this scan alone.
+	Settings clickhouse.Settings
+	// Partial, unless nil, folds rows that are aggregates already, in place of a state's own Partial.
+	Partial func(query.State) sqlast.Aggregate
+}
+
+// Stored is partial rows that Partials gave earlier, for the same shape.
+type Stored struct {
+	Table sqlast.Name
+	Where sqlast.Expr
+}
+
+// Column is a column of partial rows.
+type Column struct {
+	Name sqlast.Name
+	Type string
+}
+
+// Slot is the column of Partials that says which slot a row is of.
+const Slot = sqlast.Name("_slot")
+
+// Columns are the keys and states that Partials gives, beside Slot.
+func (s *Stack) Columns() []Column {
+	var columns []Column
+	for i, key := range s.keys {
+		shape := key.Shape()
+		keyType := shape.Type()
+		if shape.Nullable || shape.Multi {
+			keyType = "Nullable(" + keyType + ")"
+		}
+		columns = append(columns, Column{keyName(i), keyType})
+	}
+	for i, state := range s.states {
+		columns = append(columns, Column{stateName(i), state.Type})
+	}
+	return columns
+}
+
+// HasCostlyStates reports whether any state is a set or a sketch, not a number.
+func (s *Stack) HasCostlyStates() bool {
+	return slices.ContainsFunc(s.states, func(state state) bool { return strings.HasPrefix(state.Type, "AggregateFunction") })
+}
+
+// Weight, over Columns, is highest for the rows that a ranking is likeliest to need.
+func (s *Stack) Weight() sqlast.Expr {
+	for _, level := range s.levels {
+		for i, metric := range level.Metrics {
+			if _, ok := metric.Measure.(query.Bounded); ok {
+				return sqlast.Call("toInt64", stateName(level.states[i][0]))
+			}
+		}
+	}
+	return sqlast.Int(0)
+}
+
+// Partials merges the input into one row for each slot and combination of keys.
+// A slot runs from its start, in Unix milliseconds, to the next. Stored rows
+// have no time, and go to the first.
+func (s *Stack) Partials(input Input, slotStarts []int64) sqlast.Query {
+	all := s.statesDownTo(len(s.levels) - 1)
+	parts := s.parts(input, all, nil, slotStarts)
+	merged := sqlast.Select{Columns: []sqlast.Expr{Slot}, From: parts, GroupBy: []sqlast.Expr{Slot}}
+	for key := range s.keys {
+		merged.Columns = append(merged.Columns, keyName(key))
+		merged.GroupBy = append(merged.GroupBy, keyName(key))
+	}
+	for _, state := range all {
+		merged.Columns = append(merged.Columns, sqlast.As(s.states[state].Merged(stateName(state)), stateName(state)))
+	}
+	return merged
+}
+
+// shareFewRows spreads a read over the cores however few rows it has. A sketch takes as long to merge as thousands of numbers.
+var shareFewRows = clickhouse.Settings{
+	"merge_tree_min_rows_for_concurrent_read": "1", "merge_tree_min_bytes_for_concurrent_read": "1", "merge_tree_min_read_task_size": "1",
+}
+
+// parts gives the keys and the listed states of every part of the input.
+func (s *Stack) parts(input Input, states []int, only sqlast.Expr, slotStarts []int64) sqlast.UnionAll {
+	var parts sqlast.UnionAll
+	if input.Stored != nil {
+		stored := sqlast.Select{From: input.Stored.Table, Where: sqlast.And(input.Stored.Where, only)}
+		if s.HasCostlyStates() {
+			stored.Settings = shareFewRows
+		}
+		if slotStarts != nil {
+			stored.Columns = append(stored.Columns, sqlast.As(sqlast.Bind(clickhouse.Int(slotStarts[0])), Slot))
+		}
+		for key := range s.keys {
+			stored.Columns = append(stored.Columns, keyName(key))
+		}
+		for _, state := range states {
+			stored.Columns = append(stored.Columns, stateName(state))
+		}
+		parts = append(parts, stored)
+	}
+	for _, scan := range input.Scans {
+		needed := slices.ContainsFunc(states, func(state int) bool { return s.states[state].metric.Grain == scan.Grain })
+		if needed || len(states) == 0 {
+			parts = append(parts, s.aggregate(scan, states, only, slotStarts))
+		}
+	}
+	return parts
+}
+
+// aggregate groups a scan by all the keys. The states of other grains are empty.
+func (s *Stack) aggregate(scan Scan, states []int, only sqlast.Expr, slotStarts []int64) sqlast.Select {
+	part := sqlast.Select{From: scan.From, Where: sqlast.And(scan.Where, only), Settings: scan.Settings}
+	group := func(value sqlast.Expr, name sqlast.Name) {
+		part.Columns = append(part.Columns, sqlast.As(value, name))
+		part.GroupBy = append(part.GroupBy, name)
+	}
+	if slotStarts == nil {
+		part.Settings = s.stoppingEarly(scan)
+	} else {
+		group(sqlast.Call("roundDown", scan.Row(query.Time), sqlast.Bind(clickhouse.Ints(slotStarts))), Slot)
+	}
+	for i, key := range s.keys {
+		value := key.Expr(scan.Row, s.Query.Window)
+		if key.Shape().Multi {
+			// A row without values stays, under a null key, as its parents count it.
+			values := sqlast.Cast(value, "Array(Nullable("+key.Shape().Type()+"))")
+			part.LeftArrayJoins = append(part.LeftArrayJoins, []sqlast.Expr{
+				sqlast.As(values, keyName(i)), sqlast.As(sqlast.Call("arrayEnumerate", value), copyName(i)),
+			})
+			value = keyName(i)
+		}
+		group(value, keyName(i))
+		// The engine would drop a key that is a materialized constant, and then give a group for no rows.
+		if strings.Contains(sqlast.Identity(value), "materialize(") {
+			settings := clickhouse.Settings{"optimize_injective_functions_in_group_by": "0"}
+			maps.Copy(settings, part.Settings)
+			part.Settings = settings
+		}
+	}
+	for _, at := range states {
+		state := s.states[at]
+		value := sqlast.Call("defaultValueOfTypeName", sqlast.TypeName(state.Type))
+		if state.metric.Grain == scan.Grain {
+			value = s.partial(state, scan)
+		}
+		part.Columns = append(part.Columns, sqlast.As(value, stateName(at)))
+	}
+	return part
+}

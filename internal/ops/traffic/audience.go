@@ -1,0 +1,67 @@
+package traffic
+
+import (
+	"math"
+	"math/rand/v2"
+	"strconv"
+
+	"github.com/griddlehq/griddle/internal/store/event"
+)
+
+const (
+	returningShare = 0.38
+	botShare       = 0.04
+	// memberShare of visitors have an account, and are signed in when they return.
+	memberShare = 0.15
+)
+
+type visitor struct {
+	distinctID string
+	isBot      bool
+	// properties go on each of the visitor's events.
+	properties event.Properties
+}
+
+// audience numbers visitors as they first come. All else about one follows from
+// the number, so millions of them take no memory.
+type audience struct {
+	random *rand.Rand
+	seed   uint64
+	count  uint64
+}
+
+func (a *audience) next() visitor {
+	if a.count == 0 || a.random.Float64() >= returningShare {
+		a.count++
+		return a.visitor(a.count, false)
+	}
+	// Most who return came lately. The others are regulars since the first days.
+	if a.random.Float64() < 0.8 {
+		return a.visitor(a.count-uint64(float64(a.count)*math.Pow(a.random.Float64(), 3)), true)
+	}
+	return a.visitor(1+uint64(float64(a.count)*math.Pow(a.random.Float64(), 4)), true)
+}
+
+func (a *audience) visitor(number uint64, returning bool) visitor {
+	const oddConstant, someTimeIn2024 = 0x9e3779b97f4a7c15, 1_720_000_000_000
+	own := rand.New(rand.NewPCG(a.seed+1, number*oddConstant))
+	deviceID := event.UUIDv7(someTimeIn2024+int64(number), own.Uint64)
+	v := visitor{distinctID: deviceID, isBot: own.Float64() < botShare, properties: make(event.Properties, 0, 9)}
+	v.properties = append(v.properties, countries.draw(own).draw(own)...)
+	if v.isBot {
+		v.properties.Set("$raw_user_agent", botAgents.draw(own))
+		return v
+	}
+	machine := devices.draw(own)
+	size := machine.viewports.draw(own)
+	v.properties = append(v.properties,
+		event.Property{Name: "$device_id", Value: event.Text(deviceID)},
+		event.Property{Name: "$raw_user_agent", Value: machine.agent},
+		event.Property{Name: "$viewport_width", Value: size.width},
+		event.Property{Name: "$viewport_height", Value: size.height},
+	)
+	if own.Float64() < memberShare && returning {
+		v.distinctID = "user-" + strconv.FormatUint(number, 10)
+	}
+	return v
+}

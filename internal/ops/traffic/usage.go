@@ -1,0 +1,65 @@
+package traffic
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/store/usage"
+)
+
+// skewed picks early choices more often than late ones.
+func skewed(random *rand.Rand, choices ...string) string {
+	return choices[int(math.Pow(random.Float64(), 2.2)*float64(len(choices)))]
+}
+
+var tenants = []string{"acme", "northwind", "lumen", "tidepool", "orchard", "kestrel", "juniper", "basalt"}
+
+// Usage makes about that many records of a small hosting service, over the days
+// up to end: the events bandwidth and requests, and the gauge storage.
+func Usage(records, days int, seed uint64, end time.Time) []usage.Record {
+	random, span := rand.New(rand.NewPCG(seed, 0)), time.Duration(days)*24*time.Hour
+	start := end.Add(-span)
+	made := storageSamples(random, start, span, min(records/100, 2*days))
+	for len(made) < records {
+		progress := random.Float64()
+		at := start.Add(time.Duration(progress * float64(span)))
+		// Use grows, peaks in the afternoon, and falls at weekends.
+		activity := (0.7 + 0.3*progress) * (0.7 + 0.3*math.Cos(float64(at.UTC().Hour()-15)*math.Pi/12))
+		if day := at.UTC().Weekday(); day == time.Saturday || day == time.Sunday {
+			activity *= 0.6
+		}
+		if random.Float64() > activity {
+			continue
+		}
+		call := usage.Record{ID: fmt.Sprint("call-", len(made)), Tenant: skewed(random, tenants...), Time: at, Dimensions: map[string]string{
+			"country": skewed(random, "US", "DE", "IN", "GB", "FR", "BR", "JP", "CA", "NL", "AU"),
+			"service": skewed(random, "database", "files", "functions", "auth", "realtime"),
+			"method":  skewed(random, "GET", "POST", "PUT", "DELETE"),
+			"status":  skewed(random, "200", "200", "200", "200", "201", "304", "404", "500"),
+			"sdk":     skewed(random, "web", "node", "python", "flutter", "go"),
+		}}
+		call.Metric, call.Value = "requests", 1+random.Int64N(40)
+		made = append(made, call)
+		call.Metric, call.Value = "bandwidth", call.Value*int64(20_000*math.Exp(random.NormFloat64()))
+		made = append(made, call)
+	}
+	return made
+}
+
+func storageSamples(random *rand.Rand, start time.Time, span time.Duration, count int) (samples []usage.Record) {
+	for rank, tenant := range tenants {
+		for _, service := range []string{"files", "database", "backups"} {
+			level := (1 + 4*random.Float64()) * 1e10 / float64(rank+1)
+			for i := range count {
+				level *= 1.004 + 0.01*random.NormFloat64()
+				samples = append(samples, usage.Record{
+					ID: fmt.Sprint(service, "-", i), Tenant: tenant, Metric: "storage", Type: usage.Gauge, Value: int64(level),
+					Time: start.Add(span / time.Duration(count) * time.Duration(i)), Resource: service + "-1", Dimensions: map[string]string{"service": service},
+				})
+			}
+		}
+	}
+	return samples
+}

@@ -1,0 +1,31 @@
+package app
+
+import (
+	"time"
+
+	"github.com/griddlehq/griddle/internal/api/elastic"
+	"github.com/griddlehq/griddle/internal/api/elastic/search"
+	"github.com/griddlehq/griddle/internal/store/index/read"
+	"github.com/griddlehq/griddle/internal/store/index/views"
+	"github.com/griddlehq/griddle/internal/store/index/write"
+)
+
+const expiryPeriod = 10 * time.Minute
+
+// wireSearch serves Elasticsearch's protocol over the projects' indexes.
+func (a *App) wireSearch(config Config) {
+	writer := write.New(a.DB, a.Rollups)
+	a.Indexes, a.IndexWriter = writer.Indexes, writer
+	a.IndexReader = read.New(a.DB, a.Indexes, a.Rollups, views.Events(a.Visits), views.Sessions(a.Visits), views.Usage(a.Usage))
+	a.IndexReader.Provide(a.Attached)
+	a.onClose(writer.Close)
+	a.RollupTables = append(a.RollupTables, a.IndexReader.FindTable)
+	a.Erasers = append(a.Erasers, a.Indexes.EraseProject)
+	a.Tables = append(a.Tables, read.Tables{Reader: a.IndexReader})
+	a.every(expiryPeriod, config.Log, "expire documents", a.Indexes.Expire)
+
+	searches := &search.Service{Indexes: a.IndexReader, Ladder: a.Ladder}
+	handler := elastic.New(elastic.Services{Log: config.Log, Projects: a.Projects, Indexes: a.Indexes, Reader: a.IndexReader, Writer: writer, Admission: a.Admission}, searches.Routes()...)
+	a.Mount(elastic.Prefix, handler)
+	a.Mount(elastic.Prefix+"/", handler)
+}

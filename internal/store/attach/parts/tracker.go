@@ -1,0 +1,189 @@
+// Package parts tracks the changes of a MergeTree that others write to, from the
+// list of its parts. It needs only SELECT on the table, and stores nothing.
+package parts
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/engine/mvcc"
+	"github.com/griddlehq/griddle/internal/store/attach/schema"
+)
+
+// Tracker gives snapshots of one version of a table. It is safe for concurrent use.
+//
+// The invariant: the fingerprint of a window, for a query, is a function of the
+// values that the query reads from the rows in the window's hours, and of nothing
+// else. It is the sum of one 64-bit hash for each row. So it changes with any
+// insert, delete, mutation, expiry or swap that the query could notice, none of
+// which needs a case of its own, and with no merge and no write to another hour.
+//
+// Why it can be had without reading the table at each request:
+//
+//  1. A listing gives the active parts at one instant after the request began,
+//     so they hold every acknowledged write.
+//  2. What a part's key stands for never changes. Its sums by hour are
+//     therefore scanned once, and a request reads only parts that are new.
+//  3. Sums add. A window's is that of its parts', however merges have cut them.
+//  4. A part that covers exactly the blocks of known parts, has as many rows as
+//     they, and is no further mutated, is their rows: a merge can only drop rows,
+//     unless a TTL rewrites them. It inherits their sums unread.
+//
+// The obvious design, a fingerprint of rows, block numbers and data versions
+// alone, fails at a merge that takes in blocks which were never listed. That can
+// hide a dropped part, an expiry or a DEDUPLICATE behind as many new rows, so one
+// must guess, or dirty all the part's hours, which is a month every few minutes.
+//
+// A scan runs after the listing, and may see more. What it finds is kept only if
+// a later listing has the same fingerprint and descends from the first, which
+// rules out a partition that was dropped and filled again meanwhile.
+//
+// In a replacing table, the same rows in another order leave other winners, so a
+// row's hash is that of the part in which it was first seen. Equal fingerprints
+// then mean the same parts, and the window is widened to every hour that can hold
+// another version of its rows. A merge that step 4 does not cover dirties its hours.
+//
+// What it takes on trust: that hashes do not collide; that a change is not made
+// and undone between two listings, as by dropping the part just inserted; and, in
+// step 4, that no part commits out of order while as many rows are dropped.
+type Tracker struct {
+	db clickhouse.DB
+	// seed goes into the hash of each part.
+	seed string
+	// Each lets one scan run at a time, so that a user's does not wait for one in the background.
+	foreground, background chan struct{}
+
+	mutex  sync.Mutex
+	latest listing
+	// serverRun tells apart parts that are known only by name, as a server that restarts can use a name again.
+	serverRun string
+	// lastInsert is when a listing last had a newly inserted part.
+	lastInsert time.Time
+	wanted     map[string]wantedSum
+}
+
+type wantedSum struct {
+	Sum
+	at time.Time
+}
+
+const (
+	// maxSums bounds what is kept of one part.
+	maxSums = 200
+	// New parts are scanned in one statement for this many of the sums that were wanted this lately.
+	maxLikelySums = 8
+	likelyFor     = 5 * time.Minute
+	// clockSlack is by how many seconds two readings of one server's start can differ.
+	clockSlack = 2
+)
+
+// NewTracker makes a Tracker. Those with different seeds give a merging table different fingerprints.
+func NewTracker(db clickhouse.DB, seed string) *Tracker {
+	return &Tracker{db: db, seed: seed, foreground: make(chan struct{}, 1), background: make(chan struct{}, 1), wanted: map[string]wantedSum{}}
+}
+
+// Snapshot lists the table's parts, and scans the new ones. awaited means that a user waits for it.
+func (tr *Tracker) Snapshot(ctx context.Context, t *schema.Table, awaited bool) (*Snapshot, error) {
+	s, _, err := tr.complete(ctx, t, nil, Need{awaited: awaited})
+	return s, err
+}
+
+// list gives a snapshot whose parts carry what is known of them so far.
+func (tr *Tracker) list(ctx context.Context, t *schema.Table) (*Snapshot, error) {
+	listed, err := readListing(ctx, tr.db, t)
+	s := &Snapshot{listing: listed, tracker: tr, table: t}
+	s.Extent = sync.OnceValue(s.spanOfParts)
+	if err != nil || listed.Opaque != "" {
+		return s, err
+	}
+
+	tr.mutex.Lock()
+	defer tr.mutex.Unlock()
+	if drift := listed.serverStart - tr.latest.serverStart; !t.SeesParts && max(drift, -drift) > clockSlack {
+		tr.latest, tr.serverRun = listing{}, rand.Text()
+	}
+	known := make(map[string]*sync.Map, len(tr.latest.parts))
+	for _, p := range tr.latest.parts {
+		known[p.key] = p.sums
+	}
+	for i := range listed.parts {
+		p := &listed.parts[i]
+		if p.sums = known[p.key]; p.sums == nil {
+			p.sums = new(sync.Map)
+			if len(known) > 0 && strings.HasSuffix(p.name, insertedSuffix) {
+				tr.lastInsert = listed.AsOf
+			}
+			if !t.Rewrites {
+				inherit(*p, tr.latest.parts)
+			}
+		}
+	}
+	if listed.AsOf.After(tr.latest.AsOf) {
+		tr.latest = listed
+	}
+	s.serverRun = tr.serverRun
+	return s, nil
+}
+
+// inherit is step 4.
+func inherit(merged part, known []part) {
+	var sources []part
+	var rows uint64
+	var hasFirst, hasLast bool
+	for _, p := range known {
+		if !merged.covers(p) {
+			continue
+		}
+		if !merged.descendsFrom(p) || p.patches != "" {
+			return
+		}
+		sources, rows = append(sources, p), rows+p.rows
+		hasFirst, hasLast = hasFirst || p.first == merged.first, hasLast || p.last == merged.last
+	}
+	if !hasFirst || !hasLast || rows != merged.rows {
+		return
+	}
+	for key := range sources[0].sums.Range {
+		totals := make([]*mvcc.Totals, len(sources))
+		for i, p := range sources {
+			totals[i] = p.totals(Sum{key: key.(string)})
+		}
+		if !slices.Contains(totals, nil) {
+			merged.sums.Store(key, mvcc.MergeTotals(totals))
+		}
+	}
+}
+
+// want notes that reads need these sums, and forgets the one least lately wanted if there are too many.
+func (tr *Tracker) want(sums []Sum) {
+	tr.mutex.Lock()
+	defer tr.mutex.Unlock()
+	for _, sum := range sums {
+		tr.wanted[sum.key] = wantedSum{sum, time.Now()}
+	}
+	for len(tr.wanted) > maxSums {
+		oldest := slices.MinFunc(slices.Collect(maps.Values(tr.wanted)), func(a, b wantedSum) int { return a.at.Compare(b.at) })
+		delete(tr.wanted, oldest.key)
+		for _, p := range tr.latest.parts {
+			p.sums.Delete(oldest.key)
+		}
+	}
+}
+
+// likely lists the sums that reads are about to want.
+func (tr *Tracker) likely() (sums []Sum) {
+	tr.mutex.Lock()
+	defer tr.mutex.Unlock()
+	for _, each := range slices.SortedFunc(maps.Values(tr.wanted), func(a, b wantedSum) int { return b.at.Compare(a.at) }) {
+		if len(sums) < maxLikelySums && time.Since(each.at) < likelyFor {
+			sums = append(sums, each.Sum)
+		}
+	}
+	return sums
+}

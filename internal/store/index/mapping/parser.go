@@ -1,0 +1,263 @@
+package mapping
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/griddlehq/griddle/internal/store/index/text"
+)
+
+// ErrUnmapped means that the mapping must Grow before it can take the document.
+var ErrUnmapped = errors.New("the document has a field that the mapping lacks")
+
+// StrictError is a new field in an object that takes none.
+type StrictError struct{ Name, Object string }
+
+func (e *StrictError) Error() string {
+	return fmt.Sprintf("mapping set to strict, dynamic introduction of [%.200s] within [%s] is not allowed", e.Name, e.Object)
+}
+
+// maxNesting bounds arrays and objects together.
+const maxNesting = 100
+
+// Document is what is stored of a JSON object.
+type Document struct {
+	// Values are in the order of the JSON. A text has one that holds all its
+	// tokens, and a keyword or an address has each distinct value once.
+	Values []Value
+	Source
+}
+
+// Parser reads documents, one at a time. The zero value is ready for use.
+type Parser struct {
+	input   bytes.Buffer
+	decoder jsontext.Decoder
+	json    string
+	source  sourceWriter
+	values  []Value
+	// states is by field number, and touched lists those in use.
+	states  []fieldState
+	touched []*Field
+	// positions finds a repeated value in an array.
+	positions map[Value]int
+}
+
+type fieldState struct {
+	// count is of values or, for a text, of tokens.
+	count  int
+	first  Value
+	tokens []byte
+}
+
+// Parse checks a document against a mapping and takes its values.
+func (p *Parser) Parse(m *Mapping, document []byte) (Document, error) {
+	document = bytes.Trim(document, " \t\r\n")
+	p.reset(m, document)
+	if p.decoder.PeekKind() != '{' {
+		return Document{}, errors.New("failed to parse: a document must be a JSON object")
+	}
+	err := p.value(m.root)
+	if _, malformed := errors.AsType[*jsontext.SyntacticError](err); malformed || errors.Is(err, io.EOF) {
+		err = errMalformed(err)
+	} else if err == nil && p.offset() < len(document) {
+		err = errors.New("failed to parse: more follows the document's closing brace")
+	}
+	if err != nil {
+		return Document{}, err
+	}
+	for _, field := range p.touched {
+		if field.Class == Text {
+			p.values = append(p.values, Value{Field: field.Number, Text: string(p.states[field.Number].tokens)})
+		}
+	}
+	return Document{Values: append([]Value(nil), p.values...), Source: p.source.finish()}, nil
+}
+
+func errMalformed(err error) error { return fmt.Errorf("failed to parse: %w", Reword(err)) }
+
+func (p *Parser) reset(m *Mapping, document []byte) {
+	p.input, p.json = *bytes.NewBuffer(document), string(document)
+	p.decoder.Reset(&p.input)
+	p.source.reset(p.json)
+	for _, field := range p.touched {
+		p.states[field.Number] = fieldState{tokens: p.states[field.Number].tokens[:0]}
+	}
+	if len(p.states) < len(m.Fields) {
+		p.states = make([]fieldState, len(m.Fields))
+	}
+	p.values, p.touched = p.values[:0], p.touched[:0]
+	clear(p.positions)
+}
+
+func (p *Parser) offset() int { return int(p.decoder.InputOffset()) }
+
+// next reads a whole value, and says where it starts.
+func (p *Parser) next() (raw string, start int, err error) {
+	value, err := p.decoder.ReadValue()
+	if err != nil {
+		return "", 0, err
+	}
+	start = p.offset() - len(value)
+	return p.json[start:p.offset()], start, nil
+}
+
+func (p *Parser) value(n *node) error {
+	switch kind := p.decoder.PeekKind(); {
+	case p.decoder.StackDepth() > maxNesting:
+		return errTooDeep(n.path)
+	case n.property.disabled():
+		return p.keepOnly()
+	case kind == '[':
+		return eachIn(&p.decoder, func() error { return p.value(n) })
+	case kind == '{' && n.children != nil:
+		return eachIn(&p.decoder, func() error { return p.member(n) })
+	}
+	raw, start, err := p.next()
+	switch {
+	case err != nil:
+		return err
+	case n.fields != nil:
+		return p.leaf(n, raw, start)
+	case raw == "null":
+		return nil
+	case n.children != nil:
+		return fmt.Errorf("object mapping for [%s] tried to parse it as an object, but found a concrete value", n.path)
+	default:
+		return fmt.Errorf("cannot write to the field alias [%s]", n.path)
+	}
+}
+
+// keepOnly leaves the next value in the source, and in no field.
+func (p *Parser) keepOnly() error {
+	raw, start, err := p.next()
+	if err == nil {
+		p.source.literal(start, start+len(raw))
+	}
+	return err
+}
+
+func (p *Parser) member(object *node) error {
+	raw, _, err := p.next()
+	if err != nil {
+		return err
+	}
+	key := scalarOf(raw).text
+	for {
+		name, rest, dotted := strings.Cut(key, ".")
+		child := object.children[name]
+		switch {
+		case child == nil:
+			return p.unmapped(object, name)
+		case !dotted || child.property.disabled():
+			return p.value(child)
+		case child.children == nil:
+			return fmt.Errorf("could not add [%.200s]: the existing mapping of [%s] is of type [%s], not an object", key, child.path, child.property.Type)
+		}
+		object, key = child, rest
+	}
+}
+
+func (p *Parser) unmapped(object *node, name string) error {
+	switch object.dynamic {
+	case DynamicFalse:
+		return p.keepOnly()
+	case DynamicStrict:
+		if object.path == "" {
+			return &StrictError{name, "_doc"}
+		}
+		return &StrictError{name, object.path}
+	}
+	// Nulls and empty arrays tell nothing of a type.
+	raw, _, err := p.next()
+	if err == nil && strings.Trim(raw, "[],nul \t\r\n") != "" {
+		return ErrUnmapped
+	}
+	return err
+}
+
+// leaf gives a value to a field and to its multi-fields.
+func (p *Parser) leaf(n *node, raw string, start int) error {
+	given, held := scalarOf(raw), raw == "null"
+	// Texts come last, as the source is smaller if another field can stand in for the value.
+	for _, texts := range []bool{false, true} {
+		for _, field := range n.fields {
+			var err error
+			switch {
+			case texts != (field.Class == Text):
+			case texts && given.kind != '{':
+				held = p.addText(field, given, raw, start, held)
+			default:
+				held, err = p.add(field, given, raw, start, held)
+			}
+			if err != nil {
+				return fmt.Errorf("failed to parse field [%s] of type [%s] with value [%.100s]: %w", field.Path, field.Type, given.text, err)
+			}
+		}
+	}
+	if !held {
+		p.source.literal(start, start+len(raw))
+	}
+	return nil
+}
+
+// add stores a value. Held says whether the source has it, before and after.
+func (p *Parser) add(field *Field, given scalar, raw string, start int, held bool) (bool, error) {
+	value, present, err := field.read(given)
+	if !present {
+		if field.IgnoreMalformed != nil && *field.IgnoreMalformed && given.kind != '{' {
+			err = nil
+		}
+		return held, err
+	}
+	position := p.place(field, value)
+	return held || p.source.refer(field, value, position, raw, start), nil
+}
+
+// place gives a value's position among its field's.
+func (p *Parser) place(field *Field, value Value) int {
+	state := &p.states[field.Number]
+	if state.count == 0 {
+		state.first, p.touched = value, append(p.touched, field)
+	} else if field.Class.Textual() {
+		if position, repeated := p.positions[value]; repeated || value == state.first {
+			return position
+		}
+		if p.positions == nil {
+			p.positions = map[Value]int{}
+		}
+		p.positions[value] = state.count
+	}
+	p.values = append(p.values, value)
+	state.count++
+	return state.count - 1
+}
+
+func (p *Parser) addText(field *Field, given scalar, raw string, start int, held bool) bool {
+	if given.kind == 'n' {
+		return held
+	}
+	state := &p.states[field.Number]
+	if len(state.tokens) == 0 {
+		p.touched = append(p.touched, field)
+	}
+	outline := !held && p.source.beginOutline(field, state.count, given, raw, start)
+	state.tokens = append(state.tokens, ' ')
+	end := 0
+	for token := range text.Tokens(given.text) {
+		state.tokens = append(append(state.tokens, text.Stored(token.Term)...), ' ')
+		state.count++
+		if outline {
+			p.source.outlineToken(given.text[end:token.Start], given.text[token.Start:token.End], token.Term)
+		}
+		end = token.End
+	}
+	if outline {
+		p.source.endOutline(given.text[end:])
+	}
+	return held || outline
+}

@@ -1,0 +1,158 @@
+package mapping
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/griddlehq/griddle/internal/model/query"
+)
+
+// Class is how a type's values are held. Types of one class share a column.
+type Class string
+
+// The classes.
+const (
+	Keyword Class = "keyword"
+	Text    Class = "text"
+	Long    Class = "long"
+	Double  Class = "double"
+	Float   Class = "float"
+	Boolean Class = "boolean"
+	Date    Class = "date"
+	IP      Class = "ip"
+)
+
+const aliasType = "alias"
+
+var classes = map[string]Class{
+	"keyword": Keyword, "wildcard": Keyword,
+	"text": Text, "match_only_text": Text,
+	"long": Long, "integer": Long, "short": Long, "byte": Long,
+	"double": Double, "scaled_float": Double, "float": Float,
+	"boolean": Boolean, "date": Date, "ip": IP,
+}
+
+// Textual reports whether the class's values are in Value.Text.
+func (c Class) Textual() bool { return c == Keyword || c == Text || c == IP }
+
+// Numeric reports whether the class is one of numbers.
+func (c Class) Numeric() bool { return c == Long || c == Double || c == Float }
+
+// HasTerms reports whether patterns and highlighting apply to the class.
+func (c Class) HasTerms() bool { return c == Keyword || c == Text }
+
+// Kind is how a query holds the class's values.
+func (c Class) Kind() query.Kind {
+	switch c {
+	case Long, Date, Boolean:
+		return query.Int
+	case Double, Float:
+		return query.Float
+	default:
+		return query.String
+	}
+}
+
+// Property is an object or a field, as a mapping's JSON gives it.
+type Property struct {
+	Type       string               `json:"type,omitempty"`
+	Dynamic    Dynamic              `json:"dynamic,omitempty"`
+	Enabled    *bool                `json:"enabled,omitzero"`
+	Properties map[string]*Property `json:"properties,omitempty"`
+
+	Fields          map[string]*Property `json:"fields,omitempty"`
+	Path            string               `json:"path,omitempty"`
+	DateFormat      string               `json:"format,omitempty"`
+	IgnoreAbove     *int                 `json:"ignore_above,omitzero"`
+	IgnoreMalformed *bool                `json:"ignore_malformed,omitzero"`
+	Coerce          *bool                `json:"coerce,omitzero"`
+	NullValue       jsontext.Value       `json:"null_value,omitzero"`
+	ScalingFactor   float64              `json:"scaling_factor,omitzero"`
+	Analyzer        string               `json:"analyzer,omitempty"`
+	SearchAnalyzer  string               `json:"search_analyzer,omitempty"`
+	Meta            map[string]string    `json:"meta,omitempty"`
+
+	// These tune Lucene's files, or scoring. They are kept, and change nothing.
+	Index               *bool  `json:"index,omitzero"`
+	DocValues           *bool  `json:"doc_values,omitzero"`
+	Store               *bool  `json:"store,omitzero"`
+	Norms               *bool  `json:"norms,omitzero"`
+	EagerGlobalOrdinals *bool  `json:"eager_global_ordinals,omitzero"`
+	IndexOptions        string `json:"index_options,omitempty"`
+
+	// Unknown holds every other parameter, so that a refusal can name it.
+	Unknown map[string]jsontext.Value `json:",unknown"`
+}
+
+func (p *Property) isObject() bool { return p.Type == "" || p.Type == "object" }
+
+func (p *Property) typeName() string { return cmp.Or(p.Type, "object") }
+
+func (p *Property) disabled() bool { return p.Enabled != nil && !*p.Enabled }
+
+// check refuses a type or a parameter that would not do what it says.
+func (p *Property) check(path string) error {
+	class := classes[p.Type]
+	if class == "" && !p.isObject() && p.Type != aliasType {
+		return fmt.Errorf("the type [%s] of field [%s] is not supported by Griddle", p.Type, path)
+	}
+	for name := range p.Unknown {
+		return fmt.Errorf("the parameter [%s] of field [%s] is not supported by Griddle", name, path)
+	}
+	for _, analyzer := range []string{p.Analyzer, p.SearchAnalyzer} {
+		if !slices.Contains([]string{"", "standard", "default"}, analyzer) {
+			return fmt.Errorf("the analyzer [%s] of field [%s] is not supported by Griddle; only [standard] is", analyzer, path)
+		}
+	}
+	for _, parameter := range []struct {
+		name        string
+		given, fits bool
+	}{
+		{"properties", p.Properties != nil, p.isObject()},
+		{"dynamic", p.Dynamic != "", p.isObject()},
+		{"enabled", p.Enabled != nil, p.isObject()},
+		{"fields", p.Fields != nil, class != ""},
+		{"path", p.Path != "", p.Type == aliasType},
+		{"format", p.DateFormat != "", class == Date},
+		{"ignore_above", p.IgnoreAbove != nil, class == Keyword},
+		{"ignore_malformed", p.IgnoreMalformed != nil, class != "" && !class.HasTerms()},
+		{"coerce", p.Coerce != nil, class.Numeric()},
+		{"null_value", p.NullValue != nil, class != "" && class != Text},
+		{"scaling_factor", p.ScalingFactor != 0, p.Type == "scaled_float"},
+		{"analyzer", p.Analyzer+p.SearchAnalyzer != "", class == Text},
+	} {
+		if parameter.given && !parameter.fits {
+			return fmt.Errorf("unknown parameter [%s] on mapper [%s] of type [%s]", parameter.name, path, p.typeName())
+		}
+	}
+	if p.Type == "scaled_float" && p.ScalingFactor <= 0 {
+		return fmt.Errorf("field [%s] needs a positive [scaling_factor]", path)
+	}
+	return nil
+}
+
+// Dynamic says what becomes of a field that an object's mapping lacks. If it is
+// empty, the parent's holds.
+type Dynamic string
+
+// The choices.
+const (
+	DynamicTrue   Dynamic = "true"
+	DynamicFalse  Dynamic = "false"
+	DynamicStrict Dynamic = "strict"
+)
+
+func (d Dynamic) or(inherited Dynamic) Dynamic { return cmp.Or(d, inherited) }
+
+// UnmarshalJSON takes a boolean or a string.
+func (d *Dynamic) UnmarshalJSON(data []byte) error {
+	*d = Dynamic(strings.Trim(string(data), `"`))
+	if *d != DynamicTrue && *d != DynamicFalse && *d != DynamicStrict {
+		return fmt.Errorf("[dynamic: %.40s] is not supported by Griddle; use true, false or strict", data)
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package read
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/store/index"
+	"github.com/griddlehq/griddle/internal/store/index/datefmt"
+	"github.com/griddlehq/griddle/internal/store/index/mapping"
+)
+
+// FieldInfo is a field as a search sees it, across all the indexes of a Target.
+type FieldInfo struct {
+	Name string
+	// Type is the mapping's own, such as "integer". Class says how values are
+	// held: a date as Unix milliseconds, a boolean as 0 or 1, an address as
+	// mapping.EncodeIP gives it, and a float as the float64 of its 32 bits.
+	Type  string
+	Class mapping.Class
+	// Field is what to put in a query. It is query.Time for a date that every
+	// document has once and that the rows are sorted by; a range on that one
+	// belongs in the query's window. An array of keywords or addresses has no
+	// repeats. A text can be read only by the filters of package text.
+	Field query.Field
+	// Terms is set for a text: its tokens as a Multi field, which is slow, for what package text lacks.
+	Terms query.Field
+	// Format is set for a date.
+	Format *datefmt.Format
+	// ScalingFactor is set for a scaled_float, if all the indexes give it the same.
+	ScalingFactor float64
+	// Variants is set if the indexes disagree about the class, other than between
+	// numbers. Each is missing from the rows of the others' indexes, and the rest
+	// of the FieldInfo is the first's. A filter can try each; an aggregation cannot.
+	Variants []FieldInfo
+}
+
+// Exists keeps the documents that have a value in the field.
+func (f FieldInfo) Exists() query.Filter {
+	var inAny query.Any
+	for _, variant := range f.Variants {
+		inAny = append(inAny, variant.Exists())
+	}
+	switch {
+	case inAny != nil:
+		return inAny
+	case f.Class == mapping.Text && f.Terms != query.Field{}:
+		return query.Not{Filter: query.Is(f.Field, "")}
+	default:
+		return query.Exists{Field: f.Field}
+	}
+}
+
+// The fields that every target has.
+var (
+	// ID is the document's _id. Target.WithIDs is faster than a filter on it.
+	ID = query.Field{Name: "_id", Kind: query.String}
+	// Name is the document's _index.
+	Name = query.Field{Name: "_index", Kind: query.String}
+	// Doc rises in the order of writing, and no two documents have the same.
+	Doc = query.Field{Name: "_doc", Kind: query.Int}
+)
+
+var metadata = map[string]FieldInfo{
+	ID.Name:   {Name: ID.Name, Type: "_id", Class: mapping.Keyword, Field: ID},
+	Name.Name: {Name: Name.Name, Type: "_index", Class: mapping.Keyword, Field: Name},
+}
+
+// The name of a query.Field is a path, which a view of it follows after a zero byte.
+const (
+	viewMark  = "\x00"
+	termsView = "terms"
+	// numberGroup stands for all classes of numbers, which can be read together.
+	numberGroup = "number"
+)
+
+func groupOf(class mapping.Class) string {
+	if class.Numeric() {
+		return numberGroup
+	}
+	return string(class)
+}
+
+// describe gives a field across the set's indexes.
+func (s *indexSet) describe(name string) (FieldInfo, bool) {
+	groups := map[string][]*mapping.Field{}
+	for _, idx := range s.indexes {
+		if field := idx.Mapping.Field(name); field != nil {
+			groups[groupOf(field.Class)] = append(groups[groupOf(field.Class)], field)
+		}
+	}
+	var variants []FieldInfo
+	for _, group := range slices.Sorted(maps.Keys(groups)) {
+		variant := s.variant(name, group, groups[group])
+		if len(groups) > 1 {
+			variant.Field.Name += viewMark + group
+		} else if variant.Class == mapping.Date && s.sortedBy(name) {
+			variant.Field = query.Time
+		}
+		variants = append(variants, variant)
+	}
+	if len(variants) == 0 {
+		return FieldInfo{}, false
+	}
+	info := variants[0]
+	if len(variants) > 1 {
+		info.Variants = variants
+	}
+	return info, true
+}
+
+func (s *indexSet) variant(name, group string, fields []*mapping.Field) FieldInfo {
+	info := FieldInfo{Name: name, Type: fields[0].Type, Class: fields[0].Class, Format: fields[0].Format, ScalingFactor: fields[0].ScalingFactor}
+	for _, field := range fields {
+		if field.ScalingFactor != info.ScalingFactor {
+			info.ScalingFactor = 0
+		}
+		switch {
+		case field.Class != info.Class:
+			info.Type, info.Class = "double", mapping.Double
+		case field.Type != info.Type:
+			info.Type = string(info.Class)
+		}
+	}
+	info.Field = query.Field{Name: name, Kind: info.Class.Kind()}
+	if info.Class == mapping.Text {
+		info.Terms = query.Field{Name: name + viewMark + termsView, Kind: query.String, Multi: true}
+		return info
+	}
+	// The whole table settles the shape, so that a rollup's measures fit whichever indexes are read.
+	var shape index.Shape
+	for _, table := range s.tables {
+		for _, idx := range table.neighbours {
+			if field := idx.Mapping.Field(name); field != nil && groupOf(field.Class) == group {
+				shape |= idx.ShapeOf(field)
+			} else {
+				shape |= index.Gaps
+			}
+		}
+	}
+	info.Field.Multi = shape&index.Arrays != 0
+	info.Field.Nullable = !info.Field.Multi && shape != index.Scalars
+	return info
+}
+
+// sortedBy reports whether the time of every row is its one value of a field.
+func (s *indexSet) sortedBy(name string) bool {
+	for _, table := range s.tables {
+		for _, idx := range table.indexes {
+			field := idx.Mapping.Field(name)
+			if field == nil || field.Path != idx.TimeField || idx.ShapeOf(field) != index.Scalars || idx.Outliers {
+				return false
+			}
+		}
+	}
+	return len(s.tables) > 0
+}
+
+// storedFields lists where the indexes have values of a query's field.
+func storedFields(field query.Field, indexes []*index.Index) (found []storedField, view string) {
+	name, view, _ := strings.Cut(field.Name, viewMark)
+	for _, idx := range indexes {
+		own := idx.Mapping.Field(name)
+		if idx.ShapeOf(own) == index.Gaps || view != "" && view != groupOf(own.Class) && (view != termsView || own.Class != mapping.Text) {
+			continue
+		}
+		at := slices.IndexFunc(found, func(h storedField) bool { return h.path == own.Path && h.class == own.Class })
+		if at < 0 {
+			at, found = len(found), append(found, storedField{path: own.Path, class: own.Class})
+		}
+		found[at].shape |= idx.ShapeOf(own)
+	}
+	return found, view
+}

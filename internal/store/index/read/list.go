@@ -1,0 +1,205 @@
+package read
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/sqlast"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/model/source"
+	"github.com/griddlehq/griddle/internal/store/index"
+)
+
+// Listing asks for a page of documents.
+type Listing struct {
+	Window calendar.Window
+	// Filter may be nil.
+	Filter query.Filter
+	// Sort is followed by Doc, so that no tie is left.
+	Sort []query.Sort
+	// After, unless nil, has a value for each Sort, and keeps the documents that
+	// come after it. A null stands for a missing value.
+	After      []query.Value
+	From, Size int
+	// Fields are read for each hit. None may be a text.
+	Fields []query.Operand
+	// NoSource saves the second statement, which reads sources and versions.
+	NoSource bool
+}
+
+// Hit is one document of a page.
+type Hit struct {
+	Document
+	// Sort has a value for each of the listing's, and null for a missing one.
+	Sort []query.Value
+	// Values has all the values of each of the listing's Fields.
+	Values [][]query.Value
+}
+
+// List gives a page of documents. The first statement ranks them by narrow
+// columns, and only the page's are then read whole.
+func (t *Target) List(ctx context.Context, trace *source.Trace, listing Listing) ([]Hit, error) {
+	if listing.Size <= 0 {
+		return nil, nil
+	}
+	own := []query.Field{ID, Doc, query.Time}
+	if t.view == nil {
+		own = append(own, indexIDField)
+	} else if !listing.NoSource {
+		for _, field := range t.view.Fields.Listed {
+			own = append(own, cmp.Or(field.Printed, field.Field))
+		}
+	}
+	fields := slices.Clone(listing.Fields)
+	for _, field := range own {
+		fields = append(fields, query.Of(field))
+	}
+	hits, err := t.rank(ctx, trace, listing, fields)
+	if err != nil {
+		return nil, err
+	}
+
+	rows := make([]*Stored, len(hits))
+	for i := range hits {
+		hit := &hits[i]
+		values := hit.Values[len(listing.Fields):]
+		hit.Values = hit.Values[:len(listing.Fields)]
+		stored := &Stored{Row: index.Row{Index: t.Indexes[0], Time: values[2][0].Int()}}
+		if t.view == nil {
+			stored.Row.Index = t.Indexes[slices.IndexFunc(t.Indexes, func(idx *index.Index) bool { return int64(idx.ID) == values[3][0].Int() })]
+		}
+		stored.Document = Document{Index: stored.Row.Index.Name, ID: values[0][0].String(), Version: 1, Seq: uint64(values[1][0].Int())}
+		if rows[i] = stored; t.view != nil && !listing.NoSource {
+			if stored.Source, err = t.view.source(values[3:]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if t.view == nil && !listing.NoSource {
+		err = Lookup{t.set.catalog, trace}.LoadSources(ctx, rows)
+	}
+	for i, stored := range rows {
+		hits[i].Document = stored.Document
+	}
+	return hits, err
+}
+
+func (t *Target) rank(ctx context.Context, trace *source.Trace, listing Listing, fields []query.Operand) (hits []Hit, err error) {
+	sorts := append(slices.Clone(listing.Sort), query.Sort{Operand: query.Of(Doc)})
+	var columns reads
+	for _, sort := range sorts {
+		columns = append(columns, sort.Operand)
+	}
+	columns = append(columns, fields...)
+	// A source learns from the metrics which fields its scans must have.
+	q := &query.Query{Window: listing.Window, Filter: listing.Filter, Node: query.Node{Metrics: []query.Metric{{Measure: query.Count{}, Filter: columns}}}}
+	if listing.After != nil {
+		q.Filter = query.All{listing.Filter, query.Past{Order: listing.Sort, Marks: listing.After}}
+	}
+	request := source.Request{Query: q, Windows: calendar.Coalesce([]calendar.Window{listing.Window}), Trace: trace}
+	plan, _, err := source.Cheapest(ctx, t, request, []source.Tier{source.Rollup, source.SessionSet})
+	if err != nil {
+		return nil, err
+	}
+
+	limit := sqlast.Bind(clickhouse.Uint(uint64(listing.From + listing.Size)))
+	page := sqlast.Select{Limit: limit}
+	name := func(column int) sqlast.Name { return sqlast.Name(fmt.Sprint("_column", column)) }
+	for i, sort := range sorts {
+		page.OrderBy = append(page.OrderBy, sort.Orderings(name(i))...)
+	}
+	var slots []*valueSlot
+	for i, column := range columns {
+		page.Columns, slots = append(page.Columns, asValues(column.Field, name(i))), append(slots, &valueSlot{kind: column.Field.Kind})
+	}
+	var parts sqlast.UnionAll
+	for _, scan := range plan.Scans {
+		part := sqlast.Select{From: scan.From, Where: scan.Where, OrderBy: page.OrderBy, Limit: limit}
+		for i, column := range columns {
+			part.Columns = append(part.Columns, sqlast.As(column.Expr(scan.Row), name(i)))
+		}
+		parts = append(parts, part)
+	}
+	page.From = parts
+
+	destinations := make([]any, len(slots))
+	for i, slot := range slots {
+		destinations[i] = slot.destination()
+	}
+	skip := listing.From
+	err = trace.Query(ctx, "hits", page, func(row clickhouse.Row) error {
+		if skip--; skip >= 0 {
+			return nil
+		}
+		if err := row.Scan(destinations...); err != nil {
+			return err
+		}
+		var hit Hit
+		for _, slot := range slots[:len(listing.Sort)] {
+			hit.Sort = append(hit.Sort, append(slot.values(), query.Value{})[0])
+		}
+		for _, slot := range slots[len(sorts):] {
+			hit.Values = append(hit.Values, slot.values())
+		}
+		hits = append(hits, hit)
+		return nil
+	})
+	return hits, err
+}
+
+// reads is a filter that names its operands' fields and keeps every row.
+type reads []query.Operand
+
+func (f reads) Condition(row query.Row) sqlast.Expr {
+	for _, operand := range f {
+		operand.Expr(row)
+	}
+	return sqlast.Bool(true)
+}
+
+// asValues gives a field's values as an array, whatever its shape.
+func asValues(field query.Field, value sqlast.Expr) sqlast.Expr {
+	switch {
+	case field.Nullable:
+		value = sqlast.Call("arrayResize", sqlast.Call("array", sqlast.Call("assumeNotNull", value)), sqlast.Call("toUInt8", sqlast.Call("isNotNull", value)))
+	case !field.Multi:
+		value = sqlast.Call("array", value)
+	}
+	return sqlast.Cast(value, "Array("+field.Kind.Type()+")")
+}
+
+// valueSlot takes what asValues gives.
+type valueSlot struct {
+	kind   query.Kind
+	texts  []string
+	ints   []int64
+	floats []float64
+}
+
+func (s *valueSlot) destination() any {
+	switch s.kind {
+	case query.Int:
+		return &s.ints
+	case query.Float:
+		return &s.floats
+	default:
+		return &s.texts
+	}
+}
+
+func (s *valueSlot) values() (values []query.Value) {
+	for _, text := range s.texts {
+		values = append(values, query.StringValue(text))
+	}
+	for _, integer := range s.ints {
+		values = append(values, query.IntValue(integer))
+	}
+	for _, float := range s.floats {
+		values = append(values, query.FloatValue(float))
+	}
+	return values
+}

@@ -1,0 +1,96 @@
+// Package tables finds a project's sources by name, each with its fields. It is
+// how a front door that takes any source comes by one.
+package tables
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/store/project"
+)
+
+// ErrNoTenant answers a tenant's token that names a source with no tenant.
+var ErrNoTenant = errors.New("has no tenant or is not a source, so a tenant's token may not read it")
+
+// Provider holds some of each project's sources.
+type Provider interface {
+	// Names lists the project's sources.
+	Names(context.Context, project.Project) ([]string, error)
+	// Open gives one of those in its present state, to be read until ctx ends.
+	Open(ctx context.Context, p project.Project, name string) (*Table, error)
+}
+
+// Set is the sources that one caller can read. It opens a provider's at most once,
+// so that a batch sees one state of it.
+type Set struct {
+	project project.Project
+	tenant  string
+	entries func() ([]Entry, error)
+}
+
+// Entry is a source that has yet to be opened.
+type Entry struct {
+	Name string
+	Open func() (*Table, error)
+}
+
+// New makes a Set of the built-in sources and the providers', which serves until ctx ends.
+// Unless tenant is "", every table is pinned to it. Of two sources of one name, the earlier wins.
+func New(ctx context.Context, p project.Project, tenant string, builtin []Entry, providers []Provider) *Set {
+	return &Set{project: p, tenant: tenant, entries: sync.OnceValues(func() ([]Entry, error) {
+		entries := slices.Clone(builtin)
+		for _, provider := range providers {
+			names, err := provider.Names(ctx, p)
+			if err != nil {
+				return nil, err
+			}
+			for _, name := range names {
+				if !slices.ContainsFunc(entries, func(known Entry) bool { return known.Name == name }) {
+					entries = append(entries, Entry{name, sync.OnceValues(func() (*Table, error) { return provider.Open(ctx, p, name) })})
+				}
+			}
+		}
+		return entries, nil
+	})}
+}
+
+// Project is whose sources these are.
+func (s *Set) Project() project.Project { return s.project }
+
+// Names lists the project's sources, whether or not the caller may read them.
+func (s *Set) Names() ([]string, error) {
+	entries, err := s.entries()
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name
+	}
+	return names, err
+}
+
+// Open gives a source, and the filter that every query of it must hold, if any.
+func (s *Set) Open(name string) (table *Table, pin query.Filter, err error) {
+	names, err := s.Names()
+	if err != nil {
+		return nil, nil, err
+	}
+	at := slices.Index(names, name)
+	switch {
+	case at < 0 && s.tenant != "":
+		// An index may be named for another tenant, so this does not say whether there is one.
+		return nil, nil, fmt.Errorf("%s %w", name, ErrNoTenant)
+	case at < 0:
+		return nil, nil, query.Invalidf("source", "%q is not a source; there are %s", name, query.SomeOf(names))
+	}
+	entries, _ := s.entries()
+	if table, err = entries[at].Open(); err != nil || s.tenant == "" {
+		return table, nil, err
+	}
+	if table.Tenant == (query.Field{}) {
+		return nil, nil, fmt.Errorf("%s %w", name, ErrNoTenant)
+	}
+	return table, table.pin(s.tenant), nil
+}

@@ -1,0 +1,87 @@
+package visit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/model/fields"
+	"github.com/griddlehq/griddle/internal/model/query"
+	"github.com/griddlehq/griddle/internal/store/tables"
+)
+
+// Only the routes that show single events have a use for their ids.
+const singleEvents = fields.Search | fields.EventList | fields.Neighbors
+
+// EventFields are those of the events of any name. Some routes give an event its session's fields too.
+var EventFields = fields.Set{
+	Listed: slices.Concat(
+		[]fields.Field{
+			{Name: "time", Type: fields.Time, Field: query.Time, Only: fields.Query},
+			{Name: Visitor.Name, Type: fields.ID, Field: Visitor, Only: fields.Query},
+			{Name: EventName.Name, Type: fields.String, Field: EventName, Only: fields.Query | singleEvents},
+			{Name: IsView.Name, Type: fields.Boolean, Field: IsView, Only: fields.Query | fields.Search},
+			{Name: "is_bot", Type: fields.Boolean, Field: query.Field{Name: "is_bot", Kind: query.Int}, Only: fields.Search},
+			{Name: "distinct_id", Type: fields.String, Field: text("distinct_id"), Only: fields.Query | singleEvents},
+			{Name: "session", Type: fields.ID, Field: query.Field{Name: string(sessionKey), Kind: query.Hash}, Only: fields.Query},
+		},
+		fields.Only(fields.EventList|fields.Neighbors, text("id")),
+		fields.Only(singleEvents, texts("device_id", "session_id")...),
+		fields.Only(fields.Query|fields.Tiles|fields.Goals|singleEvents, texts(
+			"page", "previous_page", "host", "screen", "browser", "os", "device", "viewport", "country", "region", "city", "language", "timezone")...),
+		fields.Only(fields.Query|fields.Tiles|fields.EventList, sessionTexts...),
+		fields.Only(fields.Query|fields.Tiles|fields.EventList, joinedUTM),
+		fields.Only(fields.Query|singleEvents, URL),
+		fields.Only(fields.Query, ExternalURL, LCP, FCP, INP),
+	),
+	Families: []fields.Family{{Pattern: propertyPrefix + "NAME", Find: func(name string) (fields.Field, bool) {
+		property, found := strings.CutPrefix(name, propertyPrefix)
+		return fields.Plain(text(name)), found && property != ""
+	}}},
+}
+
+// SessionFields are those of the sessions, timed by their start. Where they were
+// and on what device is that of their first view.
+var SessionFields = fields.Set{Listed: slices.Concat(
+	[]fields.Field{
+		{Name: "time", Type: fields.Time, Field: query.Time, Only: fields.Query},
+		{Name: Visitor.Name, Type: fields.ID, Field: SessionVisitor, Only: fields.Query},
+	},
+	fields.Only(fields.Query|fields.Search, sessionTexts...),
+	fields.Only(fields.Query, joinedUTM),
+	ofFirstView("host", "browser", "os", "device", "country", "region", "city", "language"),
+	[]fields.Field{
+		fields.Plain(DurationMillis),
+		{Name: "views", Type: fields.Integer, Field: AllViews},
+		{Name: Bounced.Name, Type: fields.Boolean, Field: Bounced},
+	},
+)}
+
+// The resolvers of the names that a tile's request can hold, and a goal.
+var (
+	Field      = EventFields.On(fields.Tiles).Resolve
+	EventField = WithoutSession(fields.Goals)
+)
+
+// WithoutSession resolves names for a route that gives an event none of its session's fields, and says so in its errors.
+func WithoutSession(route fields.Routes) query.Resolver {
+	own := EventFields.On(route)
+	own.Noun = "a field of an event"
+	return own.Resolve
+}
+
+func ofFirstView(names ...string) (listed []fields.Field) {
+	for _, name := range names {
+		listed = append(listed, fields.Field{Name: name, Type: fields.String, Field: OfEntry(name), Only: fields.Query})
+	}
+	return listed
+}
+
+// EventTable is the source's events, for /query.
+func (s *Source) EventTable() *tables.Table { return s.table(Events, EventFields) }
+
+// SessionTable is the source's sessions, for /query.
+func (s *Source) SessionTable() *tables.Table { return s.table(Sessions, SessionFields) }
+
+func (s *Source) table(grain query.Grain, all fields.Set) *tables.Table {
+	return &tables.Table{Source: s, WithBots: s.In(Scope{IncludeBots: true}), Kind: tables.Builtin, Grain: grain, Fields: all.On(fields.Query)}
+}
