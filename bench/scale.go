@@ -22,13 +22,17 @@ var scaleParts = []struct {
 	name string
 	run  func(*scaleBench, context.Context) error
 }{
+	{"compact", (*scaleBench).measureCompaction},
+	{"quiet", (*scaleBench).measureQuiet},
+	{"clicks", (*scaleBench).measureClicks},
 	{"memory", (*scaleBench).measureMemory},
+	{"plain-clicks", (*scaleBench).measureClicksAgainstPlain},
 	{"warm", (*scaleBench).measureWarm},
 	{"plain", (*scaleBench).measureAgainstPlain},
-	{"cold", (*scaleBench).measureCold},
 	{"cache", (*scaleBench).measureCacheHit},
 	{"ingest", (*scaleBench).measureIngest},
 	{"neighbors", (*scaleBench).measureNeighbors},
+	{"trickle", (*scaleBench).measureTrickle},
 	{"busy", (*scaleBench).measureBusyHour},
 }
 

@@ -22,8 +22,6 @@ const (
 	minTileSpeedup     = 10
 	maxVariantSlowdown = 1.5
 	maxGrowthSlowdown  = 3
-	maxColdSlowdown    = 1.2
-	minColdSpeedup     = 2
 	maxCacheSlowdown   = 3
 	maxScaleMemory     = 4 << 30
 	maxBucketShare     = 0.15
@@ -49,7 +47,7 @@ func variants(days int) ([]scenario, error) {
 		return nil, err
 	}
 	filtered := lastDays(days, time.UTC)
-	filtered.country = filterCountry
+	filtered.filters = oneCountry
 	return []scenario{lastDays(days, time.UTC), lastDays(days, kolkata), filtered}, nil
 }
 
@@ -105,7 +103,7 @@ func (b site) timeLive(ctx context.Context, s scenario) (l loading, err error) {
 	if err := b.warm(ctx, s); err != nil {
 		return l, err
 	}
-	err = b.whileLive(ctx, func() (err error) {
+	err = b.whileLive(ctx, 0, func() (err error) {
 		l, err = b.timeDashboard(ctx, quickRuns, s, fields{"tier": source.Precompute})
 		return err
 	})
@@ -121,7 +119,7 @@ func (b *scaleBench) measureMemory(ctx context.Context) error {
 		say("Warmed %d days in %s", days, time.Since(started).Round(100*time.Millisecond))
 	}
 	started := time.Now()
-	err := b.large.whileLive(ctx, func() error {
+	err := b.large.whileLive(ctx, 0, func() error {
 		var browsers errgroup.Group
 		for i := range crowd {
 			browsers.Go(func() error {
@@ -170,7 +168,7 @@ func (b *scaleBench) measureWarm(ctx context.Context) error {
 
 func (b *scaleBench) measureDisk(ctx context.Context) error {
 	var events, stored, buckets uint64
-	const sql = `SELECT sumIf(rows, table = 'events'), sumIf(bytes_on_disk, table = 'events'), sumIf(bytes_on_disk, startsWith(table, 'bucket'))
+	const sql = `SELECT sumIf(rows, table = 'events'), sumIf(bytes_on_disk, table = 'events'), sumIf(bytes_on_disk, match(table, '^bucket(s|_rows_[0-9a-f]+)$'))
 		FROM system.parts WHERE active AND database = currentDatabase()`
 	if err := b.scan(ctx, sql, nil, &events, &stored, &buckets); err != nil {
 		return err
@@ -180,30 +178,27 @@ func (b *scaleBench) measureDisk(ctx context.Context) error {
 	return nil
 }
 
-func (b *scaleBench) measureCold(ctx context.Context) error {
-	s := lastDays(windowLengths[0], time.UTC)
-	cold, err := b.large.timeDashboard(ctx, b.runs, s, fields{"precompute": false})
-	if err != nil {
+// measureQuiet builds the dashboard's buckets, and times it with no events arriving.
+func (b *scaleBench) measureQuiet(ctx context.Context) error {
+	s, rows := lastDays(windowLengths[0], time.UTC), [][]string{loadingHeader}
+	for _, site := range []site{b.large, b.tenth} {
+		started := time.Now()
+		if err := site.warm(ctx, s); err != nil {
+			return err
+		}
+		say("Built the buckets that %s lacked in %s", site.owner.Name, time.Since(started).Round(100*time.Millisecond))
+		if err := b.settle(ctx); err != nil {
+			return err
+		}
+		quiet, err := site.timeDashboard(ctx, quickRuns, s, fields{"tier": source.Precompute})
+		if err != nil {
+			return err
+		}
+		rows = append(rows, quiet.row(site.owner.Name))
+	}
+	if err := printTable(rows); err != nil {
 		return err
 	}
-	joined, err := b.large.timeDashboard(ctx, b.runs, s, fields{"tier": source.FullJoin})
-	if err != nil {
-		return err
-	}
-	if err := cold.mustEqual(joined); err != nil {
-		return err
-	}
-	table, err := b.large.bestPlain(ctx, s, joined)
-	if err != nil {
-		return err
-	}
-	plain := min(table.total(plainSQL), table.atOnce[plainSQL])
-	if err := printTable([][]string{loadingHeader, cold.row("cold"), joined.row("full_join"), {"plain SQL", millis(plain)}}); err != nil {
-		return err
-	}
-	slowdown, speedup := ratio(cold.median(), plain), ratio(joined.median(), cold.median())
-	b.targets.check(slowdown <= maxColdSlowdown, "a cold dashboard takes %.2fx the plain SQL (target %.1fx)", slowdown, maxColdSlowdown)
-	b.targets.check(speedup >= minColdSpeedup, "it is %.2fx faster than full_join (target %dx)", speedup, minColdSpeedup)
 	return b.checkVariants(ctx)
 }
 
@@ -218,7 +213,7 @@ func (b *scaleBench) checkVariants(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		scanned, err := b.large.timeDashboard(ctx, 1, s, fields{"precompute": false})
+		scanned, err := b.large.timeDashboard(ctx, 1, s, firstClick)
 		if err != nil {
 			return err
 		}
@@ -229,8 +224,8 @@ func (b *scaleBench) checkVariants(ctx context.Context) error {
 	return nil
 }
 
-// bestPlain times each tile's plain SQL, which must give the answers that a load gave.
-func (b site) bestPlain(ctx context.Context, s scenario, reference loading) (*tileTable, error) {
+// plainOneByOne times each tile's plain SQL, which must give the answers that a load gave.
+func (b site) plainOneByOne(ctx context.Context, s scenario, reference loading) (*tileTable, error) {
 	table := &tileTable{scenario: s, atOnce: map[source.Tier]time.Duration{}}
 	for i, tile := range dashboard {
 		row := &tileRow{tile: tile, cells: map[source.Tier]cell{source.FullJoin: {answer: reference.answers[i]}}}
@@ -238,6 +233,15 @@ func (b site) bestPlain(ctx context.Context, s scenario, reference loading) (*ti
 			return nil, fmt.Errorf("%s as plain SQL: %w", tile.name, err)
 		}
 		table.rows = append(table.rows, row)
+	}
+	return table, nil
+}
+
+// bestPlain also runs the tiles side by side.
+func (b site) bestPlain(ctx context.Context, s scenario, reference loading) (*tileTable, error) {
+	table, err := b.plainOneByOne(ctx, s, reference)
+	if err != nil {
+		return nil, err
 	}
 	// Scans fill the cores one at a time too, and take minutes, so this way gets one try.
 	return table, b.timePlainAtOnce(ctx, table, 1)
@@ -252,7 +256,7 @@ func (b *scaleBench) measureAgainstPlain(ctx context.Context) error {
 			return err
 		}
 		tiles := make([]timing, len(dashboard))
-		err = b.large.whileLive(ctx, func() (err error) {
+		err = b.large.whileLive(ctx, 0, func() (err error) {
 			for i := 0; i < len(dashboard) && err == nil; i++ {
 				request := s.request(dashboard[i]).with(fields{"tier": source.Precompute})
 				tiles[i], err = timeRuns(quickRuns, func() error { return b.post(ctx, b.large.owner, dashboard[i].route, request, nil) })

@@ -18,8 +18,6 @@ import (
 const (
 	minWebSpeedup = 10
 	maxWebMemory  = 2 << 30
-	// filterCountry has a few percent of the traffic.
-	filterCountry = "DE"
 )
 
 var scanningTiers = []source.Tier{source.SessionSet, source.NoJoin, source.FullJoin}
@@ -82,7 +80,7 @@ func (b *webBench) run(ctx context.Context) (err error) {
 	if err := resetPeakMemory(); err != nil {
 		return err
 	}
-	tables := []*tileTable{{scenario: scenario{window: window}}, {scenario: scenario{window: window, country: filterCountry}}}
+	tables := []*tileTable{{scenario: scenario{window: window}}, {scenario: scenario{window: window, filters: oneCountry}}}
 	if err := b.timePrecompute(ctx, tables, dashboard); err != nil {
 		return err
 	}

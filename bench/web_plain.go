@@ -15,7 +15,7 @@ import (
 const (
 	plainScope = `project_id = {project:UInt64} AND NOT is_bot`
 	plainViews = plainScope + ` AND is_view
-  AND hour >= toStartOfHour(toDateTime({from:DateTime64(3, 'UTC')})) AND hour < {to:DateTime64(3, 'UTC')}` + plainInstants + ` AND $FILTER`
+  AND hour >= toStartOfHour(toDateTime({from:DateTime64(3, 'UTC')})) AND hour < {to:DateTime64(3, 'UTC')}` + plainInstants + ` AND $FILTER$IN_SESSIONS`
 	// A window of whole hours does without these, and so without reading the column.
 	plainInstants = ` AND timestamp >= {from:DateTime64(3, 'UTC')} AND timestamp < {to:DateTime64(3, 'UTC')}`
 	// A session's events lie within 26 hours of each other.
@@ -30,7 +30,7 @@ func plainSessions(columns string) string {
     countIf(is_view) = 1 AND countIf(event = '$autocapture') = 0 AND duration < 10000 AS bounced` + columns + `
   FROM events WHERE ` + plainReach + ` $NARROW
   GROUP BY session_key
-  HAVING kept > 0 AND started >= {from:DateTime64(3, 'UTC')} AND started < {to:DateTime64(3, 'UTC')})`
+  HAVING kept > 0$OF_SESSION AND started >= {from:DateTime64(3, 'UTC')} AND started < {to:DateTime64(3, 'UTC')})`
 }
 
 // plainHeadline is the overview or the chart. It computes the duration, as Griddle must, and drops it at the end.
@@ -59,20 +59,35 @@ FROM ` + plainSessions(", argMinIf("+field+", timestamp, is_view) AS value, argM
 GROUP BY value ORDER BY visitors DESC, views DESC, value LIMIT 10`
 }
 
+// plainSessionFields says how a session's field is folded, and which column of some view has its value.
+var plainSessionFields = map[string]struct{ fold, column string }{
+	"channel":   {"argMinIf(channel, timestamp, is_view)", "channel"},
+	"exit_page": {"argMaxIf(page, timestamp, is_view)", "page"},
+}
+
 // plainVariants gives the ways to run a statement, of which the fastest counts.
 // A filtered one that builds sessions may first find their ids.
 func plainVariants(sql string, s scenario) []string {
 	if s.window.Equal(s.window.WholeHours()) {
 		sql = strings.ReplaceAll(sql, plainInstants, "")
 	}
-	if s.country == "" {
-		return []string{strings.NewReplacer(" AND $FILTER", "", "$NARROW", "").Replace(sql)}
+	var ofView, ofSession, ofSomeView, inSessions string
+	for _, field := range s.filtered() {
+		is := " = {" + field + ":String}"
+		if session, found := plainSessionFields[field]; found {
+			ofSession, ofSomeView = ofSession+" AND "+session.fold+is, ofSomeView+" AND "+session.column+is
+		} else {
+			ofView, ofSomeView = ofView+" AND "+field+is, ofSomeView+" AND "+field+is
+		}
 	}
-	const filter = "country = {country:String}"
-	variants := []string{strings.NewReplacer("$FILTER", filter, "$NARROW", "").Replace(sql)}
-	if strings.Contains(sql, "$NARROW") {
-		narrow := "AND session_key IN (SELECT session_key FROM events WHERE " + plainReach + " AND is_view AND " + filter + ")"
-		variants = append(variants, strings.NewReplacer("$FILTER", filter, "$NARROW", narrow).Replace(sql))
+	if ofSession != "" {
+		inSessions = " AND session_key IN (SELECT session_key FROM events WHERE " + plainReach + " AND is_view $NARROW GROUP BY session_key HAVING true" + ofSession + ")"
+	}
+	sql = strings.NewReplacer(" AND $FILTER", ofView, "$IN_SESSIONS", inSessions, "$OF_SESSION", ofSession).Replace(sql)
+	variants := []string{strings.ReplaceAll(sql, "$NARROW", "")}
+	if ofSomeView != "" && strings.Contains(sql, "$NARROW") {
+		narrow := "AND session_key IN (SELECT session_key FROM events WHERE " + plainReach + " AND is_view" + ofSomeView + ")"
+		variants = append(variants, strings.ReplaceAll(sql, "$NARROW", narrow))
 	}
 	return variants
 }

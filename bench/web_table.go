@@ -34,13 +34,6 @@ type cell struct {
 	answer []byte
 }
 
-func (t *tileTable) title() string {
-	if t.country == "" {
-		return "unfiltered"
-	}
-	return "country is " + t.country
-}
-
 // total is the dashboard's time on a tier. A tile that the tier declines counts with the next that serves it.
 func (t *tileTable) total(tier source.Tier) (total time.Duration) {
 	for _, row := range t.rows[:len(dashboard)] {

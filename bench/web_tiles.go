@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/engine/ladder"
 )
 
@@ -53,11 +57,14 @@ var otherTiles = []tile{
 
 const realtimeRoute = "/web/realtime"
 
+// oneCountry keeps a few percent of the traffic.
+var oneCountry = map[string]string{"country": "DE"}
+
 // scenario is the window and the filter that a dashboard is timed under.
 type scenario struct {
 	window calendar.Window
-	// country is empty for no filter.
-	country string
+	// filters has the value that each of some fields must have.
+	filters map[string]string
 	// zone is empty for UTC.
 	zone string
 }
@@ -70,10 +77,31 @@ func (s scenario) request(t tile) fields {
 	if s.zone != "" {
 		request["timezone"] = s.zone
 	}
-	if s.country != "" {
-		request["filters"] = []fields{{"field": "country", "op": "is", "values": []string{s.country}}}
+	var filters []fields
+	for _, field := range s.filtered() {
+		filters = append(filters, fields{"field": field, "op": "is", "values": []string{s.filters[field]}})
+		request["filters"] = filters
 	}
 	return request.with(t.fields)
+}
+
+func (s scenario) filtered() []string { return slices.Sorted(maps.Keys(s.filters)) }
+
+func (s scenario) title() string {
+	var parts []string
+	for _, field := range s.filtered() {
+		parts = append(parts, field+" is "+s.filters[field])
+	}
+	return cmp.Or(strings.Join(parts, " and "), "unfiltered")
+}
+
+// params are those of the hand-written statements.
+func (b site) params(s scenario) clickhouse.Params {
+	params := clickhouse.Params{"project": clickhouse.Uint(b.owner.ID), "from": clickhouse.Time(s.window.From), "to": clickhouse.Time(s.window.To)}
+	for field, value := range s.filters {
+		params[field] = clickhouse.String(value)
+	}
+	return params
 }
 
 // tileReply is any tile's reply: its meta, and the rest as it came.

@@ -71,10 +71,7 @@ func (b site) timePlain(ctx context.Context, s scenario, row *tileRow) error {
 }
 
 func (b site) runPlain(ctx context.Context, s scenario, sql string, settings clickhouse.Settings) (rows []figures, stats clickhouse.Stats, err error) {
-	stats, err = b.DB.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "bench", Settings: settings, Params: clickhouse.Params{
-		"project": clickhouse.Uint(b.owner.ID), "country": clickhouse.String(s.country),
-		"from": clickhouse.Time(s.window.From), "to": clickhouse.Time(s.window.To),
-	}}, func(result clickhouse.Row) error {
+	stats, err = b.DB.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "bench", Settings: settings, Params: b.params(s)}, func(result clickhouse.Row) error {
 		var value string
 		var row figures
 		err := result.Scan(&value, &row.Visitors, &row.Views, &row.Sessions, &row.BounceRate)

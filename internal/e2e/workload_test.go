@@ -173,9 +173,9 @@ func (s site) holdsOnce(t *testing.T, events, usage, profiles, lines int) {
 
 // questions are asked of each of their tiers, the reference first.
 var questions = []struct{ route, fields, tiers string }{
-	{"/web/overview", ``, "full_join no_join precompute auto auto"},
-	{"/web/timeseries", `,"interval":"week","timezone":"Asia/Kolkata"`, "full_join precompute"},
-	{"/web/breakdown", `,"by":"entry_page","filters":[{"field":"property:plan","op":"is","values":["p0"]}]`, "full_join session_set precompute"},
+	{"/web/overview", ``, "full_join no_join compact precompute auto auto"},
+	{"/web/timeseries", `,"interval":"week","timezone":"Asia/Kolkata"`, "full_join compact precompute"},
+	{"/web/breakdown", `,"by":"entry_page","filters":[{"field":"property:plan","op":"is","values":["p0"]}]`, "full_join session_set compact precompute"},
 	{"/usage/query", `,"metric":"bytes","group_by":["country"],"interval":"month"`, "raw rollup auto auto"},
 }
 
@@ -185,7 +185,7 @@ func (s site) answers(t *testing.T) map[string]any {
 	all := map[string]any{}
 	for _, q := range questions {
 		for tier := range strings.FieldsSeq(q.tiers) {
-			got := s.call(t, "POST", shop+q.route, fmt.Sprintf(`{%s%s,"tier":%q,"warm":%t}`, window, q.fields, tier, tier == "precompute")).Get("data").Value()
+			got := s.call(t, "POST", shop+q.route, fmt.Sprintf(`{%s%s,"tier":%q,"warm":%t}`, window, q.fields, tier, tier == "precompute" || tier == "compact")).Get("data").Value()
 			if reference, asked := all[q.route]; asked {
 				same(t, q.route+" from "+tier, got, reference)
 			} else {

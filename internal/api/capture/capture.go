@@ -41,15 +41,21 @@ func (in *Intake) Authorize(r *http.Request, token string) (project.Caller, erro
 }
 
 // Write stores events as event.Store.Write does, and goes on if the sender hangs
-// up, as a page that is closing does.
-func (in *Intake) Write(ctx context.Context, projectID uint64, events []event.Input) (ingest.Receipt, error) {
+// up, as a page that is closing does. It takes its time if the sender is unhurried.
+func (in *Intake) Write(ctx context.Context, projectID uint64, events []event.Input, unhurried bool) (ingest.Receipt, error) {
 	done, err := in.Projects.BeginWrite(projectID)
 	if err != nil {
 		return ingest.Receipt{}, Refuse(http.StatusUnauthorized, "%v", err)
 	}
 	defer done()
+	if unhurried {
+		return in.Events.WriteUnhurried(context.WithoutCancel(ctx), projectID, events)
+	}
 	return in.Events.Write(context.WithoutCancel(ctx), projectID, events)
 }
+
+// FromPage reports whether a browser made the request. Nobody there waits for the answer, as a server's SDK may when it flushes.
+func FromPage(r *http.Request) bool { return r.Header.Get("Origin") != "" }
 
 // Visitors names the visitors of a project who bring no id, for today on the
 // project's clock, so that a day's visitors are each counted once.

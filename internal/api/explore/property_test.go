@@ -35,7 +35,7 @@ func TestEveryTierEqualsTheModel(t *testing.T) {
 	server := apptest.New(t, func(config *app.Config) { config.Manual = true })
 	p, d := server.NewProject("shop"), dice{testenv.Random(t, 0)}
 	events, sessions := sendVisits(d, p)
-	web := []source.Tier{source.Cache, source.Precompute, source.SessionSet, source.NoJoin, source.FullJoin}
+	web := []source.Tier{source.Cache, source.Precompute, source.Compact, source.SessionSet, source.NoJoin, source.FullJoin}
 	for i, s := range []subject{
 		{"events", events, []string{"event", "page", "is_view", "entry_page", "utm_source"}, []string{"property:price"}, []string{"visitor", "page"}, web},
 		{"sessions", sessions, []string{"entry_page", "utm_source", "browser", "bounced", "views"}, []string{"duration_ms", "views"}, []string{"visitor"}, web},
@@ -64,7 +64,7 @@ func (s subject) check(t *testing.T, p *apptest.Project, request explore.Request
 	t.Helper()
 	// The first of two free choices fills the cache for the second.
 	for _, tier := range slices.Concat([]source.Tier{"auto", "auto"}, s.tiers[1:]) {
-		request.Tier, request.Warm = tier, tier == source.Precompute
+		request.Tier, request.Warm = tier, tier == source.Precompute || tier == source.Compact
 		reply := p.Call(http.MethodPost, "/query", request)
 		if reply.Status == http.StatusConflict && tier != s.tiers[len(s.tiers)-1] {
 			continue

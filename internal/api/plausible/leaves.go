@@ -53,7 +53,7 @@ func (l *Leaves) Write(ctx context.Context, projectID uint64, now time.Time) err
 		if len(event.CellsOf(snapshot).Between(hour.Unix(), hour.Add(time.Hour).Unix())) > 0 {
 			leaves, err := l.read(ctx, projectID, snapshot, from, to)
 			if err == nil && len(leaves) > 0 {
-				_, err = l.Intake.Write(ctx, projectID, leaves)
+				_, err = l.Intake.Write(ctx, projectID, leaves, false)
 			}
 			if err != nil {
 				return fmt.Errorf("write the leaves of Plausible's views: %w", err)

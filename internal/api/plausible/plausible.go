@@ -2,7 +2,6 @@
 package plausible
 
 import (
-	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -37,7 +36,7 @@ func (s service) receive(w http.ResponseWriter, r *http.Request) error {
 	in := sent.input()
 	s.Proxies.Client(r).Describe(&in.Properties)
 	for _, p := range projects {
-		if err := s.store(r.Context(), p, in); err != nil {
+		if err := s.store(r, p, in); err != nil {
 			return err
 		}
 	}
@@ -69,7 +68,8 @@ func (s service) recipients(sent message, origin string) (projects []project.Pro
 	return nil, refusal
 }
 
-func (s service) store(ctx context.Context, p project.Project, in event.Input) error {
+func (s service) store(r *http.Request, p project.Project, in event.Input) error {
+	ctx := r.Context()
 	if err := s.Admission.Capture(p.ID); err != nil {
 		return err
 	}
@@ -78,7 +78,9 @@ func (s service) store(ctx context.Context, p project.Project, in event.Input) e
 		return err
 	}
 	in.DistinctID, in.VisitorMadeByServer, in.Public = visitors.ID(in.Properties, ""), true, true
-	receipt, err := s.Write(ctx, p.ID, withClick(in))
+	// The script holds a click on a link, or a form, until the answer to its own event has come.
+	unhurried := capture.FromPage(r) && (in.Event == event.Pageview || in.Properties.Get(engagedProperty).Text() != "")
+	receipt, err := s.Write(ctx, p.ID, withClick(in), unhurried)
 	if len(receipt.Rejected) > 0 {
 		return capture.Refuse(http.StatusBadRequest, "%s", receipt.Rejected[0].Reason)
 	}

@@ -81,7 +81,7 @@ func (s service) deliver(r *http.Request, d delivery) ([]rejection, error) {
 	for i := range events {
 		events[i].Public = !caller.Can(project.Write)
 	}
-	receipt, err := s.Write(r.Context(), caller.Project.ID, events)
+	receipt, err := s.Write(r.Context(), caller.Project.ID, events, capture.FromPage(r))
 	if err != nil {
 		return nil, err
 	}

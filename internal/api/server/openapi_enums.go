@@ -22,14 +22,14 @@ var enums = map[reflect.Type][]any{
 		requestlog.Matched, requestlog.Differed, requestlog.Skipped,
 	),
 	reflect.TypeFor[source.Tier](): enum(
-		source.Cache, source.Precompute, source.Rollup, source.SessionSet, source.NoJoin, source.FullJoin, source.Raw,
+		source.Cache, source.Precompute, source.Rollup, source.Compact, source.SessionSet, source.NoJoin, source.FullJoin, source.Raw,
 	),
 	reflect.TypeFor[source.Reason](): enum(
 		source.Disabled, source.OptedOut, source.NotApplicable, source.NotCached, source.DataChanged, source.NotBuilt,
 		source.NoWholeBucket, source.NoData, source.FewRows, source.NotSurveyed, source.OpaqueEngine, source.ComputedOnRead,
 		source.HiddenPatches, source.VersionsMove, source.NoWholeHour, source.IntervalUnderHour, source.Gauge, source.NoRollup,
 		source.FieldNotCovered, source.FilterNotCovered, source.MeasureNotHeld, source.Unfiltered, source.NoSessionsNeeded,
-		source.FilterNotNarrowed, source.TooManySessions, source.SessionFilter,
+		source.FilterNotNarrowed, source.TooManySessions, source.SessionFilter, source.BotsIncluded, source.TooManyTests,
 	),
 	reflect.TypeFor[usage.Type](): enum(usage.Event, usage.Gauge),
 }

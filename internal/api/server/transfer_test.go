@@ -178,7 +178,7 @@ func TestAFailedExportIsAnError(t *testing.T) {
 	s := apptest.New(t)
 	shop := s.NewProject("shop")
 	importFile(t, s, shop, accessLog)
-	if err := s.DB.Exec(t.Context(), clickhouse.Statement{SQL: "ALTER TABLE events DROP COLUMN properties"}); err != nil {
+	if err := s.DB.Exec(t.Context(), clickhouse.Statement{SQL: "ALTER TABLE events DROP COLUMN elements_chain"}); err != nil {
 		t.Fatal(err)
 	}
 	_, err := exporter.Write(new(bytes.Buffer), exporter.NDJSON, s.Client(shop.Keys.Read).ExportEvents(t.Context(), shop.Name, client.ExportWindow{}))

@@ -55,7 +55,7 @@ func (s *Site) Breakdown(ctx context.Context, request BreakdownRequest) (Breakdo
 		}
 		// A value that only conversions have, such as the page of a purchase that was never viewed, is listed too.
 		l.present = hidden + "present"
-		l.metrics = append(l.metrics, query.Metric{Name: l.present, Grain: visit.Events, Measure: query.Count{}, Filter: viewsOr(t.goal.conversions)})
+		l.metrics = append(l.metrics, query.Metric{Name: l.present, Grain: t.goal.grain, Measure: query.Count{}, Filter: viewsOr(t.goal.conversions)})
 	}
 	l.within = placesAround[request.By]
 	return rankGroups(ctx, t, l, request.Ranking, l.row, func(sum func(string) int64) ViewCount { return ViewCount{sum("views")} })

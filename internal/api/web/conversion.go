@@ -27,13 +27,13 @@ func (t *tile) eventConversionMetrics(prefix string, goal *goal) []query.Metric 
 		return nil
 	}
 	rate := share{t.distinct(visit.Visitor), goal.conversions, viewsOr(goal.events)}
-	return append(t.conversionCounts(prefix, goal), query.Metric{Name: prefix + "conversion_rate", Grain: visit.Events, Measure: rate})
+	return append(t.conversionCounts(prefix, goal), query.Metric{Name: prefix + "conversion_rate", Grain: goal.grain, Measure: rate})
 }
 
 func (t *tile) conversionCounts(prefix string, goal *goal) []query.Metric {
 	return []query.Metric{
-		{Name: prefix + "conversions", Grain: visit.Events, Measure: query.Count{}, Filter: goal.conversions},
-		{Name: prefix + "converting_visitors", Grain: visit.Events, Measure: t.distinct(visit.Visitor), Filter: goal.conversions},
+		{Name: prefix + "conversions", Grain: goal.grain, Measure: query.Count{}, Filter: goal.conversions},
+		{Name: prefix + "converting_visitors", Grain: goal.grain, Measure: t.distinct(visit.Visitor), Filter: goal.conversions},
 	}
 }
 

@@ -17,6 +17,8 @@ type goal struct {
 	events query.Filter
 	// conversions are those of them that the request's filters on their own properties keep.
 	conversions query.Filter
+	// grain has them all, and the views.
+	grain query.Grain
 }
 
 func (s *Site) openWithGoal(ctx context.Context, name string, request OverviewRequest) (*tile, error) {
@@ -54,7 +56,7 @@ func (t *tile) newGoal(defined project.Goal, narrowing query.All) (*goal, error)
 		filter = append(filter, onPath(defined.Page))
 	}
 	events := t.source.OnEitherPage(filter)
-	return &goal{events: events, conversions: append(query.All{events}, narrowing...)}, err
+	return &goal{events: events, conversions: append(query.All{events}, narrowing...), grain: visit.GrainOf(defined.Event)}, err
 }
 
 // takeConversionFilters removes from the tile's filter, and returns, the parts that name a

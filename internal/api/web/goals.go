@@ -52,7 +52,7 @@ func (s *Site) Goals(ctx context.Context, request Request) (Reply[[]GoalRow], er
 
 func (t *tile) goalScans(narrowing query.All) ([]query.Node, error) {
 	// With no goal the ladder is still asked something, so that the reply has a true meta.
-	scans, tests := []query.Node{{Metrics: []query.Metric{{Name: "events", Grain: visit.Events, Measure: query.Count{}}}}}, 0
+	scans, tests := []query.Node{{Metrics: []query.Metric{{Name: "events", Grain: visit.Actions, Measure: query.Count{}}}}}, 0
 	for _, defined := range t.site.Project.Goals {
 		goal, err := t.newGoal(defined, narrowing)
 		if err != nil {

@@ -95,7 +95,7 @@ func TestEveryTierGivesTheModelsAnswer(t *testing.T) {
 	}
 	served, late := map[string]int{}, len(events)-3
 	tooFew := func() bool {
-		return min(served["precompute"], served["session_set"], served["no_join"], served["full_join"]) < len(asked)/4
+		return min(served["precompute"], served["compact"], served["session_set"], served["no_join"], served["full_join"]) < len(asked)/4
 	}
 	var stored []modelEvent
 	for _, step := range []struct {
@@ -137,7 +137,7 @@ func send(t *testing.T, p *apptest.Project, events []sentEvent, wantNew int) {
 func askEveryTier(t *testing.T, p *apptest.Project, q question, stored []modelEvent, warm bool, served map[string]int) {
 	t.Helper()
 	var reference object
-	for _, options := range []object{{"tier": "full_join"}, {"tier": "no_join"}, {"tier": "session_set"}, {"tier": "precompute", "warm": warm}, {}} {
+	for _, options := range []object{{"tier": "full_join"}, {"tier": "no_join"}, {"tier": "session_set"}, {"tier": "compact", "warm": warm}, {"tier": "precompute", "warm": warm}, {}} {
 		request := with(q.request, options)
 		reply := p.Call(http.MethodPost, q.route, request)
 		if reply.Status == http.StatusConflict && reference != nil && len(options) > 0 {

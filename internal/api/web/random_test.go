@@ -45,6 +45,9 @@ func randomEvents(random *rand.Rand, sessions int) (events []sentEvent) {
 			if random.IntN(10) == 0 {
 				e.visitor = fmt.Sprint("d", random.IntN(150))
 			}
+			if random.IntN(12) == 0 {
+				country = pick(random, "DE", "US")
+			}
 			e.fields = map[string]string{
 				"page": pick(random, pages...), "country": country, "browser": browser,
 				"utm": pick(random, "", "", "mail", "ads"), "property:plan": pick(random, "pro", "free"), "property:seats": pick(random, "3", "12", "many"),

@@ -21,6 +21,7 @@ func TestRoutingByRowsRead(t *testing.T) {
 	t.Parallel()
 	server := apptest.New(t)
 	p := server.NewProject("site")
+	p.Call(http.MethodPatch, "/settings", `{"disabled_tiers":["compact"]}`).Want(http.StatusOK)
 	const total = 150_000
 	events := slices.Collect(traffic.Generate(traffic.Options{Events: total, Days: 20, Seed: 1, End: firstDay.Add(20 * day)}))
 	if _, err := server.Events.Write(t.Context(), p.ID, events); err != nil {

@@ -1,6 +1,7 @@
 package sqlast
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -57,11 +58,26 @@ type Ordering struct {
 // UnionAll is the rows of all its queries.
 type UnionAll []Query
 
-// Join is an inner join on a column that both sides have. Right is held in memory.
+// Join is a join on a column that both sides have. Right is held in memory.
 type Join struct {
 	Left, Right Table
 	Using       Name
+	// Kind is Inner unless set.
+	Kind JoinKind
 }
+
+// JoinKind says which rows a Join gives.
+type JoinKind string
+
+// The kinds.
+const (
+	// Inner gives every pair that matches.
+	Inner JoinKind = "INNER"
+	// Semi gives each left row that has a match, with one of them.
+	Semi JoinKind = "LEFT SEMI"
+	// LeftAny gives each left row with one match, or with defaults if it has none.
+	LeftAny JoinKind = "LEFT ANY"
+)
 
 // InsertInto writes a query's rows to a table, by column position.
 type InsertInto struct {
@@ -82,7 +98,7 @@ func (u UnionAll) printTable(p *printer) { p.nested(u) }
 func (j Join) printTable(p *printer) {
 	j.Left.printTable(p)
 	p.write(" AS left_side")
-	p.line("INNER JOIN ")
+	p.line(string(cmp.Or(j.Kind, Inner)) + " JOIN ")
 	j.Right.printTable(p)
 	p.write(" AS right_side USING ")
 	p.parenthesized([]Expr{j.Using})

@@ -30,6 +30,14 @@ func (r *read) subjects() []precompute.Subject {
 
 // warm builds what the read lacks, while its caller waits.
 func (r *read) warm(ctx context.Context) error {
+	compaction := source.Compaction{Window: r.query.Window}
+	if r.options.Force == source.Compact {
+		compaction.Urgency = source.Requested
+	}
+	own := func(context.Context) (source.Source, error) { return r.source, nil }
+	if err := r.compact(ctx, own, r.options.Off, compaction, precompute.TriggerRequest, context.Context.Err); err != nil || r.options.Force == source.Compact {
+		return err
+	}
 	for _, subject := range r.subjects() {
 		if err := r.build(ctx, subject, precompute.TriggerRequest, context.Context.Err); err != nil {
 			return err
@@ -57,20 +65,23 @@ func (r *read) buildLater(stack *pancake.Stack, servedStale bool) {
 func (l *Ladder) build(ctx context.Context, subject precompute.Subject, trigger precompute.Trigger, pause precompute.Pause) error {
 	started := time.Now()
 	built, err := l.Buckets.Build(ctx, subject, pause)
-	outcome := requestlog.OutcomeOf(err)
-	if errors.Is(err, precompute.ErrInterrupted) || err != nil && ctx.Err() != nil {
-		outcome = requestlog.Interrupted
-	}
-	if built == (precompute.Built{}) && (outcome == requestlog.OK || outcome == requestlog.Interrupted) {
-		return err
-	}
-	entry := requestlog.Entry{
-		Project: subject.Source.Project(), Kind: requestlog.Build, Tag: subject.Tag,
-		Shape: subject.Shape(), Description: describe(subject.Stack.Query), Outcome: outcome, Elapsed: time.Since(started),
-		Trigger: string(trigger), Buckets: built.Buckets, Discarded: built.Discarded,
-	}
-	entry.Stats.RowsRead = built.Rows
-	entry.AddUses(source.UsesOf(subject.Source, subject.Stack.Query))
-	l.Requests.Record(entry)
+	l.recordBuild(ctx, requestlog.Entry{
+		Project: subject.Source.Project(), Tag: subject.Tag, Shape: subject.Shape(), Description: describe(subject.Stack.Query),
+		Trigger: string(trigger), Elapsed: time.Since(started),
+	}, source.UsesOf(subject.Source, subject.Stack.Query), built, err)
 	return err
+}
+
+// recordBuild logs a build, unless it had nothing to do.
+func (l *Ladder) recordBuild(ctx context.Context, entry requestlog.Entry, uses []source.Use, built precompute.Built, err error) {
+	entry.Kind, entry.Outcome = requestlog.Build, requestlog.OutcomeOf(err)
+	if errors.Is(err, precompute.ErrInterrupted) || err != nil && ctx.Err() != nil {
+		entry.Outcome = requestlog.Interrupted
+	}
+	if built == (precompute.Built{}) && (entry.Outcome == requestlog.OK || entry.Outcome == requestlog.Interrupted) {
+		return
+	}
+	entry.Buckets, entry.Discarded, entry.Stats.RowsRead = built.Buckets, built.Discarded, built.Rows
+	entry.AddUses(uses)
+	l.Requests.Record(entry)
 }

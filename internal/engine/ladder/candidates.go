@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/griddlehq/griddle/internal/base/calendar"
 	"github.com/griddlehq/griddle/internal/model/pancake"
 	"github.com/griddlehq/griddle/internal/model/query"
-	"github.com/griddlehq/griddle/internal/model/source"
 )
 
 // Merging sketches costs far more than reading counts. To rank thousands of
@@ -18,6 +18,8 @@ import (
 const (
 	// With fewer stored rows, merging them all costs less than scanning the edges twice.
 	minRowsForCandidates = 8000
+	// The same for the rows of a scan that groups by a code.
+	minCodedRowsForCandidates = 500_000
 	// Past this limit, the candidates would be most of the groups.
 	maxLimitForCandidates = 200
 	boundMetric           = "$bound"
@@ -51,7 +53,23 @@ func repeatsRows(node query.Node) bool {
 	})
 }
 
-func (r *read) runOnCandidates(ctx context.Context, stack *pancake.Stack, input pancake.Input, bound query.Metric) (query.Result, error) {
+func (r *read) hasManyGroups(stack *pancake.Stack, scans []pancake.Scan, windows []calendar.Window) bool {
+	var rows uint64
+	for _, window := range windows {
+		rows += r.source.Rows(window)
+	}
+	return rows >= minCodedRowsForCandidates && stack.HasCodedKey(scans)
+}
+
+// runRanked is run, on the candidates alone if there are many groups and the ranking allows it.
+func (r *read) runRanked(ctx context.Context, step string, stack *pancake.Stack, input pancake.Input, manyGroups bool) (query.Result, error) {
+	if bound := rankingBound(stack.Query); bound != nil && manyGroups && stack.HasCostlyStates() {
+		return r.runOnCandidates(ctx, step, stack, input, *bound)
+	}
+	return r.run(ctx, step, stack, input)
+}
+
+func (r *read) runOnCandidates(ctx context.Context, step string, stack *pancake.Stack, input pancake.Input, bound query.Metric) (query.Result, error) {
 	top := stack.Query.Groupings[0]
 	ranked := func(step string, grouping query.Grouping) (*query.Groups, error) {
 		q := *stack.Query
@@ -70,7 +88,7 @@ func (r *read) runOnCandidates(ctx context.Context, stack *pancake.Stack, input 
 		for i := range taken {
 			narrowed.Only[i] = leaders.Rows[i].Key[0]
 		}
-		groups, err := ranked(string(source.Precompute), narrowed)
+		groups, err := ranked(step, narrowed)
 		if err != nil {
 			return query.Result{}, err
 		}
@@ -78,7 +96,7 @@ func (r *read) runOnCandidates(ctx context.Context, stack *pancake.Stack, input 
 			cutoff := groups.Rows[len(groups.Rows)-1].Metrics[top.Order[0].Metric].Int()
 			contenders := slices.IndexFunc(leaders.Rows, func(row query.Group) bool { return row.Metrics[boundMetric].Int() < cutoff })
 			if contenders < 0 {
-				return r.run(ctx, string(source.Precompute), stack, input)
+				return r.run(ctx, step, stack, input)
 			}
 			if contenders > taken {
 				taken = contenders

@@ -61,7 +61,7 @@ func (d *Demand) add(entry *requestlog.Entry, questions []Question) {
 	if d.projects[entry.Project] == nil {
 		d.projects[entry.Project] = map[string]*asked{}
 	}
-	shapes, key := d.projects[entry.Project], entry.Tag+entry.Shape+questions[0].Options.Zone.String()
+	shapes, key := d.projects[entry.Project], demandKey(questions[0].Options, entry.Shape)
 	if shapes[key] == nil {
 		if len(shapes) >= 2*maxDemand {
 			delete(shapes, slices.MinFunc(slices.Collect(maps.Keys(shapes)), func(a, b string) int { return shapes[a].last().Compare(shapes[b].last()) }))
@@ -71,6 +71,17 @@ func (d *Demand) add(entry *requestlog.Entry, questions []Question) {
 	a := shapes[key]
 	a.questions, a.times, a.count = questions, append(a.times[max(len(a.times)-minCostlyReads+1, 0):], d.now()), a.count+1
 	a.costly = a.costly || entry.Stats.RowsRead >= costlyRows || entry.Elapsed >= costlyTime
+}
+
+func demandKey(options Options, shape string) string {
+	return options.Tag + shape + options.Zone.String()
+}
+
+// has reports whether an earlier request has asked for a shape.
+func (d *Demand) has(project uint64, options Options, shape string) bool {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	return d.projects[project][demandKey(options, shape)] != nil
 }
 
 func (a *asked) last() time.Time { return a.times[len(a.times)-1] }
@@ -138,6 +149,11 @@ func (r *read) isDemand(served source.Tier) bool {
 
 // Build makes the buckets that a question lacks, from its source as it is now.
 func (l *Ladder) Build(ctx context.Context, question Question, trigger precompute.Trigger, pause precompute.Pause) error {
+	// Buckets are built from compact rows, which cost about as much as one shape's buckets do without them.
+	compaction := source.Compaction{Window: question.Query.Window}
+	if err := l.compact(ctx, question.Open, question.Options.Off, compaction, trigger, pause); err != nil {
+		return err
+	}
 	for _, q := range pancake.Split(question.Query) {
 		src, err := question.Open(ctx)
 		if err == nil {

@@ -179,6 +179,7 @@ func (r *read) checkForced() error {
 // compute answers for a user, whom background work waits for.
 func (r *read) compute(ctx context.Context) (answer, error) {
 	defer r.Queue.Reading()()
+	defer r.keepCompact(ctx)
 	return r.computeValid(ctx)
 }
 

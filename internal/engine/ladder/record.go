@@ -63,12 +63,16 @@ func (r *read) record(ctx context.Context, answer answer, err error) {
 	c.entry.Stats.Add(stats)
 }
 
-func (r *read) entry(kind requestlog.Kind, outcome requestlog.Outcome) requestlog.Entry {
+func (r *read) shape() string {
 	shape := r.subject(r.stacks[0]).Shape()
 	for _, stack := range r.stacks[1:] {
 		shape += "+" + r.subject(stack).Shape()[:8]
 	}
+	return shape
+}
+
+func (r *read) entry(kind requestlog.Kind, outcome requestlog.Outcome) requestlog.Entry {
 	return requestlog.Entry{
-		Project: r.source.Project(), Kind: kind, Tag: r.options.Tag, Shape: shape, Description: describe(r.query), Outcome: outcome,
+		Project: r.source.Project(), Kind: kind, Tag: r.options.Tag, Shape: r.shape(), Description: describe(r.query), Outcome: outcome,
 	}
 }

@@ -54,7 +54,7 @@ const (
 	maxExactUniques = 500_000
 )
 
-var forcible = []source.Tier{source.Precompute, source.Rollup, source.SessionSet, source.NoJoin, source.FullJoin, source.Raw}
+var forcible = []source.Tier{source.Precompute, source.Rollup, source.Compact, source.SessionSet, source.NoJoin, source.FullJoin, source.Raw}
 
 // Steering gives these fields of a request that embeds them.
 func (r Request) Steering() Request { return r }
@@ -80,9 +80,7 @@ func (r Request) Options(tag string, defaults Defaults) (Options, error) {
 			return Options{}, query.Invalidf("tier", "%q is neither auto nor one of %v", r.Tier, forcible)
 		}
 	}
-	for _, tier := range defaults.DisabledTiers {
-		options.Off = append(options.Off, source.Tier(tier))
-	}
+	options.Off = Tiers(defaults.DisabledTiers)
 	if r.Cache != nil && !*r.Cache {
 		options.OptedOut = append(options.OptedOut, source.Cache)
 	}
@@ -90,6 +88,14 @@ func (r Request) Options(tag string, defaults Defaults) (Options, error) {
 		options.OptedOut = append(options.OptedOut, source.Precompute)
 	}
 	return options, nil
+}
+
+// Tiers gives the tiers with those names.
+func Tiers(names []string) (tiers []source.Tier) {
+	for _, name := range names {
+		tiers = append(tiers, source.Tier(name))
+	}
+	return tiers
 }
 
 // Window resolves from, to and range against a source.

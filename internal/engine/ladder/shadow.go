@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	mathrand "math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/engine/mvcc"
@@ -18,7 +19,7 @@ const maxWaitingShadows = 100
 
 // maybeShadow has a share of the answers that came from derived data run again on the reference tier.
 func (r *read) maybeShadow(served answer) {
-	if served.tier != source.Precompute && served.tier != source.Rollup || mathrand.Float64() >= r.VerifySample {
+	if !slices.Contains([]source.Tier{source.Precompute, source.Rollup, source.Compact}, served.tier) || mathrand.Float64() >= r.VerifySample {
 		return
 	}
 	if !served.staleAsOf.IsZero() || r.Shadows.Len() >= maxWaitingShadows {

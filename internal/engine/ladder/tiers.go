@@ -15,7 +15,7 @@ import (
 
 // computeStack tries the tiers below the cache.
 func (r *read) computeStack(ctx context.Context, stack *pancake.Stack, pinned bool) (answer, error) {
-	request := source.Request{Query: stack.Query, Windows: calendar.Coalesce([]calendar.Window{stack.Query.Window}), Pinned: pinned, Trace: r.trace}
+	request := source.Request{Query: stack.Query, Windows: calendar.Coalesce([]calendar.Window{stack.Query.Window}), Pinned: pinned, Off: r.options.Off, Trace: r.trace}
 	forced := r.options.Force == source.Precompute
 	if r.options.Force != "" && !forced {
 		return r.scan(ctx, stack, request, nil)
@@ -52,7 +52,9 @@ func (r *read) computeStack(ctx context.Context, stack *pancake.Stack, pinned bo
 	default:
 		found, err = r.scan(ctx, stack, request, skip(source.Precompute, reason))
 	}
-	if cover.Unbuilt && r.wantsBuckets(found.tier) {
+	// Most clicks are never repeated, and the compact tier has served this one quickly.
+	firstClick := found.tier == source.Compact && !cover.Dirty && !r.Demand.has(r.source.Project(), r.options, r.shape())
+	if cover.Unbuilt && r.wantsBuckets(found.tier) && !firstClick {
 		r.buildLater(stack, !cover.StaleAsOf.IsZero())
 	}
 	return found, err
@@ -88,12 +90,12 @@ func (r *read) scan(ctx context.Context, stack *pancake.Stack, request source.Re
 		request.Tier, request.Forced = r.options.Force, true
 		plan, err = r.source.Plan(ctx, request)
 	} else {
-		plan, declined, err = source.Cheapest(ctx, r.source, request, r.options.Off)
+		plan, declined, err = source.Cheapest(ctx, r.source, request)
 	}
 	if err != nil {
 		return answer{}, err
 	}
-	result, err := r.run(ctx, string(plan.Tier), stack, pancake.Input{Scans: plan.Scans})
+	result, err := r.runRanked(ctx, string(plan.Tier), stack, pancake.Input{Scans: plan.Scans}, r.hasManyGroups(stack, plan.Scans, request.Windows))
 	return answer{result: result, tier: plan.Tier, skipped: append(skipped, declined...), segments: plan.Segments, unpinned: plan.Unpinned}, err
 }
 
@@ -103,7 +105,7 @@ func (r *read) mergeBuckets(ctx context.Context, stack *pancake.Stack, request s
 	input := pancake.Input{Stored: cover.Stored}
 	if len(cover.Live) > 0 || cover.Stored == nil {
 		request.Windows, request.Edges = cover.Live, true
-		plan, _, err := source.Cheapest(ctx, r.source, request, r.options.Off)
+		plan, _, err := source.Cheapest(ctx, r.source, request)
 		if err != nil {
 			return answer{}, err
 		}
@@ -113,11 +115,8 @@ func (r *read) mergeBuckets(ctx context.Context, stack *pancake.Stack, request s
 
 	var err error
 	repeatable := !r.isForeign() || len(input.Scans) == 0
-	if bound := rankingBound(stack.Query); bound != nil && repeatable && stack.HasCostlyStates() && cover.StoredRows >= minRowsForCandidates {
-		merged.result, err = r.runOnCandidates(ctx, stack, input, *bound)
-	} else {
-		merged.result, err = r.run(ctx, string(source.Precompute), stack, input)
-	}
+	manyGroups := repeatable && cover.StoredRows >= minRowsForCandidates || r.hasManyGroups(stack, input.Scans, cover.Live)
+	merged.result, err = r.runRanked(ctx, string(source.Precompute), stack, input, manyGroups)
 	return merged, err
 }
 

@@ -119,6 +119,12 @@ func holding(ctx context.Context, lock *semaphore.Weighted, work func() error) e
 	return work()
 }
 
+// InMemory reports whether a project has been read or written lately, so that a snapshot of it costs little.
+func (t *Tracker) InMemory(projectID uint64) bool {
+	_, found := t.cache.GetIfPresent(projectID)
+	return found
+}
+
 // Open is Latest for a user's read. Until ctx ends, a removal gives it some time to finish.
 func (t *Tracker) Open(ctx context.Context, projectID uint64) (Snapshot, error) {
 	context.AfterFunc(ctx, t.readers.enter(projectID))

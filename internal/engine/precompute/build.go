@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
@@ -170,13 +169,7 @@ func (b *build) write(ctx context.Context, slots []slot, cover Cover) error {
 	for i, slot := range slots {
 		starts[i], ids[i] = slot.From.UnixMilli(), newBucketID(b.store.now())
 	}
-	statement := insertRows(b.subject, input, starts, ids).Render()
-	statement.Tag = b.subject.Tag + "/build"
-	statement.Settings = clickhouse.Settings{
-		"max_memory_usage":   strconv.FormatUint(b.store.options.BuildMemory, 10),
-		"max_execution_time": strconv.Itoa(int(maxStepTime.Seconds())),
-	}
-	if err := b.store.db.Exec(ctx, statement); err != nil {
+	if err := b.store.insert(ctx, b.subject.Tag+"/build", insertRows(b.subject, input, starts, ids)); err != nil {
 		return fmt.Errorf("build buckets from %s: %w", slots[0].Window, err)
 	}
 	b.built.Rows += b.lastScan.rows
@@ -201,8 +194,9 @@ func (b *build) input(ctx context.Context, cover Cover) (pancake.Input, error) {
 		Query:   b.subject.Stack.Query,
 		Windows: cover.Live,
 		Edges:   true,
+		Off:     b.subject.Off,
 		Trace:   &source.Trace{DB: b.store.db, Tag: b.subject.Tag + "/build"},
-	}, b.subject.Off)
+	})
 	input.Scans = plan.Scans
 	return input, err
 }

@@ -20,6 +20,8 @@ type fence struct {
 	// A step of a build holds writes for reading.
 	writes sync.RWMutex
 	erased atomic.Bool
+	// spans is held by whoever builds spans.
+	spans sync.Mutex
 }
 
 func (e *erasures) of(project uint64) *fence {
@@ -71,6 +73,10 @@ func (s *Store) Whole(ctx context.Context, subject Subject, cover Cover) (bool, 
 }
 
 func (s *Store) deleteBuckets(ctx context.Context, project uint64) error {
+	return s.db.Locked(ctx, spansLock(project), func(ctx context.Context) error { return s.deleteListsAndRows(ctx, project) })
+}
+
+func (s *Store) deleteListsAndRows(ctx context.Context, project uint64) error {
 	if err := s.deleteOwned(ctx, "buckets", project); err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package precompute
 
 import (
+	"slices"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/model/source"
 )
 
 const (
@@ -34,6 +36,11 @@ type slot struct {
 func layout(subject Subject, now time.Time, maxRows uint64) []slot {
 	src := subject.Source
 	window := subject.Stack.Query.Window.Intersect(calendar.Window{From: calendar.Always.From, To: now})
+	if compacted, ok := src.(source.Compacted); ok && !slices.Contains(subject.Off, source.Compact) {
+		if from, busy := compacted.BusyFrom(subject.Stack.Query); busy {
+			window = window.Intersect(calendar.Window{From: calendar.Always.From, To: from})
+		}
+	}
 	extent := window.Intersect(src.Extent())
 
 	var slots, settled []slot

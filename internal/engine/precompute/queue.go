@@ -22,6 +22,8 @@ const (
 	TriggerDashboard  Trigger = "dashboard"
 	TriggerDemand     Trigger = "demand"
 	TriggerRequest    Trigger = "request"
+	TriggerRoutine    Trigger = "routine"
+	TriggerViewed     Trigger = "viewed"
 )
 
 const (
@@ -33,6 +35,8 @@ const (
 	// that live traffic keeps dirtying would be built without end.
 	rest             = 5 * time.Second
 	restAfterFailure = time.Minute
+	// restShare makes the rest after a longer run longer too, up to that after a failure.
+	restShare = 9
 	// maxYield is how long a step waits for a moment without reads. Reads that
 	// never let up are the ones that most need buckets.
 	maxYield = 2 * time.Second
@@ -171,7 +175,7 @@ func (q *Queue) run(ctx context.Context, job Job) {
 	now := q.now()
 	switch left := job.Budget - now.Sub(started); {
 	case err == nil || ctx.Err() != nil:
-		q.resting[job.id()] = now.Add(rest)
+		q.resting[job.id()] = now.Add(min(max(rest, restShare*now.Sub(started)), restAfterFailure))
 	case !errors.Is(err, ErrInterrupted):
 		q.logger.Warn("a background job failed", "project", job.Project, "job", job.Key, "error", err)
 		q.resting[job.id()] = now.Add(restAfterFailure)

@@ -27,6 +27,8 @@ type bucket struct {
 	fingerprint uint64
 	rows        uint64
 	asOf        time.Time
+	// lastArrival is set on a Span alone.
+	lastArrival uint64
 	// staleAsOf is set on a dirty bucket that a read is allowed to use.
 	staleAsOf time.Time
 }
@@ -75,7 +77,8 @@ func (c *registry) list(ctx context.Context, key shapeKey) ([]bucket, error) {
 func (c *registry) load(ctx context.Context, key listKey) ([]bucket, error) {
 	var buckets []bucket
 	_, err := c.db.Query(ctx, clickhouse.Statement{
-		SQL: `SELECT bucket, toInt64(max(from_ms)), toInt64(max(to_ms)), toUInt64(max(fingerprint)), toUInt64(max(row_count)), toInt64(max(as_of_ms))
+		SQL: `SELECT bucket, toInt64(max(from_ms)), toInt64(max(to_ms)), toUInt64(max(fingerprint)), toUInt64(max(row_count)), toInt64(max(as_of_ms)),
+  toUInt64(max(last_arrival))
 FROM buckets
 WHERE project_id = {project:UInt64} AND shape = {shape:String}
 GROUP BY bucket
@@ -86,7 +89,7 @@ ORDER BY bucket`,
 	}, func(row clickhouse.Row) error {
 		var listed bucket
 		var from, to, asOf int64
-		err := row.Scan(&listed.id, &from, &to, &listed.fingerprint, &listed.rows, &asOf)
+		err := row.Scan(&listed.id, &from, &to, &listed.fingerprint, &listed.rows, &asOf, &listed.lastArrival)
 		listed.From, listed.To, listed.asOf = time.UnixMilli(from), time.UnixMilli(to), time.UnixMilli(asOf)
 		buckets = append(buckets, listed)
 		return err
@@ -133,6 +136,7 @@ func (c *registry) write(ctx context.Context, facts []fact) error {
 		clickhouse.ColumnOf("bucket", "UInt64", facts, func(f *fact) uint64 { return f.id }),
 		clickhouse.ColumnOf("fingerprint", "UInt64", facts, func(f *fact) uint64 { return f.fingerprint }),
 		clickhouse.ColumnOf("row_count", "UInt64", facts, func(f *fact) uint64 { return f.rows }),
+		clickhouse.ColumnOf("last_arrival", "UInt64", facts, func(f *fact) uint64 { return f.lastArrival }),
 		instant("from_ms", func(f *fact) time.Time { return f.From }),
 		instant("to_ms", func(f *fact) time.Time { return f.To }),
 		instant("as_of_ms", func(f *fact) time.Time { return f.asOf }),

@@ -52,7 +52,8 @@ type shapeKey struct {
 
 func (s Subject) key() shapeKey { return shapeKey{s.Source.Project(), s.Shape()} }
 
-const rowTablePrefix = "bucket_rows_"
+// RowTablePrefix begins the name of every table whose rows are swept and purged by their columns bucket and project_id.
+const RowTablePrefix = "bucket_rows_"
 
 // rowTable is shared by all shapes whose columns have the same types.
 func rowTable(stack *pancake.Stack) sqlast.Name {
@@ -60,7 +61,7 @@ func rowTable(stack *pancake.Stack) sqlast.Name {
 	for _, column := range stack.Columns() {
 		layout = append(layout, string(column.Name), column.Type)
 	}
-	return sqlast.Name(rowTablePrefix + digest(8, layout...))
+	return sqlast.Name(RowTablePrefix + digest(8, layout...))
 }
 
 func digest(bytes int, parts ...string) string {

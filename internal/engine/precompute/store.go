@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -65,27 +66,43 @@ func firstBucketID(at time.Time) uint64 { return uint64(at.Unix()) << 32 }
 // of a bucket come first, in small granules, so that reading only the
 // candidates for a top-N leaves most sketches on disk.
 func (s *Store) createRowTable(ctx context.Context, stack *pancake.Stack) error {
-	table := rowTable(stack)
-	if _, exists := s.rowTables.Load(table); exists {
-		return nil
-	}
 	var columns strings.Builder
 	for _, column := range stack.Columns() {
 		fmt.Fprintf(&columns, ", %s %s", column.Name, column.Type)
 	}
-	err := s.db.Exec(ctx, clickhouse.Statement{
-		SQL: `CREATE TABLE IF NOT EXISTS {table:Identifier} (project_id UInt64, bucket UInt64, lightness Int64` + columns.String() + `)
+	return s.createTable(ctx, rowTable(stack), `(project_id UInt64, bucket UInt64, lightness Int64`+columns.String()+`)
 ENGINE = MergeTree
 ORDER BY (project_id, bucket, lightness)
-SETTINGS index_granularity = 128, min_bytes_for_wide_part = 0, fsync_after_insert = 1, fsync_part_directory = 1`,
+SETTINGS index_granularity = 128, min_bytes_for_wide_part = 0, fsync_after_insert = 1, fsync_part_directory = 1`)
+}
+
+func (s *Store) createTable(ctx context.Context, table sqlast.Name, definition string) error {
+	if _, exists := s.rowTables.Load(table); exists {
+		return nil
+	}
+	err := s.db.Exec(ctx, clickhouse.Statement{
+		SQL:    "CREATE TABLE IF NOT EXISTS {table:Identifier} " + definition,
 		Params: clickhouse.Params{"table": clickhouse.Identifier(string(table))},
 		Tag:    "precompute/create",
+		// A number that is the same for a million rows is what this type is best at.
+		Settings: clickhouse.Settings{"allow_suspicious_low_cardinality_types": "1"},
 	})
 	if err != nil {
 		return fmt.Errorf("create %s: %w", table, err)
 	}
 	s.rowTables.Store(table, true)
 	return nil
+}
+
+// insert runs one statement of a build, within its limits.
+func (s *Store) insert(ctx context.Context, tag string, insert sqlast.InsertInto) error {
+	statement := insert.Render()
+	statement.Tag = tag
+	statement.Settings = clickhouse.Settings{
+		"max_memory_usage":   strconv.FormatUint(s.options.BuildMemory, 10),
+		"max_execution_time": strconv.Itoa(int(maxStepTime.Seconds())),
+	}
+	return s.db.Exec(ctx, statement)
 }
 
 // insertRows writes an input's partial rows, each slot's under the id at its position.

@@ -82,7 +82,7 @@ func (s *Store) deleteUnlisted(ctx context.Context, cutoff time.Time) error {
 		if err != nil {
 			break
 		}
-		err = s.deleteFound(ctx, table, `SELECT DISTINCT bucket FROM {table:Identifier}
+		err = s.deleteFound(ctx, table, `SELECT CAST(bucket, 'UInt64') FROM (SELECT bucket FROM {table:Identifier} GROUP BY bucket)
 WHERE bucket < {first_recent:UInt64} AND bucket NOT IN (SELECT bucket FROM buckets)`, params)
 	}
 	return err
@@ -119,7 +119,7 @@ func (s *Store) deleteWhere(ctx context.Context, table, condition string, value 
 func (s *Store) listRowTables(ctx context.Context) ([]string, error) {
 	return clickhouse.Values[string](ctx, s.db, clickhouse.Statement{
 		SQL:    `SELECT name FROM system.tables WHERE database = currentDatabase() AND startsWith(name, {prefix:String})`,
-		Params: clickhouse.Params{"prefix": clickhouse.String(rowTablePrefix)},
+		Params: clickhouse.Params{"prefix": clickhouse.String(RowTablePrefix)},
 		Tag:    "precompute/sweep",
 	})
 }

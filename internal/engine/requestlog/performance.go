@@ -66,7 +66,7 @@ type BuildRow struct {
 	Tag         string    `json:"tag"`
 	Shape       string    `json:"shape"`
 	Description string    `json:"description"`
-	Trigger     string    `json:"trigger" doc:"dashboard, demand, miss, revalidate or request."`
+	Trigger     string    `json:"trigger" doc:"dashboard, demand, miss, revalidate or request; for compact rows, also routine or viewed."`
 	Outcome     Outcome   `json:"outcome" doc:"ok, interrupted, timed_out, out_of_memory or failed."`
 	Buckets     uint64    `json:"buckets" doc:"How many it published."`
 	Discarded   uint64    `json:"discarded" doc:"How many it did not, as their rows changed meanwhile."`

@@ -83,7 +83,7 @@ func (s *Stack) Weight() sqlast.Expr {
 // have no time, and go to the first.
 func (s *Stack) Partials(input Input, slotStarts []int64) sqlast.Query {
 	all := s.statesDownTo(len(s.levels) - 1)
-	parts := s.parts(input, all, nil, slotStarts)
+	parts, _ := s.parts(input, all, nil, slotStarts)
 	merged := sqlast.Select{Columns: []sqlast.Expr{Slot}, From: parts, GroupBy: []sqlast.Expr{Slot}}
 	for key := range s.keys {
 		merged.Columns = append(merged.Columns, keyName(key))
@@ -100,11 +100,11 @@ var shareFewRows = clickhouse.Settings{
 	"merge_tree_min_rows_for_concurrent_read": "1", "merge_tree_min_bytes_for_concurrent_read": "1", "merge_tree_min_read_task_size": "1",
 }
 
-// parts gives the keys and the listed states of every part of the input.
-func (s *Stack) parts(input Input, states []int, only sqlast.Expr, slotStarts []int64) sqlast.UnionAll {
-	var parts sqlast.UnionAll
+// parts gives the keys and the listed states of every part of the input, for the first
+// keys that only lists, unless that is nil. merged reports whether no keys come twice.
+func (s *Stack) parts(input Input, states []int, only []query.Value, slotStarts []int64) (parts sqlast.UnionAll, merged bool) {
 	if input.Stored != nil {
-		stored := sqlast.Select{From: input.Stored.Table, Where: sqlast.And(input.Stored.Where, only)}
+		stored := sqlast.Select{From: input.Stored.Table, Where: sqlast.And(input.Stored.Where, s.among(0, keyName(0), only))}
 		if s.HasCostlyStates() {
 			stored.Settings = shareFewRows
 		}
@@ -119,18 +119,36 @@ func (s *Stack) parts(input Input, states []int, only sqlast.Expr, slotStarts []
 		}
 		parts = append(parts, stored)
 	}
+	var coded []codedParts
 	for _, scan := range input.Scans {
 		needed := slices.ContainsFunc(states, func(state int) bool { return s.states[state].metric.Grain == scan.Grain })
-		if needed || len(states) == 0 {
-			parts = append(parts, s.aggregate(scan, states, only, slotStarts))
+		if !needed && len(states) > 0 {
+			continue
+		}
+		if part, dictionaries := s.aggregate(scan, states, only, slotStarts); len(dictionaries) == 0 {
+			parts = append(parts, part)
+		} else {
+			coded = withCodedPart(coded, part, dictionaries)
 		}
 	}
-	return parts
+	for _, alike := range coded {
+		parts = append(parts, s.decoded(alike, states, slotStarts != nil))
+	}
+	return parts, input.Stored == nil && len(parts) == 1 && len(coded) == 0
+}
+
+// among is the condition that a key's value is in the list, unless that is nil.
+func (s *Stack) among(key int, value sqlast.Expr, list []query.Value) sqlast.Expr {
+	if list == nil {
+		return nil
+	}
+	return query.OneOf(value, s.keys[key].Shape().Kind, list)
 }
 
 // aggregate groups a scan by all the keys. The states of other grains are empty.
-func (s *Stack) aggregate(scan Scan, states []int, only sqlast.Expr, slotStarts []int64) sqlast.Select {
-	part := sqlast.Select{From: scan.From, Where: sqlast.And(scan.Where, only), Settings: scan.Settings}
+// A key that the scan holds as a code stays one, and comes with its dictionary.
+func (s *Stack) aggregate(scan Scan, states []int, only []query.Value, slotStarts []int64) (sqlast.Select, dictionaries) {
+	part, coded := sqlast.Select{From: scan.From, Where: scan.Where, Settings: scan.Settings}, dictionaries{}
 	group := func(value sqlast.Expr, name sqlast.Name) {
 		part.Columns = append(part.Columns, sqlast.As(value, name))
 		part.GroupBy = append(part.GroupBy, name)
@@ -150,7 +168,18 @@ func (s *Stack) aggregate(scan Scan, states []int, only sqlast.Expr, slotStarts 
 			})
 			value = keyName(i)
 		}
-		group(value, keyName(i))
+		var tested sqlast.Expr = keyName(i)
+		if code, ok := value.(query.Coded); ok {
+			tested, value, coded[i] = code, code.Code, code.Dictionary
+			group(value, codeName(i))
+			// Several codes can be one group, so their number proves nothing.
+			part.Settings = scan.Settings
+		} else {
+			group(value, keyName(i))
+		}
+		if i == 0 {
+			part.Where = sqlast.And(part.Where, s.among(0, tested, only))
+		}
 		// The engine would drop a key that is a materialized constant, and then give a group for no rows.
 		if strings.Contains(sqlast.Identity(value), "materialize(") {
 			settings := clickhouse.Settings{"optimize_injective_functions_in_group_by": "0"}
@@ -166,5 +195,5 @@ func (s *Stack) aggregate(scan Scan, states []int, only sqlast.Expr, slotStarts 
 		}
 		part.Columns = append(part.Columns, sqlast.As(value, stateName(at)))
 	}
-	return part
+	return part, coded
 }

@@ -166,6 +166,7 @@ func (l level) metricAt(name string) int {
 
 // Aliases begin with an underscore, as they would hide a column of the same name.
 func keyName(key int) sqlast.Name     { return numbered("_key", key) }
+func codeName(key int) sqlast.Name    { return numbered("_code", key) }
 func copyName(key int) sqlast.Name    { return numbered("_copy", key) }
 func stateName(state int) sqlast.Name { return numbered("_state", state) }
 

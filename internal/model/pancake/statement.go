@@ -35,12 +35,12 @@ func totalName(depth, total int) sqlast.Name {
 // merge gives one row for each combination of all the keys.
 func (s *Stack) merge(input Input) (sqlast.Query, stateNames) {
 	deepest := len(s.levels) - 1
-	var only sqlast.Expr
+	var only []query.Value
 	if s.dropsUnlistedEarly() {
-		only = s.listed(1)
+		only = s.levels[1].Only
 	}
-	parts := s.parts(input, s.statesDownTo(deepest), only, nil)
-	if input.Stored == nil && len(parts) == 1 {
+	parts, merged := s.parts(input, s.statesDownTo(deepest), only, nil)
+	if merged {
 		return parts, stateName
 	}
 	return s.regroup(parts, deepest, stateName), mergedNames(deepest)
@@ -51,11 +51,8 @@ func (s *Stack) dropsUnlistedEarly() bool { return len(s.levels) > 1 && len(s.le
 
 // listed is the condition that a level's Only sets.
 func (s *Stack) listed(depth int) sqlast.Expr {
-	if s.levels[depth].Only == nil {
-		return nil
-	}
 	key := s.levels[depth-1].keyEnd
-	return query.OneOf(keyName(key), s.keys[key].Shape().Kind, s.levels[depth].Only)
+	return s.among(key, keyName(key), s.levels[depth].Only)
 }
 
 // regroup merges rows into one for each group of the level at depth.

@@ -33,6 +33,8 @@ type Field struct {
 	Multi bool
 	// Unsigned marks an Int field that is a UInt64. A value past an Int64's range is a StringValue of its digits.
 	Unsigned bool
+	// Small marks an Int field whose sum over any rows fits in 64 bits, which add up quicker than 128.
+	Small bool
 	// Scale, unless 0, is the decimal places of a Float field, which is then summed exactly, by its Units.
 	Scale uint8
 	// Path marks text that is kept as urlpath.Decode gives it. A request's filter finds it by either spelling.
@@ -71,9 +73,12 @@ func (r Row) Test(field Field, test func(value sqlast.Expr) sqlast.Expr) sqlast.
 		return sqlast.Call("arrayExists", sqlast.Lambda{Argument: value, Body: test(value)}, r(field))
 	case field.Nullable:
 		return sqlast.And(sqlast.Call("isNotNull", r(field)), test(sqlast.Call("assumeNotNull", r(field))))
-	default:
-		return test(r(field))
 	}
+	value := r(field)
+	if coded, ok := value.(Coded); ok {
+		return coded.Dictionary.Test(coded, test)
+	}
+	return test(value)
 }
 
 // Fold aggregates the field's values, each converted first. It passes over

@@ -86,15 +86,20 @@ func Is(field Field, texts ...string) In {
 
 // Condition implements Filter.
 func (f In) Condition(row Row) sqlast.Expr {
+	if f.Field.EmptyIsUnset() {
+		return OneOf(row(f.Field), String, f.Values)
+	}
 	return row.Test(f.Field, func(value sqlast.Expr) sqlast.Expr { return OneOf(value, f.Field.Kind, f.Values) })
 }
 
 // OneOf is the condition that value is in the list.
 func OneOf(value sqlast.Expr, kind Kind, list []Value) sqlast.Expr {
-	switch len(list) {
-	case 0:
+	switch coded, isCoded := value.(Coded); {
+	case len(list) == 0:
 		return sqlast.Bool(false)
-	case 1:
+	case isCoded:
+		return coded.Dictionary.OneOf(coded, list)
+	case len(list) == 1:
 		return sqlast.Op(value, sqlast.Equal, sqlast.Bind(list[0].Param()))
 	default:
 		return sqlast.Op(value, sqlast.In, sqlast.Bind(ListParam(kind, list)))

@@ -14,6 +14,9 @@ func (m Sum) Kind() Kind { return m.Field.Kind }
 
 // States implements Measure.
 func (m Sum) States(row Row) []State {
+	if m.Field.Kind == Int && m.Field.Small {
+		return []State{{Partial: row.foldAs(m.Field, "sum", "Int64"), Merge: "sum", Type: "Int64"}}
+	}
 	if m.Field.Kind == Int {
 		// A sum of Int64 would wrap without a word.
 		return []State{{Partial: row.foldAs(m.Field, "sum", "Int128"), Merge: "sum", Type: "Int128"}}

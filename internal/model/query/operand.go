@@ -20,7 +20,7 @@ func Of(field Field) Operand { return Operand{Field: field} }
 
 // Derived is values of that shape, whose name does not matter, as derive spells them.
 func Derived(shape Field, derive func(Row) sqlast.Expr) Operand {
-	shape.Name, shape.Scale = "$derived", 0
+	shape.Name, shape.Scale, shape.Small = "$derived", 0, false
 	return Operand{shape, derive}
 }
 

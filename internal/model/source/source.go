@@ -77,6 +77,8 @@ type Request struct {
 	Edges bool
 	// Pinned asks for a plan with nothing Unpinned, as writes have spoiled the earlier ones.
 	Pinned bool
+	// Off lists the tiers that may not be used.
+	Off []Tier
 	// Trace runs any statement that planning needs.
 	Trace *Trace
 }
@@ -108,11 +110,11 @@ func Segments(tier Tier, windows []calendar.Window) []Segment {
 
 // Cheapest plans with the first tier that scans and does not decline. It also
 // says why those before it did. The reference cannot be switched off.
-func Cheapest(ctx context.Context, src Source, request Request, off []Tier) (Plan, []Declined, error) {
+func Cheapest(ctx context.Context, src Source, request Request) (Plan, []Declined, error) {
 	var skipped []Declined
 	tiers := slices.DeleteFunc(slices.Clone(src.Tiers()), func(tier Tier) bool { return tier == Cache || tier == Precompute })
 	for i, tier := range tiers {
-		if i < len(tiers)-1 && slices.Contains(off, tier) {
+		if i < len(tiers)-1 && slices.Contains(request.Off, tier) {
 			skipped = append(skipped, Declined{tier, Disabled})
 			continue
 		}

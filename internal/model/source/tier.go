@@ -10,6 +10,7 @@ const (
 	Cache      Tier = "cache"
 	Precompute Tier = "precompute"
 	Rollup     Tier = "rollup"
+	Compact    Tier = "compact"
 	SessionSet Tier = "session_set"
 	NoJoin     Tier = "no_join"
 	FullJoin   Tier = "full_join"
@@ -58,6 +59,12 @@ const (
 	FieldNotCovered   Reason = "field_not_covered"
 	FilterNotCovered  Reason = "filter_not_covered"
 	MeasureNotHeld    Reason = "measure_not_held"
+)
+
+// The compact tier's own reasons. It shares others with precompute, rollup and session_set.
+const (
+	BotsIncluded Reason = "bots_included"
+	TooManyTests Reason = "too_many_tests"
 )
 
 // The reasons of the tiers that avoid joining events to sessions.

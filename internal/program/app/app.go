@@ -60,6 +60,7 @@ type App struct {
 	// MadeAdminKey is the admin key if this start had to make one, else empty.
 	MadeAdminKey string
 	Warmer       *warmer.Warmer
+	Compactor    *warmer.Compactor
 	IndexReader  *read.Reader
 	IndexWriter  *write.Writer
 

@@ -17,6 +17,8 @@ const (
 	logFlushPeriod = 2 * time.Second
 	// warmerPeriod is how soon after a start, a new hour or a new project the warmers notice.
 	warmerPeriod = 15 * time.Second
+	// compactorPeriod is how soon it is noticed that compact rows are missing.
+	compactorPeriod = 30 * time.Second
 )
 
 // clock is that of the buckets, which the request log and the warmers follow too.
@@ -50,6 +52,8 @@ func (a *App) newLadder(db clickhouse.DB, config Config) *ladder.Ladder {
 // so it starts after them, and stops before them.
 func (a *App) startBuilding(config Config) {
 	a.Warmer = &warmer.Warmer{Projects: a.Projects, Visits: a.Visits, Ladder: a.Ladder}
+	a.Compactor = &warmer.Compactor{Projects: a.Projects, Events: a.Events.Changes, Visits: a.Visits, Ladder: a.Ladder}
+	a.every(compactorPeriod, config.Log, "queue the compaction", a.Compactor.Tick)
 	a.every(logFlushPeriod, config.Log, "write the request log", a.Requests.Flush)
 	a.every(sweepPeriod, config.Log, "sweep buckets", a.Ladder.Buckets.Sweep)
 	a.inBackground(a.Ladder.Queue.Run)

@@ -64,7 +64,12 @@ func NewStore(db clickhouse.DB, options Options) *Store {
 // kept. The error is ingest.ErrBusy when nothing was queued; after any other,
 // some of the events may be stored, and those with an id can be sent again.
 func (s *Store) Write(ctx context.Context, projectID uint64, events []Input) (ingest.Receipt, error) {
-	return s.write(ctx, projectID, ingest.Given(events))
+	return s.write(ctx, projectID, ingest.Given(events), s.writer.Write)
+}
+
+// WriteUnhurried is Write for a sender who does not wait for the answer, so that a trickle of events can share commits.
+func (s *Store) WriteUnhurried(ctx context.Context, projectID uint64, events []Input) (ingest.Receipt, error) {
+	return s.write(ctx, projectID, ingest.Given(events), s.writer.WriteUnhurried)
 }
 
 // WriteItems is Write for the items of a request body, which it decodes. Each takes public as its Public.
@@ -73,10 +78,12 @@ func (s *Store) WriteItems(ctx context.Context, projectID uint64, items []ingest
 		in, err := Decode(text)
 		in.Public = public
 		return in, err
-	}))
+	}), s.writer.Write)
 }
 
-func (s *Store) write(ctx context.Context, projectID uint64, events ingest.Intake[Input]) (ingest.Receipt, error) {
+type queuing func(ctx context.Context, projectID uint64, rows []*row, bytes int) (ingest.Receipt, error)
+
+func (s *Store) write(ctx context.Context, projectID uint64, events ingest.Intake[Input], queue queuing) (ingest.Receipt, error) {
 	var (
 		bytes    int
 		storage  = borrowRows(events.Count)
@@ -93,7 +100,7 @@ func (s *Store) write(ctx context.Context, projectID uint64, events ingest.Intak
 		bytes += rowOverhead + in.size() + len(r.properties)
 		return nil
 	})
-	committed, err := s.writer.Write(ctx, projectID, rows, bytes)
+	committed, err := queue(ctx, projectID, rows, bytes)
 	if err != nil {
 		return ingest.Receipt{}, err
 	}

@@ -45,7 +45,7 @@ type Commit[T any] func(ctx context.Context, projectID uint64, batches []*Batch[
 //
 // A write to an idle project starts at once. Writes that come during a commit
 // wait, and the next commit takes them together, so batches grow with the load
-// and no timer is involved. Two things always hold:
+// and no timer is involved, unless they are all unhurried. Two things always hold:
 //
 //  1. A project's commits and exclusive steps run one at a time, in the order
 //     they were queued, and never beside those of another server. A commit can
@@ -63,6 +63,7 @@ type Writer[T any] struct {
 
 	mutex   sync.Mutex
 	lanes   map[uint64]*lane[T]
+	paces   map[uint64]pace
 	held    Load
 	closed  bool
 	running sync.WaitGroup
@@ -74,6 +75,8 @@ type lane[T any] struct {
 	held Load
 	// since is when the oldest of all those was queued.
 	since time.Time
+	// hurry is set while the lane lingers, and closed to end that.
+	hurry chan struct{}
 }
 
 // job is either a batch or an exclusive step.
@@ -83,6 +86,8 @@ type job[T any] struct {
 	load   Load
 	queued time.Time
 	done   chan error
+	// unhurried lets a batch linger.
+	unhurried bool
 }
 
 // Locker keeps a lane from running in two processes at once. A clickhouse.DB is one.
@@ -92,17 +97,26 @@ type Locker interface {
 
 // NewWriter makes a Writer that stores one kind of item through commit.
 func NewWriter[T any](locker Locker, kind string, limits Limits, commit Commit[T]) *Writer[T] {
-	return &Writer[T]{locker: locker, kind: kind, commit: commit, limits: limits, lanes: map[uint64]*lane[T]{}}
+	return &Writer[T]{locker: locker, kind: kind, commit: commit, limits: limits, lanes: map[uint64]*lane[T]{}, paces: map[uint64]pace{}}
 }
 
 // Write queues items, which hold about bytes of memory and now belong to the
 // Writer, and waits for their commit. After any error but ErrBusy, some or all
 // of them may be stored.
 func (w *Writer[T]) Write(ctx context.Context, projectID uint64, items []T, bytes int) (Receipt, error) {
+	return w.write(ctx, projectID, items, bytes, false)
+}
+
+// WriteUnhurried is Write for a sender who does not wait for the answer. It may take two seconds longer.
+func (w *Writer[T]) WriteUnhurried(ctx context.Context, projectID uint64, items []T, bytes int) (Receipt, error) {
+	return w.write(ctx, projectID, items, bytes, true)
+}
+
+func (w *Writer[T]) write(ctx context.Context, projectID uint64, items []T, bytes int, unhurried bool) (Receipt, error) {
 	if len(items) == 0 {
 		return Receipt{}, nil
 	}
-	write := &job[T]{batch: Batch[T]{Items: items}, load: Load{Items: len(items), Bytes: bytes}}
+	write := &job[T]{batch: Batch[T]{Items: items}, load: Load{Items: len(items), Bytes: bytes}, unhurried: unhurried}
 	if err := w.await(ctx, projectID, write); err != nil {
 		return Receipt{}, err
 	}
@@ -119,6 +133,9 @@ func (w *Writer[T]) Exclusive(ctx context.Context, projectID uint64, step func(c
 func (w *Writer[T]) Close() {
 	w.mutex.Lock()
 	w.closed = true
+	for _, queue := range w.lanes {
+		w.wake(queue)
+	}
 	w.mutex.Unlock()
 	w.running.Wait()
 }
@@ -160,6 +177,7 @@ func (w *Writer[T]) enqueue(projectID uint64, work *job[T]) error {
 	queue.waiting = append(queue.waiting, work)
 	queue.held = queue.held.plus(work.load)
 	w.held = w.held.plus(work.load)
+	w.wake(queue)
 	if !active {
 		w.lanes[projectID] = queue
 		w.running.Go(func() { w.drain(projectID, queue) })
@@ -169,6 +187,7 @@ func (w *Writer[T]) enqueue(projectID uint64, work *job[T]) error {
 
 func (w *Writer[T]) drain(projectID uint64, queue *lane[T]) {
 	for more := true; more; {
+		w.linger(projectID, queue)
 		group, load := w.take(queue)
 		err := w.run(projectID, group)
 		// Room is given back first, so that an answered caller can write again.

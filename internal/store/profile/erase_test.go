@@ -57,6 +57,7 @@ func TestNothingShowsAnErasedPersonOrProject(t *testing.T) {
 	r.populate()
 	r.post("/web/breakdown", pages(`,"warm":true,"filters":[{"field":"page","op":"is_not","values":["/not-`+secret+`"]}]`))
 	r.post("/web/breakdown", pages(`,"warm":true`), `"tier":"precompute"`)
+	r.post("/web/breakdown", pages(`,"warm":true,"tier":"compact"`), secret)
 	stale := `,"max_staleness":86400`
 	answers := func() []apptest.Reply {
 		replies := []apptest.Reply{
@@ -83,6 +84,7 @@ func TestNothingShowsAnErasedPersonOrProject(t *testing.T) {
 	}
 	r.Ladder.Queue.Drain(t.Context())
 	r.post("/web/breakdown", pages(stale+`,"tier":"precompute"`), `"total":{"views":2}`)
+	r.post("/web/breakdown", pages(`,"warm":true,"tier":"compact"`), `"total":{"views":2}`)
 	r.same("after", []string{}, r.tablesHoldingSecret())
 	r.same("mutations that name the person", []string{}, r.column(
 		`SELECT command FROM system.mutations WHERE database = currentDatabase() AND position(command, '`+secret+`') > 0`, nil))

@@ -20,7 +20,7 @@ const (
 
 var (
 	// OptionalTiers are those that have a slower tier to fall back on.
-	OptionalTiers   = []string{"cache", "precompute", "rollup", "session_set", "no_join"}
+	OptionalTiers   = []string{"cache", "precompute", "rollup", "compact", "session_set", "no_join"}
 	hostnamePattern = regexp.MustCompile(`^(?i)(\*\.)?[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63}){0,15}$`)
 	escapePattern   = regexp.MustCompile(`(?s)\\.?`)
 )

@@ -13,6 +13,7 @@ const (
 	eventsTable = sqlast.Name("events")
 	sessionKey  = sqlast.Name("session_key")
 	isView      = sqlast.Name("is_view")
+	hourColumn  = sqlast.Name("hour")
 	timestamp   = sqlast.Name("timestamp")
 	arrival     = sqlast.Name("arrival")
 	page        = sqlast.Name("page")
@@ -27,7 +28,7 @@ func (s *Source) eventRow(field query.Field) sqlast.Expr {
 	switch field {
 	case query.Time:
 		return sqlast.Call("toUnixTimestamp64Milli", timestamp)
-	case Page, text("previous_page"):
+	case Page, previousPage:
 		return s.cleaned(sqlast.Name(field.Name))
 	case SentPage:
 		return page
@@ -42,11 +43,23 @@ func (s *Source) eventRow(field query.Field) sqlast.Expr {
 	}
 }
 
+var isAction = sqlast.Or(isView, sqlast.Not(sqlast.Call("startsWith", sqlast.Name(EventName.Name), literal(reservedPrefix))))
+
+// eventTable is the table that the source's events are read from.
+func (s *Source) eventTable() sqlast.Name {
+	if s.patch != nil {
+		return patchTable
+	}
+	return eventsTable
+}
+
 // rowsOfGrain picks the events of a grain other than Sessions, and spells their fields.
 func (s *Source) rowsOfGrain(grain query.Grain) (sqlast.Expr, query.Row) {
 	switch grain {
 	case Views:
 		return isView, s.eventRow
+	case Actions:
+		return isAction, s.eventRow
 	case Leaves:
 		return sqlast.Call("notEmpty", leftPage), func(field query.Field) sqlast.Expr {
 			if field == Page {
@@ -61,11 +74,15 @@ func (s *Source) rowsOfGrain(grain query.Grain) (sqlast.Expr, query.Row) {
 
 // within picks the source's events in the windows.
 func (s *Source) within(windows []calendar.Window) sqlast.Expr {
+	arrived := sqlast.Op(arrival, sqlast.LessOrEqual, sqlast.Bind(clickhouse.Uint(s.lastArrival)))
+	if s.patch != nil {
+		return sqlast.And(s.around(windows), arrived, inBuckets(s.patch.ids))
+	}
 	var human sqlast.Expr
 	if !s.scope.IncludeBots {
 		human = sqlast.Not(sqlast.Name("is_bot"))
 	}
-	return sqlast.And(s.around(windows), sqlast.Op(arrival, sqlast.LessOrEqual, sqlast.Bind(clickhouse.Uint(s.lastArrival))), s.Kept(), human)
+	return sqlast.And(s.around(windows), arrived, s.Kept(), human)
 }
 
 // around is within, and bots and later arrivals too, for where a few more do no harm.
@@ -86,11 +103,10 @@ func ownedBy(projectID uint64) sqlast.Expr {
 // during bounds the hour, which the table is sorted by, and reads the
 // timestamp only for a bound that falls inside an hour.
 func during(window calendar.Window) sqlast.Expr {
-	const hour = sqlast.Name("hour")
 	hours := window.TouchedHours()
 	bounds := []sqlast.Expr{
-		sqlast.Op(hour, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Seconds(hours.From))),
-		sqlast.Op(hour, sqlast.Less, sqlast.Bind(clickhouse.Seconds(hours.To))),
+		sqlast.Op(hourColumn, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Seconds(hours.From))),
+		sqlast.Op(hourColumn, sqlast.Less, sqlast.Bind(clickhouse.Seconds(hours.To))),
 	}
 	if !window.From.Equal(hours.From) {
 		bounds = append(bounds, sqlast.Op(timestamp, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Time(window.From))))

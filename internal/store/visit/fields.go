@@ -16,6 +16,8 @@ const (
 	Sessions query.Grain = "sessions"
 	// Events are the events of any name that pass the filter themselves.
 	Events query.Grain = "events"
+	// Actions are those of them that are views, or have a name of the site's own. Most goals need no others.
+	Actions query.Grain = "actions"
 	// Leaves are the events that report on a page that was left. That is their Page.
 	Leaves query.Grain = "leaves"
 )
@@ -45,14 +47,14 @@ var (
 // Fields of a session that tiles use.
 var (
 	SessionVisitor = query.Field{Name: "session_visitor", Kind: query.Hash}
-	DurationMillis = query.Field{Name: "duration_ms", Kind: query.Int}
-	Bounced        = query.Field{Name: "bounced", Kind: query.Int}
+	DurationMillis = query.Field{Name: "duration_ms", Kind: query.Int, Small: true}
+	Bounced        = query.Field{Name: "bounced", Kind: query.Int, Small: true}
 	// KeptViews counts the session's views that the filter keeps.
-	KeptViews = query.Field{Name: "kept_views", Kind: query.Int}
+	KeptViews = query.Field{Name: "kept_views", Kind: query.Int, Small: true}
 	// AllViews counts them whatever the filter, and can be a key.
-	AllViews = query.Field{Name: "all_views", Kind: query.Int}
+	AllViews = query.Field{Name: "all_views", Kind: query.Int, Small: true}
 	// Conversions counts the session's events that meet the source's goal.
-	Conversions = query.Field{Name: "conversions", Kind: query.Int}
+	Conversions = query.Field{Name: "conversions", Kind: query.Int, Small: true}
 
 	SessionID = text("own_session_id")
 	// LastDistinctID names who the visitor was in the end, after any sign-in.
@@ -63,6 +65,8 @@ var (
 
 const (
 	propertyPrefix = "property:"
+	// reservedPrefix begins the names of the events that SDKs send by themselves.
+	reservedPrefix = "$"
 	// entryPrefix makes one of an event's fields a session's, as its first view has it.
 	entryPrefix = "first_"
 )
@@ -71,7 +75,20 @@ var (
 	sessionTexts = texts("entry_page", "exit_page", "exit_click", "channel", "source", "referring_domain", "referring_url",
 		"utm_source", "utm_medium", "utm_campaign", "utm_term", "utm_content")
 	joinedUTM = text("utm_source_medium_campaign")
+	// contextTexts say where an event happened and on what. They seldom change within a session.
+	contextTexts = texts("host", "screen", "browser", "os", "device", "viewport", "country", "region", "city", "language", "timezone")
+	previousPage = text("previous_page")
+	// sessionHash stands for the session that an event is in.
+	sessionHash = query.Field{Name: string(sessionKey), Kind: query.Hash}
 )
+
+// GrainOf gives the narrowest grain that has every view, and every event of that name.
+func GrainOf(event string) query.Grain {
+	if strings.HasPrefix(event, reservedPrefix) {
+		return Events
+	}
+	return Actions
+}
 
 // Named is the text field of a name that is known to be one. Fields are compared whole, so one must not be made by hand.
 func Named(name string) query.Field { return text(name) }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
 	"github.com/griddlehq/griddle/internal/engine/mvcc"
-	"github.com/griddlehq/griddle/internal/store/event"
 )
 
 const hourSeconds = 3600
@@ -20,12 +19,22 @@ type hours struct {
 	of *mvcc.Contents
 	// all holds the hours that have events, in order.
 	all []hour
+	// anchors has the sums of the sessions that share an anchor hour.
+	anchors map[int64]*anchor
+}
+
+type anchor struct {
+	// Its events lie within these hours.
+	first, last               int64
+	rows, digest, lastArrival uint64
 }
 
 type hour struct {
 	start int64
 	// The sessions that have an event in this hour lie within these hours.
 	reachFirst, reachLast int64
+	// lastArrival is that of the latest event of those sessions, or of others with the same anchors.
+	lastArrival uint64
 	// before sums the earlier hours, and through this one too.
 	before, through sums
 }
@@ -39,16 +48,13 @@ type sums struct {
 
 func (h hour) window() calendar.Window { return hourSpan(h.start, h.start) }
 
+func (h hour) rows() uint64 { return h.through.rows - h.before.rows }
+
 func hourSpan(first, last int64) calendar.Window {
 	return calendar.Window{From: time.Unix(first, 0), To: time.Unix(last+hourSeconds, 0)}
 }
 
-func sumUp(snapshot mvcc.Snapshot) *hours {
-	cells := event.CellsOf(snapshot)
-	type anchor struct {
-		first, last int64
-		digest      uint64
-	}
+func sumUp(cells mvcc.Cells) *hours {
 	anchors := map[int64]*anchor{}
 	digests := make([]uint64, len(cells))
 	for i, cell := range cells {
@@ -58,9 +64,10 @@ func sumUp(snapshot mvcc.Snapshot) *hours {
 		}
 		anchor := anchors[cell.Group]
 		anchor.last, anchor.digest = cell.Hour, anchor.digest+digests[i]
+		anchor.rows, anchor.lastArrival = anchor.rows+cell.Count, max(anchor.lastArrival, cell.LastArrival)
 	}
 
-	summed := &hours{of: snapshot.Contents}
+	summed := &hours{anchors: anchors}
 	var running sums
 	for i, cell := range cells {
 		if i == 0 || cells[i-1].Hour != cell.Hour {
@@ -70,7 +77,7 @@ func sumUp(snapshot mvcc.Snapshot) *hours {
 		running.rows += cell.Count
 		running.events += digests[i]
 		running.sessions += mix(uint64(cell.Hour), anchor.digest)
-		current.through = running
+		current.through, current.lastArrival = running, max(current.lastArrival, anchor.lastArrival)
 		current.reachFirst, current.reachLast = min(current.reachFirst, anchor.first), max(current.reachLast, anchor.last)
 	}
 	return summed

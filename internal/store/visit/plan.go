@@ -39,7 +39,7 @@ func usesSessions(q *query.Query) bool {
 	return slices.ContainsFunc(q.Grains(), func(grain query.Grain) bool { return grain == Sessions || needsJoin(q, grain) })
 }
 
-// Plan implements source.Source. The tiers differ in two choices:
+// Plan implements source.Source. The compact tier has its sessions ready. The others group events, and differ in two choices:
 //
 //   - session_set builds only the sessions that the filter can keep.
 //   - no_join builds all of them, and joins none to its events.
@@ -52,6 +52,8 @@ func (s *Source) Plan(ctx context.Context, request source.Request) (source.Plan,
 	}
 	var narrowing sqlast.Expr
 	switch request.Tier {
+	case source.Compact:
+		return s.planCompact(ctx, request, filters)
 	case source.SessionSet:
 		if narrowing, err = s.narrowing(ctx, request, filters); err != nil {
 			return source.Plan{}, err
@@ -64,20 +66,22 @@ func (s *Source) Plan(ctx context.Context, request source.Request) (source.Plan,
 
 	plan := source.Plan{Tier: request.Tier, Segments: source.Segments(request.Tier, request.Windows)}
 	for _, grain := range q.Grains() {
-		var scan pancake.Scan
-		switch {
-		case grain == Sessions:
-			scan = s.scanSessions(q, request.Windows, filters, narrowing)
-		case request.Tier == source.FullJoin || needsJoin(q, grain):
-			scan = s.scanEvents(grain, request.Windows, q.Filter)
-			fields := slices.DeleteFunc(q.Fields(grain), func(field query.Field) bool { return field == query.Time })
-			scan.From = sqlast.Join{Left: eventsTable, Right: s.sessionTable(request.Windows, filters, narrowing, fields), Using: sessionKey}
-		default:
-			scan = s.scanEvents(grain, request.Windows, q.Filter)
-		}
-		plan.Scans = append(plan.Scans, scan)
+		plan.Scans = append(plan.Scans, s.scanGrain(q, grain, request.Windows, narrowing, request.Tier == source.FullJoin))
 	}
 	return plan, nil
+}
+
+func (s *Source) scanGrain(q *query.Query, grain query.Grain, windows []calendar.Window, narrowing sqlast.Expr, alwaysJoin bool) pancake.Scan {
+	filters := sortFilters(q.Filter)
+	if grain == Sessions {
+		return s.scanSessionFields(windows, filters, narrowing, q.Fields(Sessions))
+	}
+	scan := s.scanEvents(grain, windows, q.Filter)
+	if alwaysJoin || needsJoin(q, grain) {
+		fields := slices.DeleteFunc(q.Fields(grain), func(field query.Field) bool { return field == query.Time })
+		scan.From = sqlast.Join{Left: scan.From, Right: s.sessionTable(windows, filters, narrowing, fields), Using: sessionKey}
+	}
+	return scan
 }
 
 func (s *Source) scanEvents(grain query.Grain, windows []calendar.Window, filter query.Filter) pancake.Scan {
@@ -88,11 +92,7 @@ func (s *Source) scanEvents(grain query.Grain, windows []calendar.Window, filter
 		}
 		return eventRow(field)
 	}
-	return pancake.Scan{Grain: grain, From: eventsTable, Where: sqlast.And(s.within(windows), ofGrain, query.Condition(filter, row)), Row: row}
-}
-
-func (s *Source) scanSessions(q *query.Query, windows []calendar.Window, filters filters, narrowing sqlast.Expr) pancake.Scan {
-	return s.scanSessionFields(windows, filters, narrowing, q.Fields(Sessions))
+	return pancake.Scan{Grain: grain, From: s.eventTable(), Where: sqlast.And(s.within(windows), ofGrain, query.Condition(filter, row)), Row: row}
 }
 
 func (s *Source) scanSessionFields(windows []calendar.Window, filters filters, narrowing sqlast.Expr, wanted []query.Field) pancake.Scan {
@@ -103,7 +103,7 @@ func (s *Source) scanSessionFields(windows []calendar.Window, filters filters, n
 	return pancake.Scan{
 		Grain: Sessions,
 		From:  s.sessionTable(windows, filters, narrowing, fields),
-		Where: sqlast.And(startsIn(windows), sqlast.Op(sessionColumn(KeptViews), sqlast.Greater, sqlast.Int(0))),
+		Where: sqlast.And(timeIn(sessionColumn(query.Time), windows), sqlast.Op(sessionColumn(KeptViews), sqlast.Greater, sqlast.Int(0))),
 		Row:   s.sessionRow,
 	}
 }

@@ -55,6 +55,6 @@ func (s *Source) withHotColumns(ctx context.Context, q *query.Query) (_ *Source,
 		return s, nil
 	}
 	planning := *s
-	planning.hot, err = s.sources.columns.Usable(ctx, Properties)
+	planning.hot, err = s.sources.Columns.Usable(ctx, Properties)
 	return &planning, err
 }

@@ -27,12 +27,12 @@ func (s *Source) sessionTable(windows []calendar.Window, filters filters, narrow
 	reach := s.hours.reach(windows)
 	if narrowing != nil {
 		narrowing = sessionsWith(sqlast.And(s.around(reach), isView, narrowing))
-	} else if s.rowsIn(reach) > 2*s.rowsIn(windows) {
+	} else if s.patch == nil && s.rowsIn(reach) > 2*s.rowsIn(windows) {
 		narrowing = sessionsWith(s.around(windows))
 	}
 	table := sqlast.Select{
 		Columns: []sqlast.Expr{sessionKey},
-		From:    eventsTable,
+		From:    s.eventTable(),
 		Where:   sqlast.And(s.within(reach), narrowing),
 		GroupBy: []sqlast.Expr{sessionKey},
 	}
@@ -155,27 +155,46 @@ func (s *Source) keptViews(filters filters) sqlast.Expr {
 	if len(filters.mixed) == 0 {
 		return sqlast.Fold("count").Where(passes)
 	}
-	const view = sqlast.Name("_view")
-	var gathered []sqlast.Expr
-	condition := filters.mixed.Condition(func(field query.Field) sqlast.Expr {
-		if OfSession(field) {
-			return s.sessionRow(field)
-		}
-		gathered = append(gathered, s.eventRow(field))
-		return sqlast.Element(view, len(gathered))
-	})
-	views := sqlast.Fold("groupArray", sqlast.Call("tuple", gathered...)).Where(passes)
-	return sqlast.Call("arrayCount", sqlast.Lambda{Argument: view, Body: condition}, views)
+	gathered, count := countViewsPassing(filters.mixed, s.sessionRow, asItIs)
+	return count(s.gather(gathered).Where(passes))
 }
 
-// startsIn is the condition that a session starts in one of the windows.
-func startsIn(windows []calendar.Window) sqlast.Expr {
-	start := sessionColumn(query.Time)
+// gather makes an array with a tuple of the fields for each event.
+func (s *Source) gather(fields []query.Field) sqlast.Aggregate {
+	values := make([]sqlast.Expr, len(fields))
+	for i, field := range fields {
+		values[i] = s.eventRow(field)
+	}
+	return sqlast.Fold("groupArray", sqlast.Call("tuple", values...))
+}
+
+// countViewsPassing lists the fields of a view that a filter needs. count takes an array
+// with a tuple of them for each view, and value says what an element of that stands for.
+func countViewsPassing(
+	filter query.Filter, sessionRow query.Row, value func(query.Field, sqlast.Expr) sqlast.Expr,
+) (ofView []query.Field, count func(views sqlast.Expr) sqlast.Expr) {
+	const view = sqlast.Name("_view")
+	ofView = slices.DeleteFunc(query.FieldsOf(filter), OfSession)
+	return ofView, func(views sqlast.Expr) sqlast.Expr {
+		condition := filter.Condition(func(field query.Field) sqlast.Expr {
+			if OfSession(field) {
+				return sessionRow(field)
+			}
+			return value(field, sqlast.Element(view, slices.Index(ofView, field)+1))
+		})
+		return sqlast.Call("arrayCount", sqlast.Lambda{Argument: view, Body: condition}, views)
+	}
+}
+
+func asItIs(_ query.Field, value sqlast.Expr) sqlast.Expr { return value }
+
+// timeIn is the condition that an instant, in Unix milliseconds, lies in one of the windows.
+func timeIn(instant sqlast.Expr, windows []calendar.Window) sqlast.Expr {
 	spans := make([]sqlast.Expr, len(windows))
 	for i, window := range windows {
 		spans[i] = sqlast.And(
-			sqlast.Op(start, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Int(window.From.UnixMilli()))),
-			sqlast.Op(start, sqlast.Less, sqlast.Bind(clickhouse.Int(window.To.UnixMilli()))))
+			sqlast.Op(instant, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Int(window.From.UnixMilli()))),
+			sqlast.Op(instant, sqlast.Less, sqlast.Bind(clickhouse.Int(window.To.UnixMilli()))))
 	}
 	return sqlast.Or(spans...)
 }

@@ -5,6 +5,7 @@ package visit
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"sync"
 	"time"
 
@@ -12,42 +13,55 @@ import (
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
 	"github.com/griddlehq/griddle/internal/base/memo"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/sqlast"
 	"github.com/griddlehq/griddle/internal/engine/materialized"
 	"github.com/griddlehq/griddle/internal/engine/mvcc"
+	"github.com/griddlehq/griddle/internal/engine/precompute"
 	"github.com/griddlehq/griddle/internal/model/query"
 	"github.com/griddlehq/griddle/internal/model/source"
 	"github.com/griddlehq/griddle/internal/store/event"
 	"github.com/griddlehq/griddle/internal/store/project"
 )
 
-// cachedHours bounds the summed-up hours in memory, at 72 bytes each.
-const cachedHours = 500_000
+// cachedHours bounds the summed-up hours in memory, at about 150 bytes each.
+const cachedHours = 250_000
+
+// Config is what Sources stands on.
+type Config struct {
+	DB       clickhouse.DB
+	Events   *event.Store
+	Projects *project.Store
+	Columns  *materialized.Manager
+	Buckets  *precompute.Store
+	Log      *slog.Logger
+}
 
 // Sources opens projects' events for reading.
 type Sources struct {
+	Config
 	// Now is the clock.
 	Now func() time.Time
 
-	events   *event.Store
-	projects *project.Store
-	columns  *materialized.Manager
 	// summed holds each project's latest hours, which serve until its cells change.
-	summed memo.Cache[uint64, *hours]
+	summed  memo.Cache[uint64, *hours]
+	patches patches
 }
 
 // NewSources makes a Sources.
-func NewSources(events *event.Store, projects *project.Store, columns *materialized.Manager) *Sources {
-	return &Sources{Now: time.Now, events: events, projects: projects, columns: columns, summed: otter.Must(&otter.Options[uint64, *hours]{
+func NewSources(config Config) *Sources {
+	s := &Sources{Config: config, Now: time.Now, patches: newPatches()}
+	s.summed = otter.Must(&otter.Options[uint64, *hours]{
 		MaximumWeight: cachedHours,
 		Weigher:       func(_ uint64, summed *hours) uint32 { return uint32(len(summed.all)) + 1 },
-	})}
+	})
+	return s
 }
 
 // Open gives a project's events as they are now, without bots.
 func (s *Sources) Open(ctx context.Context, p project.Project) (*Source, error) {
 	asOf := s.Now()
-	snapshot, err := s.events.Changes.Open(ctx, p.ID)
+	snapshot, err := s.Events.Changes.Open(ctx, p.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -57,10 +71,13 @@ func (s *Sources) Open(ctx context.Context, p project.Project) (*Source, error) 
 func (s *Sources) at(p project.Project, snapshot mvcc.Snapshot, asOf time.Time) *Source {
 	summed, found := s.summed.GetIfPresent(p.ID)
 	if !found || summed.of != snapshot.Contents {
-		summed = sumUp(snapshot)
+		summed = sumUp(event.CellsOf(snapshot))
+		summed.of = snapshot.Contents
 		s.summed.Set(p.ID, summed)
 	}
-	return &Source{sources: s, project: p, snapshot: snapshot, lastArrival: snapshot.LastArrival, hours: summed, asOf: asOf}
+	return &Source{
+		sources: s, project: p, snapshot: snapshot, lastArrival: snapshot.LastArrival, hours: summed, asOf: asOf, spans: s.Buckets.Spans(p.ID, spansName),
+	}
 }
 
 // Source is one state of a project's events.
@@ -73,11 +90,13 @@ type Source struct {
 	hours       *hours
 	asOf        time.Time
 	scope       Scope
-	// hot is set only while a plan is made.
-	hot materialized.Set
+	spans       *precompute.Spans
+	// hot is set only while a plan is made, and so is patch, which is then read in place of the events.
+	hot   materialized.Set
+	patch *patch
 }
 
-var _ source.Source = (*Source)(nil)
+var _ source.Compacted = (*Source)(nil)
 
 // Scope is what a request settles before any filter applies.
 type Scope struct {
@@ -97,12 +116,12 @@ func (s *Source) In(scope Scope) *Source {
 func (s *Source) Opener() source.Opener {
 	sources, projectID, scope := s.sources, s.project.ID, s.scope
 	return func(ctx context.Context) (source.Source, error) {
-		present, err := sources.projects.Live(projectID)
+		present, err := sources.Projects.Live(projectID)
 		if err != nil {
 			return nil, err
 		}
 		asOf := sources.Now()
-		snapshot, err := sources.events.Changes.Latest(ctx, projectID)
+		snapshot, err := sources.Events.Changes.Latest(ctx, projectID)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +131,10 @@ func (s *Source) Opener() source.Opener {
 
 // Since implements source.Source.
 func (s *Source) Since(ctx context.Context) (source.Changes, error) {
-	ahead, err := s.sources.events.Changes.Since(ctx, s.snapshot)
+	ahead, err := s.sources.Events.Changes.Since(ctx, s.snapshot)
+	if err == nil {
+		err = s.checkSpans(ctx)
+	}
 	// Only a build asks what has changed, as every scan is pinned.
 	present := sync.OnceValue(func() *Source { return s.sources.at(s.project, mvcc.Snapshot{Contents: ahead}, s.asOf).In(s.scope) })
 	return func(q *query.Query, window calendar.Window) bool { return source.Differences(s, present())(q, window) }, err
@@ -146,7 +168,7 @@ func (s *Source) Definition(field query.Field) string {
 
 // Tiers implements source.Source.
 func (*Source) Tiers() []source.Tier {
-	return []source.Tier{source.Cache, source.Precompute, source.SessionSet, source.NoJoin, source.FullJoin}
+	return []source.Tier{source.Cache, source.Precompute, source.Compact, source.SessionSet, source.NoJoin, source.FullJoin}
 }
 
 // Extent implements source.Source.

@@ -9,6 +9,8 @@ const TRIGGERS = {
   miss: "Just missed",
   revalidate: "Served stale",
   request: "Requested",
+  routine: "Routine",
+  viewed: "Being viewed",
 };
 
 export function Builds({ builds }: { builds: Build[] }) {

@@ -9,6 +9,7 @@ import { useChoice } from "../state/url";
 import { count, exact, milliseconds, NONE, percent, plural } from "../text/numbers";
 import { heatOf } from "../text/tiers";
 import { Builds } from "./Builds";
+import { Compaction } from "./Compaction";
 import { Findings } from "./Findings";
 import { ReadsTable } from "./ReadsTable";
 
@@ -32,6 +33,7 @@ export function PerformancePage() {
         {(reply) => (
           <div class="stack">
             <Summary {...reply} />
+            <Compaction {...reply.compact} />
             <Findings />
             <section class="card tile" aria-label="Queries">
               <header>
@@ -68,7 +70,7 @@ function Summary({ overall, shadow, dropped }: Performance) {
     ["Queries", count(overall.count), `${exact(overall.failed)} failed`],
     ["Median", ifAsked(milliseconds(overall.p50_ms)), "half took longer"],
     ["95th percentile", ifAsked(milliseconds(overall.p95_ms)), "5% took longer"],
-    ["With no full scan", ifAsked(percent(spared / overall.count)), "cache, precompute or rollup"],
+    ["With no full scan", ifAsked(percent(spared / overall.count)), "cache, precompute, rollup or compact"],
     ["Shadow reads", count(shadow.matched + shadow.differed), `${exact(shadow.differed)} differed`],
   ];
   return (

@@ -78,7 +78,7 @@ function Hostnames(props: SettingProps) {
   );
 }
 
-const OPTIONAL_TIERS: Tier[] = ["cache", "precompute", "rollup", "session_set", "no_join"];
+const OPTIONAL_TIERS: Tier[] = ["cache", "precompute", "rollup", "compact", "session_set", "no_join"];
 
 function Tiers(props: SettingProps) {
   const { draft, unsaved, edit, save } = useDraft(props, "disabled_tiers");

@@ -6,6 +6,7 @@ export const TIERS: Record<Tier, string> = {
   cache: "Gives the answer from memory, when the same question was asked and the data has not changed.",
   precompute: "Merges stored buckets, and reads events only for the edges that they do not cover.",
   rollup: "Reads hourly sums, and records only for the partial hours at the edges.",
+  compact: "Reads a narrow copy of the views and sessions, and events only where that is not built yet.",
   session_set: "Reads only the sessions that the filter finds.",
   no_join: "Counts events and sessions apart, with no join between them.",
   full_join: "Joins events to their sessions. It can answer anything.",
@@ -18,10 +19,10 @@ const REASONS: Record<Reason, string> = {
   not_applicable: "It does not apply to this kind of question.",
   not_cached: "This question has not been asked lately.",
   data_changed: "The data has changed since it last had the answer.",
-  not_built: "Its buckets for this question are not built yet.",
+  not_built: "What it would read for this question is not built yet.",
   no_whole_bucket: "The range holds no whole bucket.",
   no_data: "The range holds no data.",
-  few_rows: "The range holds under a million rows, so a scan is as quick. A request with warm builds buckets anyway.",
+  few_rows: "The range holds so few rows that a scan is as quick.",
   not_surveyed: "Much of this attached table has yet to be read, so its changes cannot be told yet.",
   opaque_engine: "This attached table is a view, or has an engine whose changes cannot be seen.",
   computed_on_read: "The question uses a column that is computed as it is read, so its changes cannot be seen.",
@@ -31,9 +32,11 @@ const REASONS: Record<Reason, string> = {
   interval_under_hour: "The interval is finer than its hours.",
   gauge: "This metric is a gauge, which needs the latest sample of each series. This tier does not keep those.",
   no_rollup: "This source has no rollup.",
-  field_not_covered: "No rollup covers the fields that are grouped by.",
+  field_not_covered: "It does not hold all the fields that the question uses.",
   filter_not_covered: "No rollup covers the fields that are filtered by.",
   measure_not_held: "Rollups do not hold this measure.",
+  bots_included: "It holds no bots, and the question includes them.",
+  too_many_tests: "The question has so many conditions that its statement would be too long.",
   unfiltered: "There is no filter to narrow the sessions by.",
   no_sessions_needed: "The question needs no sessions.",
   filter_cannot_narrow: "This filter cannot pick out sessions beforehand.",
@@ -46,6 +49,6 @@ export const reasonInWords = (reason: string) => lookup(REASONS, reason) ?? reas
 
 /** How hard a tier makes the database work, which gives its colour. */
 export function heatOf(tier: string) {
-  if (["cache", "precompute", "rollup"].includes(tier)) return "cool";
+  if (["cache", "precompute", "rollup", "compact"].includes(tier)) return "cool";
   return tier === "full_join" || tier === "raw" ? "hot" : "warm";
 }

@@ -101,7 +101,8 @@ func (t *Target) rank(ctx context.Context, trace *source.Trace, listing Listing,
 		q.Filter = query.All{listing.Filter, query.Past{Order: listing.Sort, Marks: listing.After}}
 	}
 	request := source.Request{Query: q, Windows: calendar.Coalesce([]calendar.Window{listing.Window}), Trace: trace}
-	plan, _, err := source.Cheapest(ctx, t, request, []source.Tier{source.Rollup, source.SessionSet})
+	request.Off = []source.Tier{source.Rollup, source.Compact, source.SessionSet}
+	plan, _, err := source.Cheapest(ctx, t, request)
 	if err != nil {
 		return nil, err
 	}

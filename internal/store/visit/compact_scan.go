@@ -1,0 +1,213 @@
+package visit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/sqlast"
+	"github.com/griddlehq/griddle/internal/model/pancake"
+	"github.com/griddlehq/griddle/internal/model/query"
+)
+
+var compactTime = sqlast.Op(sqlast.Op(sqlast.Call("toInt64", dayColumn), sqlast.Times, sqlast.Int(calendar.Day.Millis)), sqlast.Plus, millisColumn)
+
+// compactEventColumn is what holds a field in compactEvents, or nil.
+func compactEventColumn(field query.Field) sqlast.Expr {
+	switch {
+	case field == query.Time:
+		return compactTime
+	case field == SentPage:
+		return page
+	case field == joinedUTM:
+		return sourceMediumCampaign
+	case slices.Contains(slices.Concat([]query.Field{Visitor, sessionHash, IsView, EventName, Page, previousPage}, contextTexts, sessionTexts), field):
+		return sqlast.Name(field.Name)
+	default:
+		return nil
+	}
+}
+
+// compactSessionColumn is what holds one of a session's fields in compactSessions, or nil.
+func compactSessionColumn(field query.Field) sqlast.Expr {
+	ofFirstView, _ := strings.CutPrefix(field.Name, entryPrefix)
+	switch field = ofSessionGrain(field); {
+	case field == query.Time, field == joinedUTM, slices.Contains(sessionTexts, field):
+		return compactEventColumn(field)
+	case field == SessionVisitor:
+		return sqlast.Name(Visitor.Name)
+	case field == AllViews:
+		return sqlast.Call("toInt64", sqlast.Name(field.Name))
+	case field == DurationMillis, field == Bounced:
+		return sqlast.Name(field.Name)
+	case ofFirstView != field.Name && slices.Contains(contextTexts, text(ofFirstView)):
+		return sqlast.Name(ofFirstView)
+	default:
+		return nil
+	}
+}
+
+func isCompactSessionField(field query.Field) bool {
+	return field == KeptViews || field == Conversions || compactSessionColumn(field) != nil
+}
+
+func (p *compactPlan) compactSessionRow(field query.Field) sqlast.Expr {
+	return p.paths.value(field, compactSessionColumn(field))
+}
+
+// withCounts is the row of a session, with the fields that depend on the request.
+func (p *compactPlan) withCounts(keptViews, conversions sqlast.Expr) query.Row {
+	return func(field query.Field) sqlast.Expr {
+		switch field {
+		case KeptViews:
+			return keptViews
+		case Conversions:
+			return conversions
+		default:
+			return p.compactSessionRow(field)
+		}
+	}
+}
+
+var isCounted = sqlast.Op(kindColumn, sqlast.LessOrEqual, varied)
+
+func positive(number sqlast.Expr) sqlast.Expr {
+	return sqlast.Op(number, sqlast.Greater, sqlast.Int(0))
+}
+
+// scanCompact reads a grain that the compact rows hold, from those that meet where.
+func (p *compactPlan) scanCompact(grain query.Grain, where sqlast.Expr) []pancake.Scan {
+	if grain == Sessions {
+		return p.scanCompactSessions(sqlast.And(where, p.filters.session.Condition(p.compactSessionRow)))
+	}
+	row := func(field query.Field) sqlast.Expr { return p.paths.value(field, compactEventColumn(field)) }
+	if grain == Views {
+		where = sqlast.And(where, isView)
+	} else if len(p.filters.session) > 0 {
+		where = sqlast.And(where, hasView)
+	}
+	return []pancake.Scan{{Grain: grain, From: compactEvents, Where: sqlast.And(where, query.Condition(p.q.Filter, row)), Row: row}}
+}
+
+// scanCompactSessions counts each session's views that pass the filter. Where they are all alike
+// but for their pages, that takes a test of the session's own columns, which the sort key can serve.
+func (p *compactPlan) scanCompactSessions(where sqlast.Expr) []pancake.Scan {
+	const code = sqlast.Name("_page")
+	var onPages, onSession query.All
+	onViews := slices.Concat(p.filters.event, p.filters.mixed)
+	for _, filter := range onViews {
+		if slices.Contains(query.FieldsOf(filter), Page) {
+			onPages = append(onPages, filter)
+		} else {
+			onSession = append(onSession, filter)
+		}
+	}
+	ofView := func(field query.Field) sqlast.Expr {
+		switch {
+		case field == Page:
+			return p.paths.value(field, code)
+		case OfSession(field):
+			return p.compactSessionRow(field)
+		default:
+			return sqlast.Name(field.Name)
+		}
+	}
+	scan := func(condition, kept sqlast.Expr) pancake.Scan {
+		return pancake.Scan{Grain: Sessions, From: compactSessions, Where: sqlast.And(where, condition), Row: p.withCounts(kept, nil)}
+	}
+
+	var kept, someKept sqlast.Expr = sqlast.Name(AllViews.Name), onSession.Condition(ofView)
+	if path, ok := p.onlyPath(onPages); ok {
+		kept, someKept = sqlast.Call("countEqual", pagesColumn, path), sqlast.And(someKept, sqlast.Call("has", pagesColumn, path))
+	} else if len(onPages) > 0 {
+		kept = sqlast.Call("arrayCount", sqlast.Lambda{Argument: code, Body: onPages.Condition(ofView)}, pagesColumn)
+		someKept = sqlast.And(someKept, positive(kept))
+	}
+	varying := slices.DeleteFunc(query.FieldsOf(onViews), func(field query.Field) bool { return !slices.Contains(contextTexts, field) })
+	if len(varying) == 0 {
+		return []pancake.Scan{scan(sqlast.And(isCounted, someKept), kept)}
+	}
+
+	fields, count := countViewsPassing(onViews, p.compactSessionRow, p.paths.value)
+	arrays := make([]sqlast.Expr, len(fields))
+	for i, field := range fields {
+		if arrays[i] = sqlast.Name(eachPrefix + field.Name); field == Page {
+			// The engine may zip the arrays of any row, and those of other kinds have only their pages.
+			arrays[i] = sqlast.Call("arrayResize", pagesColumn, sqlast.Call("length", sqlast.Name(eachPrefix+varying[0].Name)))
+		}
+	}
+	keptOfVaried := count(sqlast.Call("arrayZip", arrays...))
+	return []pancake.Scan{scan(sqlast.And(isKind(uniform), someKept), kept), scan(sqlast.And(isKind(detailed), positive(keptOfVaried)), keptOfVaried)}
+}
+
+// onlyPath gives the code of the one path that the filters keep, if they are as simple as a click makes them.
+func (p *compactPlan) onlyPath(onPages query.All) (sqlast.Expr, bool) {
+	if len(onPages) != 1 || p.paths.cleaned.cleans {
+		return nil, false
+	}
+	in, ok := onPages[0].(query.In)
+	if !ok || len(in.Values) != 1 {
+		return nil, false
+	}
+	return codeOf(sqlast.Bind(in.Values[0].Param())), true
+}
+
+// scanBesideEvents reads a grain that needs something which only the events have, such
+// as a custom property. It scans them for that alone, and still takes its sessions from the spans.
+func (p *compactPlan) scanBesideEvents(grain query.Grain) pancake.Scan {
+	windows := p.bridged(p.covered(p.clean))
+	if grain == Sessions {
+		return p.scanSessionsWithCounts(windows)
+	}
+	if !needsJoin(p.q, grain) {
+		return p.scanEvents(grain, windows, p.q.Filter)
+	}
+	sessions := sqlast.Select{Columns: []sqlast.Expr{sessionKey}, From: compactSessions, Where: p.inSpans(p.clean)}
+	if len(p.filters.session) > 0 {
+		sessions.Where = sqlast.And(sessions.Where, positive(sqlast.Name(AllViews.Name)), p.filters.session.Condition(p.compactSessionRow))
+	}
+	var joined []query.Field
+	for _, field := range slices.Concat(p.q.Fields(grain), query.FieldsOf(p.filters.mixed)) {
+		if OfSession(field) && !slices.Contains(joined, field) {
+			joined, sessions.Columns = append(joined, field), append(sessions.Columns, sqlast.As(compactSessionColumn(field), sessionColumn(field)))
+		}
+	}
+	ofGrain, eventRow := p.rowsOfGrain(grain)
+	row := func(field query.Field) sqlast.Expr {
+		if OfSession(field) {
+			return p.paths.value(field, sessionColumn(field))
+		}
+		return eventRow(field)
+	}
+	return pancake.Scan{
+		Grain: grain, Row: row,
+		From:  sqlast.Join{Left: eventsTable, Right: sessions, Using: sessionKey, Kind: sqlast.Semi},
+		Where: sqlast.And(p.within(windows), ofGrain, p.filters.event.Condition(row), p.filters.mixed.Condition(row)),
+	}
+}
+
+// scanSessionsWithCounts joins the sessions to the numbers of their events that pass the filter or meet the goal.
+func (p *compactPlan) scanSessionsWithCounts(windows []calendar.Window) pancake.Scan {
+	counts := sqlast.Select{Columns: []sqlast.Expr{sessionKey}, From: eventsTable, GroupBy: []sqlast.Expr{sessionKey}}
+	var needed []sqlast.Expr
+	if slices.Contains(p.q.Fields(Sessions), Conversions) {
+		needed = append(needed, query.Condition(p.scope.Goal, p.eventRow))
+		counts.Columns = append(counts.Columns, sqlast.As(p.foldSession(Conversions, p.filters), sessionColumn(Conversions)))
+	}
+	var kept sqlast.Expr = sqlast.Name(AllViews.Name)
+	if len(p.filters.event)+len(p.filters.mixed) > 0 {
+		passes := sqlast.And(isView, p.filters.event.Condition(p.eventRow))
+		folded := sqlast.Fold("count")
+		if needed, kept = append(needed, passes), sessionColumn(KeptViews); len(p.filters.mixed) > 0 {
+			fields, count := countViewsPassing(p.filters.mixed, p.compactSessionRow, asItIs)
+			folded, kept = p.gather(fields), count(kept)
+		}
+		counts.Columns = append(counts.Columns, sqlast.As(folded.Where(passes), sessionColumn(KeptViews)))
+	}
+	counts.Where = sqlast.And(p.within(p.hours.reach(windows)), sqlast.Or(needed...))
+	return pancake.Scan{
+		Grain: Sessions, Row: p.withCounts(kept, sessionColumn(Conversions)),
+		From:  sqlast.Join{Left: compactSessions, Right: counts, Using: sessionKey, Kind: sqlast.LeftAny},
+		Where: sqlast.And(p.inSpans(p.clean), isCounted, timeIn(compactTime, windows), p.filters.session.Condition(p.compactSessionRow), positive(kept)),
+	}
+}

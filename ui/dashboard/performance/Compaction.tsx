@@ -1,0 +1,34 @@
+import type { Progress } from "../api/types";
+import { useProject } from "../state/project";
+import { count, percent } from "../text/numbers";
+import { date, inZone } from "../text/time";
+
+/** How far the compact tier has been built. */
+export function Compaction({ events, compacted, from, threshold }: Progress) {
+  const { settings, timezone } = useProject();
+  const isOff = settings.disabled_tiers.includes("compact");
+  return (
+    <section class="card tile" aria-label="Compact rows">
+      <header>
+        <h2>Compact rows</h2>
+        <span class="muted">They make a first click quick</span>
+      </header>
+      <div class="compaction">
+        {isOff ? (
+          <p>The compact tier is switched off in this project's settings.</p>
+        ) : compacted === 0 && events < threshold ? (
+          <p>They are built once the project has {count(threshold)} events. Until then a scan is as quick.</p>
+        ) : (
+          <>
+            <progress max={events} value={compacted} aria-label="Events that have compact rows" />
+            <p>
+              <b>{percent(compacted / events)}</b> of {count(events)} events
+              {from && `, back to ${date(inZone(from, timezone))}`}. The newest days are built first, and the latest
+              events are scanned until their hour is over.
+            </p>
+          </>
+        )}
+      </div>
+    </section>
+  );
+}
