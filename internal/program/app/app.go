@@ -33,7 +33,7 @@ type Config struct {
 	// DisabledTiers are switched off for every project.
 	DisabledTiers []source.Tier
 	Buckets       precompute.Options
-	// VerifySample is the share of rollup and precompute answers that get a shadow read.
+	// VerifySample is the share of precompute, rollup and compact answers that get a shadow read.
 	VerifySample float64
 	// NoWarmers leaves dashboards and shapes in demand to be built when they miss.
 	NoWarmers bool

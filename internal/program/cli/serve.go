@@ -56,7 +56,7 @@ GRIDDLE_ADMIN_KEY sets the admin key. Without it, the first start makes one and 
 	flags.StringVar(&options.config.Proxies.CountryHeader, "country-header", "", "the `HEADER` in which a trusted proxy names the visitor's country, such as CF-IPCountry")
 	flags.Var((*tierList)(&options.config.DisabledTiers), "disabled-tiers", "switch these `TIERS` off for every project, as cache,precompute")
 	flags.BoolVar(&options.config.NoWarmers, "no-warmers", false, "build buckets only after a query misses them")
-	flags.Var((*share)(&options.config.VerifySample), "verify-sample", "check this `SHARE`, from 0 to 1, of rollup and precompute answers against a full scan")
+	flags.Var((*share)(&options.config.VerifySample), "verify-sample", "check this `SHARE`, from 0 to 1, of precompute, rollup and compact answers against a full scan")
 	flags.BoolVar(&options.autotune, "autotune", false, "do what griddle doctor --apply does, from time to time")
 	flags.DurationVar(&options.config.Autotune.Every, "autotune-every", time.Hour, "the `DURATION` between two runs of --autotune")
 	flags.Var(byteSize{&options.config.Autotune.Budget}, "tuning-budget", "the `SIZE` that hot fields' columns and rollups may take, as 2GiB (default a tenth of the tables)")

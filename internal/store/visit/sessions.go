@@ -10,8 +10,8 @@ import (
 	"github.com/griddlehq/griddle/internal/model/query"
 )
 
-// A session is never stored. It is a GROUP BY over its events, so it cannot
-// disagree with them, however late they come.
+// A session is a GROUP BY over its events, so it cannot disagree with them,
+// however late they come. The compact rows are made by the same SQL.
 
 const bounceMillis = 10_000
 
