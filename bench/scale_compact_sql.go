@@ -18,8 +18,8 @@ import (
 // most viewed pages hold the ten most visited. It gives the same columns as the first.
 
 const (
-	handViews    = `bucket_rows_compact_events WHERE bucket IN $SPANS AND is_view$OF_VIEW`
-	handSessions = `bucket_rows_compact_sessions WHERE bucket IN $SPANS AND kind <= 1$OF_SESSION`
+	handViews    = `bucket_rows_compact_events WHERE indexHint(project_id = {project:UInt64}) AND bucket IN $SPANS AND is_view$OF_VIEW`
+	handSessions = `bucket_rows_compact_sessions WHERE indexHint(project_id = {project:UInt64}) AND bucket IN $SPANS AND kind <= 1$OF_SESSION`
 	handNames    = `(SELECT code, path FROM bucket_rows_paths WHERE project_id = {project:UInt64}) AS names`
 	handRanked   = ` ORDER BY visitors DESC, views DESC, value LIMIT 10`
 )
@@ -73,10 +73,11 @@ func (b site) handStatements(ctx context.Context, s scenario) (statements []stri
 	for _, field := range s.filtered() {
 		value := "{" + field + ":String}"
 		if strings.HasSuffix(field, "page") {
-			value = "sipHash64(" + value + ")"
+			value = "assumeNotNull((SELECT max(code) FROM bucket_rows_paths WHERE project_id = {project:UInt64} AND path = " + value + "))"
 		}
 		if ofView += " AND " + field + " = " + value; field == "page" {
-			ofSession, kept = ofSession+" AND has(pages, "+value+")", "countEqual(pages, "+value+")"
+			kept = "(countEqual(pages, " + value + ") + (all_views <= 2 AND entry_page = " + value + ") + (all_views = 2 AND exit_page = " + value + "))"
+			ofSession += " AND " + kept + " > 0"
 		} else {
 			ofSession += " AND " + field + " = " + value
 		}

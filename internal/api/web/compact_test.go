@@ -162,7 +162,7 @@ func TestCompactRowsEqualAScanWhateverHappensToTheEvents(t *testing.T) {
 		}
 	}
 
-	next(len(events) - 200)
+	next(len(events) - 300)
 	c.same("/web/overview", with(fromCompact, object{"warm": true}))
 	check("once built", onlyCompact)
 
@@ -176,6 +176,13 @@ func TestCompactRowsEqualAScanWhateverHappensToTheEvents(t *testing.T) {
 	next(40)
 	withinSpans()
 	check("with a patch", onlyCompact)
+	// Spans that have changed once are built with what a filter on a session needs to patch them.
+	c.same("/web/overview", with(fromCompact, object{"warm": true}))
+	next(20)
+	withinSpans()
+	if meta := c.same("/web/overview", with(fromCompact, object{"filters": []any{spec("exit_page", "is", "/")}})); !strings.Contains(meta.SQL[0].Text, "patches") {
+		t.Errorf("a filter on a session is read without a patch: %v", meta.Segments)
+	}
 	next(20)
 	c.server.Call(c.Keys.Secret, http.MethodPatch, c.Path+"/settings",
 		`{"path_rules":[{"pattern":"^/docs/.*","replacement":"/docs/:page"},{"pattern":"^/[ab]$","replacement":"/"}]}`).Want(http.StatusOK)

@@ -77,6 +77,8 @@ const (
 	Semi JoinKind = "LEFT SEMI"
 	// LeftAny gives each left row with one match, or with defaults if it has none.
 	LeftAny JoinKind = "LEFT ANY"
+	// RightAny is the same for each right row.
+	RightAny JoinKind = "RIGHT ANY"
 )
 
 // InsertInto writes a query's rows to a table, by column position.

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/sqlast"
+	"github.com/griddlehq/griddle/internal/engine/precompute"
 	"github.com/griddlehq/griddle/internal/model/pancake"
 	"github.com/griddlehq/griddle/internal/model/query"
 )
@@ -18,6 +20,9 @@ import (
 const (
 	// With fewer stored rows, merging them all costs less than scanning the edges twice.
 	minRowsForCandidates = 8000
+	// Where the edges need no sessions grouped, so that scanning them twice costs little,
+	// this many do, if there are enough rows behind them to fill their sketches.
+	minFullSketchesForCandidates, minRowsForFullSketches = 250, 5_000_000
 	// The same for the rows of a scan that groups by a code.
 	minCodedRowsForCandidates = 500_000
 	// Past this limit, the candidates would be most of the groups.
@@ -51,6 +56,15 @@ func repeatsRows(node query.Node) bool {
 	return slices.ContainsFunc(node.Groupings, func(grouping query.Grouping) bool {
 		return repeatsRows(grouping.Node) || slices.ContainsFunc(grouping.Keys, func(key query.Key) bool { return key.Shape().Multi })
 	})
+}
+
+func (r *read) hasManySketches(cover precompute.Cover, edges []pancake.Scan) bool {
+	groupsRows := func(scan pancake.Scan) bool {
+		_, isTable := scan.From.(sqlast.Name)
+		return !isTable
+	}
+	return cover.StoredRows >= minRowsForCandidates ||
+		cover.StoredRows >= minFullSketchesForCandidates && r.source.Rows(r.query.Window) >= minRowsForFullSketches && !slices.ContainsFunc(edges, groupsRows)
 }
 
 func (r *read) hasManyGroups(stack *pancake.Stack, scans []pancake.Scan, windows []calendar.Window) bool {

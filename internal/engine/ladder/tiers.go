@@ -115,7 +115,7 @@ func (r *read) mergeBuckets(ctx context.Context, stack *pancake.Stack, request s
 
 	var err error
 	repeatable := !r.isForeign() || len(input.Scans) == 0
-	manyGroups := repeatable && cover.StoredRows >= minRowsForCandidates || r.hasManyGroups(stack, input.Scans, cover.Live)
+	manyGroups := repeatable && r.hasManySketches(cover, input.Scans) || r.hasManyGroups(stack, input.Scans, cover.Live)
 	merged.result, err = r.runRanked(ctx, string(source.Precompute), stack, input, manyGroups)
 	return merged, err
 }

@@ -12,6 +12,8 @@ const (
 	// defaultRowBudget is how many rows one build statement scans. It bounds its
 	// memory, and how long a read can find a build in its way.
 	defaultRowBudget = 2_000_000
+	// compactRowsGain is how many times as many it scans for the same cost, if they are compact.
+	compactRowsGain = 6
 	// budgetMemory is how long a project keeps a budget that was lowered.
 	budgetMemory = 14 * 24 * time.Hour
 )
@@ -28,7 +30,7 @@ ORDER BY max_rows LIMIT 1`,
 	if err != nil {
 		return 0, fmt.Errorf("read the build budget: %w", err)
 	}
-	return budget, nil
+	return min(budget, defaultRowBudget), nil
 }
 
 func (s *Store) lowerRowBudget(ctx context.Context, project, rows uint64) error {

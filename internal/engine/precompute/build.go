@@ -42,8 +42,11 @@ func (s *Store) Build(ctx context.Context, subject Subject, pause Pause) (Built,
 		return Built{}, err
 	}
 	b := &build{store: s, subject: subject, key: subject.key(), pause: pause}
+	if b.readsCompactRows(ctx) {
+		budget *= compactRowsGain
+	}
 	for {
-		err := b.fill(ctx, layout(subject, s.now(), budget), budget)
+		err := b.fill(ctx, layout(subject, s.now(), min(budget, defaultRowBudget)), budget)
 		if !clickhouse.HasCode(err, clickhouse.MemoryLimitExceeded) || b.lastScan.hours <= 1 {
 			return b.built, err
 		}
@@ -69,6 +72,33 @@ type build struct {
 		hours int64
 	}
 	built Built
+}
+
+// readsCompactRows reports whether those cover nearly all of the subject's window.
+func (b *build) readsCompactRows(ctx context.Context) bool {
+	src, q := b.subject.Source, b.subject.Stack.Query
+	if _, ok := src.(source.Compacted); !ok || slices.Contains(b.subject.Off, source.Compact) || src.Rows(q.Window) <= defaultRowBudget {
+		return false
+	}
+	plan, err := b.plan(ctx, []calendar.Window{q.Window})
+	var scanned uint64
+	for _, segment := range plan.Segments {
+		if segment.Tier != source.Compact {
+			scanned += src.Rows(segment.Window)
+		}
+	}
+	return err == nil && scanned <= defaultRowBudget
+}
+
+func (b *build) plan(ctx context.Context, windows []calendar.Window) (source.Plan, error) {
+	plan, _, err := source.Cheapest(ctx, b.subject.Source, source.Request{
+		Query:   b.subject.Stack.Query,
+		Windows: windows,
+		Edges:   true,
+		Off:     b.subject.Off,
+		Trace:   &source.Trace{DB: b.store.db, Tag: b.subject.Tag + "/build"},
+	})
+	return plan, err
 }
 
 // list finds the clean buckets again. While a build pauses, others can be published or retired.
@@ -169,7 +199,7 @@ func (b *build) write(ctx context.Context, slots []slot, cover Cover) error {
 	for i, slot := range slots {
 		starts[i], ids[i] = slot.From.UnixMilli(), newBucketID(b.store.now())
 	}
-	if err := b.store.insert(ctx, b.subject.Tag+"/build", insertRows(b.subject, input, starts, ids)); err != nil {
+	if err := b.store.insert(ctx, b.subject.Tag+"/build", insertRows(b.subject, input, starts, ids), nil); err != nil {
 		return fmt.Errorf("build buckets from %s: %w", slots[0].Window, err)
 	}
 	b.built.Rows += b.lastScan.rows
@@ -190,13 +220,7 @@ func (b *build) input(ctx context.Context, cover Cover) (pancake.Input, error) {
 		b.lastScan.rows += b.subject.Source.Rows(window)
 		b.lastScan.hours += window.TouchedHours().Millis() / calendar.Hour.Millis
 	}
-	plan, _, err := source.Cheapest(ctx, b.subject.Source, source.Request{
-		Query:   b.subject.Stack.Query,
-		Windows: cover.Live,
-		Edges:   true,
-		Off:     b.subject.Off,
-		Trace:   &source.Trace{DB: b.store.db, Tag: b.subject.Tag + "/build"},
-	})
+	plan, err := b.plan(ctx, cover.Live)
 	input.Scans = plan.Scans
 	return input, err
 }

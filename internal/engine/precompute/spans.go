@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/sqlast"
 )
 
@@ -92,7 +94,7 @@ func (p *Spans) Whole(ctx context.Context) (bool, error) {
 	return p.store.registry.stillLists(ctx, p.key, used)
 }
 
-// NewID gives an id to write rows under. Unless a span is listed with it, they may go once UnlistedLifetime has passed.
+// NewID gives an even id to write rows under, or under the next number. Unless a span is listed with it, they may go once UnlistedLifetime has passed.
 func (p *Spans) NewID() uint64 { return newBucketID(p.store.now()) }
 
 // UnlistedLifetime leaves the longest read enough of the grace to finish.
@@ -108,12 +110,16 @@ func (p *Spans) CreateTable(ctx context.Context, table sqlast.Name, definition s
 
 // Insert writes rows within a build's limits. Only the function that Publish runs may call it.
 func (p *Spans) Insert(ctx context.Context, tag string, insert sqlast.InsertInto) error {
-	return p.store.insert(ctx, tag, insert)
+	// An hour cannot be cut to fit, so it spills at the usual limit, and has as much again to merge.
+	memory := p.store.options.BuildMemory
+	return p.store.insert(ctx, tag, insert, clickhouse.Settings{
+		"max_bytes_before_external_group_by": strconv.FormatUint(memory, 10), "max_memory_usage": strconv.FormatUint(2*memory, 10),
+	})
 }
 
 // InsertUnlisted writes rows that no span is going to list.
 func (p *Spans) InsertUnlisted(ctx context.Context, tag string, insert sqlast.InsertInto) error {
-	return p.store.unlessErased(p.key.project, func() error { return p.store.insert(ctx, tag, insert) })
+	return p.store.unlessErased(p.key.project, func() error { return p.store.insert(ctx, tag, insert, nil) })
 }
 
 // Publish runs build while no other build or purge of the project's spans does,

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
@@ -58,7 +59,15 @@ func (s *Store) now() time.Time { return s.options.Now() }
 
 // newBucketID begins with the time, which tells housekeeping the rows of a
 // build in progress from those of one that never finished.
-func newBucketID(now time.Time) uint64 { return firstBucketID(now) | uint64(rand.Uint32()) }
+// It is even, and the next number is nobody's either.
+func newBucketID(now time.Time) uint64 { return firstBucketID(now) | uint64(lastID.Add(2)) }
+
+// lastID starts at random, so that servers differ.
+var lastID = func() *atomic.Uint32 {
+	id := &atomic.Uint32{}
+	id.Store(rand.Uint32() &^ 1)
+	return id
+}()
 
 func firstBucketID(at time.Time) uint64 { return uint64(at.Unix()) << 32 }
 
@@ -84,8 +93,8 @@ func (s *Store) createTable(ctx context.Context, table sqlast.Name, definition s
 		SQL:    "CREATE TABLE IF NOT EXISTS {table:Identifier} " + definition,
 		Params: clickhouse.Params{"table": clickhouse.Identifier(string(table))},
 		Tag:    "precompute/create",
-		// A number that is the same for a million rows is what this type is best at.
-		Settings: clickhouse.Settings{"allow_suspicious_low_cardinality_types": "1"},
+		// Compact rows have numbers that repeat a million times, and bits that are packed but not compressed.
+		Settings: clickhouse.Settings{"allow_suspicious_low_cardinality_types": "1", "allow_suspicious_codecs": "1"},
 	})
 	if err != nil {
 		return fmt.Errorf("create %s: %w", table, err)
@@ -95,13 +104,13 @@ func (s *Store) createTable(ctx context.Context, table sqlast.Name, definition s
 }
 
 // insert runs one statement of a build, within its limits.
-func (s *Store) insert(ctx context.Context, tag string, insert sqlast.InsertInto) error {
+func (s *Store) insert(ctx context.Context, tag string, insert sqlast.InsertInto, limits clickhouse.Settings) error {
 	statement := insert.Render()
 	statement.Tag = tag
 	statement.Settings = clickhouse.Settings{
 		"max_memory_usage":   strconv.FormatUint(s.options.BuildMemory, 10),
 		"max_execution_time": strconv.Itoa(int(maxStepTime.Seconds())),
-	}
+	}.With(limits)
 	return s.db.Exec(ctx, statement)
 }
 

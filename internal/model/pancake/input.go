@@ -63,7 +63,11 @@ func (s *Stack) Columns() []Column {
 
 // HasCostlyStates reports whether any state is a set or a sketch, not a number.
 func (s *Stack) HasCostlyStates() bool {
-	return slices.ContainsFunc(s.states, func(state state) bool { return strings.HasPrefix(state.Type, "AggregateFunction") })
+	return slices.ContainsFunc(s.statesDownTo(len(s.levels)-1), s.isCostly)
+}
+
+func (s *Stack) isCostly(state int) bool {
+	return strings.HasPrefix(s.states[state].Type, "AggregateFunction")
 }
 
 // Weight, over Columns, is highest for the rows that a ranking is likeliest to need.
@@ -105,7 +109,8 @@ var shareFewRows = clickhouse.Settings{
 func (s *Stack) parts(input Input, states []int, only []query.Value, slotStarts []int64) (parts sqlast.UnionAll, merged bool) {
 	if input.Stored != nil {
 		stored := sqlast.Select{From: input.Stored.Table, Where: sqlast.And(input.Stored.Where, s.among(0, keyName(0), only))}
-		if s.HasCostlyStates() {
+		// A read of a few groups is best left on one core, as a second would make sketches of its own to merge.
+		if only == nil && slices.ContainsFunc(states, s.isCostly) {
 			stored.Settings = shareFewRows
 		}
 		if slotStarts != nil {

@@ -27,7 +27,8 @@ import (
 //     the sessions that those touched, which are grouped again from a patch that holds all their events.
 //  3. Whatever no span covers in either way is scanned.
 //
-// Text as LowCardinality would need no dictionary, but takes five times as long to group and filter at 30,000 paths.
+// Codes are dense, and their bits are packed. A hash would need no numbering, but takes twice the disk and
+// three times as long to read. Text as LowCardinality takes five times as long at 30,000 paths.
 
 const (
 	compactEvents   = sqlast.Name(precompute.RowTablePrefix + "compact_events")
@@ -49,13 +50,12 @@ const (
 	dayColumn    = sqlast.Name("day")
 	millisColumn = sqlast.Name("millis")
 	// hasView is false for the events of a session without one, which passes no filter on its fields.
-	hasView     = sqlast.Name("has_view")
-	kindColumn  = sqlast.Name("kind")
+	hasView    = sqlast.Name("has_view")
+	kindColumn = sqlast.Name("kind")
+	// pagesColumn has a session's views, unless it has so few that its entry and its exit are all of them.
 	pagesColumn = sqlast.Name("pages")
 	// eachPrefix names a context field's array, which has its value for each of pages.
 	eachPrefix = "each_"
-
-	codeColumn, pathColumn, lastHourColumn = sqlast.Name("code"), sqlast.Name("path"), sqlast.Name("last_hour")
 )
 
 // The kinds of row in compactSessions. The first two are the span's sessions.
@@ -78,7 +78,7 @@ type storedColumn struct {
 }
 
 const (
-	codeType  = "UInt64 CODEC(ZSTD(1))"
+	packed    = "UInt32 CODEC(T64)"
 	shortText = "LowCardinality(String)"
 	longText  = "String CODEC(ZSTD(1))"
 	// repeatedNumber is tested once for each block, not for each row.
@@ -89,9 +89,12 @@ const (
 func textType(field query.Field) string {
 	switch {
 	case field.Path:
-		return codeType
+		return packed
 	case slices.Contains([]string{"exit_click", "referring_url", "utm_term", "utm_content"}, field.Name):
 		return longText
+	case slices.Contains([]string{"viewport", "timezone", "language"}, field.Name):
+		// Few clicks are on these, so their size counts for more than their speed.
+		return shortText + " CODEC(ZSTD(1))"
 	default:
 		return shortText
 	}
@@ -118,8 +121,13 @@ func inBuckets(ids []uint64) sqlast.Expr {
 }
 
 func (s *Source) inSpans(spans []precompute.Span) sqlast.Expr {
-	return sqlast.And(ownedBy(s.project.ID), inBuckets(precompute.IDs(spans)))
+	// The ids pick the rows. The project is only for the sort key, and need not be read.
+	return sqlast.And(sqlast.Call("indexHint", ownedBy(s.project.ID)), inBuckets(precompute.IDs(spans)))
 }
+
+// isKeyed reports whether a span's rows in compactEvents have their session_key, without which a patch cannot take
+// their place. The keys are a quarter of that table, so only spans that are likely to change have them. Their ids are odd.
+func isKeyed(span precompute.Span) bool { return span.ID%2 == 1 }
 
 func isKind(kind sqlast.Int) sqlast.Expr { return sqlast.Op(kindColumn, sqlast.Equal, kind) }
 

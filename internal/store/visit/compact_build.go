@@ -3,7 +3,6 @@ package visit
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ func (s *Source) Compact(ctx context.Context, compaction source.Compaction) (bui
 	var useless []precompute.Span
 	err = s.spans.Publish(ctx, func(ctx context.Context, listed []precompute.Span) ([]precompute.Span, error) {
 		if built = s.nextStep(listed, compaction); len(built) > 0 {
-			return s.buildSpans(ctx, built)
+			return s.buildSpans(ctx, built, listed)
 		}
 		if useless = s.useless(listed, compaction); len(useless) > 0 {
 			return nil, s.deleteExpiredPaths(ctx)
@@ -43,16 +42,25 @@ type spanBuild struct {
 	built []precompute.Span
 	// windows are the spans', joined where they touch.
 	windows []calendar.Window
+	// id marks the paths that the build uses.
+	id uint64
 }
 
-func (s *Source) buildSpans(ctx context.Context, windows []calendar.Window) ([]precompute.Span, error) {
-	b := spanBuild{Source: s, windows: calendar.Coalesce(windows)}
+func (s *Source) buildSpans(ctx context.Context, windows []calendar.Window, listed []precompute.Span) ([]precompute.Span, error) {
+	b := spanBuild{Source: s, windows: calendar.Coalesce(windows), id: s.spans.NewID()}
 	for _, window := range windows {
-		b.built = append(b.built, precompute.Span{
+		span := precompute.Span{
 			Window: window, ID: s.spans.NewID(), Fingerprint: s.spanFingerprint(s.hours, window), Rows: s.sessionRows(window), LastArrival: s.lastArrival,
-		})
+		}
+		if s.isLikelyToChange(window, listed) {
+			span.ID++
+		}
+		b.built = append(b.built, span)
 	}
-	tables := []compactTable{b.paths(), b.sessions(), b.details(), b.events()}
+	if err := b.numberPaths(ctx); err != nil {
+		return nil, fmt.Errorf("number the paths of %s: %w", windows[0], err)
+	}
+	tables := []compactTable{b.sessions(), b.details(), b.events()}
 	for _, table := range append(tables, patchDefinition()) {
 		if err := s.spans.CreateTable(ctx, table.name, tableDefinition(table.columns, table.engine)); err != nil {
 			return nil, err
@@ -83,73 +91,38 @@ type compactTable struct {
 
 func (t compactTable) insert() sqlast.InsertInto {
 	t.rows.Columns = values(t.columns)
-	// The sides of each join are known, and a guess at their sizes can hold the larger in memory.
-	t.rows.Settings = clickhouse.Settings{"query_plan_join_swap_table": "false"}
+	t.rows.Settings = joiningAsWritten
 	return sqlast.InsertInto{Table: t.name, Rows: t.rows}
 }
 
-// paths keeps the last hour in which a path occurs, so that it can go when its events have expired.
-func (b spanBuild) paths() compactTable {
-	const path = sqlast.Name("_path")
-	// A session without a view has "" for its entry and its exit.
-	held := sqlast.Call("if", isAction, sqlast.Call("array", page, sqlast.Name(previousPage.Name), literal("")), sqlast.Call("array", literal("")))
-	both := sqlast.Select{
-		Columns: []sqlast.Expr{sqlast.As(sqlast.Call("arrayJoin", held), path), hourColumn},
-		From:    eventsTable, Where: b.within(b.hours.reach(b.windows)),
-	}
-	return compactTable{
-		name: compactPaths, engine: "ENGINE = ReplacingMergeTree(last_hour) ORDER BY (project_id, code)",
-		rows: sqlast.Select{From: both, GroupBy: []sqlast.Expr{path}},
-		columns: []storedColumn{
-			{"project_id", "UInt64", sqlast.Bind(clickhouse.Uint(b.project.ID))},
-			// All spans share the rows, so they have an id that is too late for any sweep.
-			{bucketColumn, "UInt64", sqlast.Bind(clickhouse.Uint(math.MaxUint64))},
-			{codeColumn, "UInt64", codeOf(path)},
-			{pathColumn, "String", path},
-			{lastHourColumn, "DateTime('UTC')", sqlast.Fold("max", hourColumn)},
-		},
-	}
-}
-
-// deleteExpiredPaths runs between builds. It takes a new snapshot, as the last build may have had earlier events than this source.
-func (s *Source) deleteExpiredPaths(ctx context.Context) error {
-	present, err := s.sources.Events.Changes.Latest(ctx, s.project.ID)
-	if err != nil {
-		return err
-	}
-	unused := ownedBy(s.project.ID)
-	if extent := present.Extent(); !extent.Empty() {
-		unused = sqlast.And(unused, sqlast.Op(lastHourColumn, sqlast.Less, sqlast.Bind(clickhouse.Int(extent.From.Unix()))))
-	}
-	statement := sqlast.DeleteRows(compactPaths, unused).Render()
-	statement.Tag, statement.Settings = "compact/expire", clickhouse.WholeMutation()
-	return s.sources.DB.Exec(ctx, statement)
-}
+// A guess at the sizes of a join's sides can hold the larger in memory, and a filter made from the right one costs more than it saves.
+var joiningAsWritten = clickhouse.Settings{"query_plan_join_swap_table": "false", "enable_join_runtime_filters": "0"}
 
 // placed gives the columns that both large tables begin with. position is that of the row's span, from 1.
 func (b spanBuild) placed(position, instant sqlast.Expr) []storedColumn {
-	lots := make([]uint64, len(b.built))
-	for i, span := range b.built {
-		lots[i] = b.lot(span)
-	}
-	at := func(list []uint64) sqlast.Expr {
-		return sqlast.Call("arrayElement", sqlast.Bind(clickhouse.Uints(list)), position)
-	}
 	return []storedColumn{
 		{"project_id", repeatedNumber, sqlast.Bind(clickhouse.Uint(b.project.ID))},
-		{bucketColumn, repeatedNumber, at(precompute.IDs(b.built))},
-		{"lot", "UInt64", at(lots)},
+		{bucketColumn, repeatedNumber, b.ofSpan(position, func(span precompute.Span) uint64 { return span.ID })},
+		{"lot", "UInt64", b.ofSpan(position, b.lot)},
 		{dayColumn, "UInt16", sqlast.Call("intDiv", instant, sqlast.Int(calendar.Day.Millis))},
-		{millisColumn, "UInt32", sqlast.Call("modulo", instant, sqlast.Int(calendar.Day.Millis))},
-		{sessionKey, "UInt64", sessionKey},
+		{millisColumn, packed, sqlast.Call("modulo", instant, sqlast.Int(calendar.Day.Millis))},
+		{sqlast.Name(Visitor.Name), "UInt64 CODEC(NONE)", sqlast.Name(Visitor.Name)},
 	}
+}
+
+func (b spanBuild) ofSpan(position sqlast.Expr, value func(precompute.Span) uint64) sqlast.Expr {
+	values := make([]uint64, len(b.built))
+	for i, span := range b.built {
+		values[i] = value(span)
+	}
+	return sqlast.Call("arrayElement", sqlast.Bind(clickhouse.Uints(values)), position)
 }
 
 // lot is a span's partition. Spans that will soon be replaced stay out of the merges of those that will not.
 func (b spanBuild) lot(span precompute.Span) uint64 {
 	const daysOfLot = 8
-	switch day := utcDays.At(span.From); {
-	case !day.To.After(b.asOf) && b.Rows(span.Window) >= min(b.Rows(day.Window), maxSpanRows/2):
+	switch {
+	case !isKeyed(span):
 		return uint64(span.From.UnixMilli() / calendar.Day.Millis / daysOfLot)
 	case b.Rows(span.Window) >= minCompactRows:
 		return span.ID
@@ -199,9 +172,8 @@ func (b spanBuild) summaries() sqlast.Select {
 	grouped.Columns = append(grouped.Columns,
 		sqlast.As(sqlast.Call("if", sqlast.Op(countViews, sqlast.Greater, sqlast.Int(0)), b.foldSession(OfEntry(string(arrival)), filters{}), sqlast.Fold("min", arrival)), leadColumn),
 		sqlast.As(sqlast.Op(sqlast.Fold("min", context).Where(isView), sqlast.NotEqual, sqlast.Fold("max", context).Where(isView)), variedColumn),
-		sqlast.As(sqlast.Fold("groupArray", codeOf(page)).Where(isView), viewedColumn),
+		sqlast.As(sqlast.Fold("groupArray", b.codeOf(page)).Where(isView), viewedColumn),
 		sqlast.As(sqlast.Fold("groupBitOr", bit).Where(timeIn(instant, b.windows)), spansColumn))
-	grouped.Settings = spilling
 
 	each := sqlast.Select{From: grouped, Columns: []sqlast.Expr{
 		sessionKey, leadColumn, variedColumn, viewedColumn,
@@ -213,11 +185,12 @@ func (b spanBuild) summaries() sqlast.Select {
 	return each
 }
 
-// spilling keeps the sessions of one very busy hour within a build's memory.
-var spilling = clickhouse.Settings{"max_bytes_before_external_group_by": "400000000"}
-
 // ofFirst are the session's fields that its first view tells.
 var ofFirst = slices.DeleteFunc(slices.Clone(sessionTexts), func(field query.Field) bool { return field == exitPage || field == exitClick })
+
+func hasFewViews(views sqlast.Expr) sqlast.Expr {
+	return sqlast.Op(views, sqlast.LessOrEqual, sqlast.Int(2))
+}
 
 func (b spanBuild) sessions() compactTable {
 	leads := sqlast.Select{
@@ -229,13 +202,13 @@ func (b spanBuild) sessions() compactTable {
 		sqlast.Op(start, sqlast.GreaterOrEqual, sqlast.Call("arrayElement", b.starts(), positionColumn)))
 	columns := append(b.placed(positionColumn, start),
 		storedColumn{kindColumn, "UInt8", sqlast.Call("multiIf", sqlast.Not(counted), uncounted, variedColumn, varied, uniform)},
-		storedColumn{sqlast.Name(Visitor.Name), "UInt64", sqlast.Name(Visitor.Name)},
-		storedColumn{sqlast.Name(DurationMillis.Name), "Int64 CODEC(T64, LZ4)", sessionColumn(DurationMillis)},
+		storedColumn{sessionKey, "UInt64", sessionKey},
+		storedColumn{sqlast.Name(DurationMillis.Name), "Int64 CODEC(T64)", sessionColumn(DurationMillis)},
 		storedColumn{sqlast.Name(Bounced.Name), "UInt8", sessionColumn(Bounced)},
-		storedColumn{sqlast.Name(AllViews.Name), "UInt32", views},
-		storedColumn{sqlast.Name(exitPage.Name), codeType, codeOf(sessionColumn(exitPage))},
+		storedColumn{sqlast.Name(AllViews.Name), packed, views},
+		storedColumn{sqlast.Name(exitPage.Name), packed, b.codeOf(sessionColumn(exitPage))},
 		storedColumn{sqlast.Name(exitClick.Name), textType(exitClick), sessionColumn(exitClick)},
-		storedColumn{pagesColumn, "Array(UInt64) CODEC(ZSTD(1))", viewedColumn})
+		storedColumn{pagesColumn, "Array(UInt32)", sqlast.Call("if", hasFewViews(views), sqlast.Call("emptyArrayUInt32"), viewedColumn)})
 	for _, field := range slices.Concat(ofFirst, contextTexts) {
 		leads.Columns = append(leads.Columns, ofEntry(field))
 		value := ofEntry(field)
@@ -243,7 +216,7 @@ func (b spanBuild) sessions() compactTable {
 			value = sqlast.Call("if", isView, value, literal(""))
 		}
 		if field.Path {
-			value = codeOf(value)
+			value = b.codeOf(value)
 		}
 		columns = append(columns, storedColumn{sqlast.Name(field.Name), textType(field), value})
 	}
@@ -252,14 +225,14 @@ func (b spanBuild) sessions() compactTable {
 	}
 	return compactTable{
 		name: compactSessions, columns: columns,
-		engine: "ENGINE = MergeTree PARTITION BY lot ORDER BY (project_id, bucket, kind, channel, country, entry_page)",
+		engine: "ENGINE = MergeTree PARTITION BY lot ORDER BY (project_id, bucket, kind, country, channel, browser, all_views > 2)",
 		rows:   sqlast.Select{From: sqlast.Join{Left: leads, Right: b.summaries(), Using: leadColumn}},
 	}
 }
 
 // details copies the varied sessions that have just been written, and adds their arrays.
 func (b spanBuild) details() compactTable {
-	const views = sqlast.Name("_views")
+	const views, path = sqlast.Name("_views"), sqlast.Name("_path")
 	table, theirs := b.sessions(), sqlast.And(b.inSpans(b.built), isKind(varied))
 	gathered := append([]query.Field{SentPage}, contextTexts...)
 	for i, column := range table.columns {
@@ -268,7 +241,7 @@ func (b spanBuild) details() compactTable {
 		case isArray:
 			column.value = sqlast.Element(views, slices.Index(gathered, text(name))+1)
 		case column.name == pagesColumn:
-			column.value = codesOf(sqlast.Element(views, 1))
+			column.value = sqlast.Call("arrayMap", sqlast.Lambda{Argument: path, Body: b.codeOf(path)}, sqlast.Element(views, 1))
 		case column.name == kindColumn:
 			column.value = detailed
 		default:
@@ -279,7 +252,7 @@ func (b spanBuild) details() compactTable {
 	keys := sqlast.Select{Columns: []sqlast.Expr{sessionKey}, From: compactSessions, Where: theirs}
 	table.rows = sqlast.Select{Where: theirs, From: sqlast.Join{Left: compactSessions, Using: sessionKey, Right: sqlast.Select{
 		Columns: []sqlast.Expr{sessionKey, sqlast.As(b.gather(gathered), views)},
-		From:    eventsTable, GroupBy: []sqlast.Expr{sessionKey}, Settings: spilling,
+		From:    eventsTable, GroupBy: []sqlast.Expr{sessionKey},
 		Where: sqlast.And(b.within(b.hours.reach(b.windows)), isView, sqlast.Op(sessionKey, sqlast.In, sqlast.Subquery(keys))),
 	}}}
 	return table
@@ -292,12 +265,12 @@ func (b spanBuild) events() compactTable {
 		From:    compactSessions, Where: b.inSpans(b.built),
 	}
 	columns := append(b.placed(b.position(instant), instant),
-		storedColumn{sqlast.Name(Visitor.Name), "UInt64", sqlast.Name(Visitor.Name)},
+		storedColumn{sessionKey, "UInt64", sqlast.Op(sessionKey, sqlast.Times, b.ofSpan(b.position(instant), func(span precompute.Span) uint64 { return span.ID % 2 }))},
 		storedColumn{sqlast.Name(EventName.Name), shortText, sqlast.Name(EventName.Name)},
 		storedColumn{isView, "Bool", isView},
 		storedColumn{hasView, "Bool", sqlast.Op(sessionColumn(AllViews), sqlast.Greater, sqlast.Int(0))},
-		storedColumn{page, codeType, codeOf(page)},
-		storedColumn{sqlast.Name(previousPage.Name), codeType, codeOf(sqlast.Name(previousPage.Name))})
+		storedColumn{page, packed, b.codeOf(page)},
+		storedColumn{sqlast.Name(previousPage.Name), packed, b.codeOf(sqlast.Name(previousPage.Name))})
 	for _, field := range contextTexts {
 		columns = append(columns, storedColumn{sqlast.Name(field.Name), textType(field), sqlast.Name(field.Name)})
 	}
@@ -307,7 +280,7 @@ func (b spanBuild) events() compactTable {
 	}
 	return compactTable{
 		name: compactEvents, columns: columns,
-		engine: "ENGINE = MergeTree PARTITION BY lot ORDER BY (project_id, bucket, is_view, page, channel, country)",
+		engine: "ENGINE = MergeTree PARTITION BY lot ORDER BY (project_id, bucket, is_view, country, channel, browser, page)",
 		rows: sqlast.Select{
 			From:  sqlast.Join{Left: eventsTable, Right: sessions, Using: sessionKey, Kind: sqlast.LeftAny},
 			Where: sqlast.And(b.within(b.windows), isAction),

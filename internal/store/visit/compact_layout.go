@@ -25,6 +25,9 @@ const (
 
 	// An hour that is not quiet is built when this many rows are missing from it, if someone is reading it or if nobody is.
 	viewedLag, routineLag = 20_000, 250_000
+	// longestSession is how long after an hour its sessions can go on.
+	longestSession = 26 * time.Hour
+
 	// Past maxLag, a patch would cost about as much as a scan.
 	maxLag = 500_000
 )
@@ -75,7 +78,6 @@ func (s *Source) isQuiet(hours []hour, period time.Duration) bool {
 
 // BusyFrom implements source.Compacted.
 func (s *Source) BusyFrom(q *query.Query) (time.Time, bool) {
-	const longestSession = 26 * time.Hour
 	if usesSessions(q) && !s.scope.IncludeBots {
 		for _, h := range s.hours.touching(calendar.Window{From: s.asOf.Add(-longestSession), To: s.asOf}) {
 			if h.rows() >= minCompactRows && !s.isQuiet([]hour{h}, quietToBuild) {
@@ -128,20 +130,17 @@ func (s *Source) dueOn(day calendar.Window, usable []precompute.Span, urgency so
 	}
 	var covered []calendar.Window
 	for _, span := range usable {
-		if covered = append(covered, span.Window); s.isClean(span) {
-			continue
-		}
-		lag, _ := s.lag(span)
-		settled := urgency == source.Routine && s.isQuiet(s.hours.touching(span.Window), quietToRebuild)
-		if urgency == source.Requested || settled || lag >= tolerated && s.Rows(span.Window) >= minCompactRows {
-			covered = covered[:len(covered)-1]
+		if s.isOutdated(span, urgency, tolerated) {
 			due = append(due, cut(s.hours.touching(span.Window))...)
+		} else {
+			covered = append(covered, span.Window)
 		}
 	}
 	for _, gap := range day.Without(slices.Concat(covered, due)) {
 		var run []hour
 		for _, h := range s.hours.touching(gap) {
-			over := !h.window().To.After(s.asOf) && s.isQuiet([]hour{h}, quietToBuild)
+			// A small site is often quiet for a minute, and its hour is best built once.
+			over := s.isQuiet([]hour{h}, quietToBuild) && (!h.window().To.After(s.asOf) || s.Rows(s.Reach(h.window())) >= minCompactRows)
 			if urgency == source.Requested || urgency == source.Routine && over {
 				run = append(run, h)
 				continue
@@ -161,6 +160,23 @@ func (s *Source) dueOn(day calendar.Window, usable []precompute.Span, urgency so
 	}
 	slices.SortFunc(due, func(a, b calendar.Window) int { return a.From.Compare(b.From) })
 	return due
+}
+
+// isOutdated reports whether a usable span is to be built again.
+func (s *Source) isOutdated(span precompute.Span, urgency source.Urgency, toleratedLag uint64) bool {
+	hours := s.hours.touching(span.Window)
+	if s.isClean(span) {
+		return urgency == source.Routine && isKeyed(span) && s.isQuiet(hours, longestSession)
+	}
+	lag, _ := s.lag(span)
+	return urgency == source.Requested || urgency == source.Routine && s.isQuiet(hours, quietToRebuild) ||
+		s.Rows(span.Window) >= minCompactRows && (lag >= toleratedLag || !isKeyed(span))
+}
+
+// isLikelyToChange holds for recent hours, and for old ones that have just changed under a span.
+func (s *Source) isLikelyToChange(window calendar.Window, listed []precompute.Span) bool {
+	replaces := slices.ContainsFunc(listed, func(span precompute.Span) bool { return !span.Intersect(window).Empty() })
+	return (replaces || s.asOf.Sub(window.To) < longestSession) && !s.isQuiet(s.hours.touching(window), longestSession)
 }
 
 // cut divides a run of hours into as few windows as maxSpanRows allows.

@@ -39,7 +39,7 @@ func (s *Source) planCompact(ctx context.Context, request source.Request, filter
 		return declineCompact(source.BotsIncluded)
 	case slices.ContainsFunc(p.fields(), func(field query.Field) bool { return OfSession(field) && !isCompactSessionField(field) }):
 		return declineCompact(source.FieldNotCovered)
-	case !request.Forced && s.rowsIn(request.Windows) < minCompactRows:
+	case !request.Forced && p.rowsToScan(request.Windows) < minCompactRows:
 		return declineCompact(source.FewRows)
 	case !request.Forced && !usesSessions(q) && !slices.ContainsFunc(q.Grains(), p.holds):
 		return declineCompact(source.NoSessionsNeeded)
@@ -49,7 +49,7 @@ func (s *Source) planCompact(ctx context.Context, request source.Request, filter
 	}
 	spans := slices.SortedFunc(slices.Values(slices.Concat(p.clean, p.behind)), func(a, b precompute.Span) int { return a.From.Compare(b.From) })
 	covered, rest := p.covered(spans), p.uncovered(spans)
-	if len(rest) > 0 && (len(spans) == 0 || !request.Forced && s.rowsIn(covered) < minCompactRows/2) {
+	if len(rest) > 0 && (len(spans) == 0 || !request.Forced && p.rowsToScan(covered) < minCompactRows/2) {
 		return declineCompact(source.NotBuilt)
 	}
 
@@ -77,6 +77,14 @@ func (s *Source) planCompact(ctx context.Context, request source.Request, filter
 	return plan, nil
 }
 
+// rowsToScan is how many events the query would read for the windows, without compact rows.
+func (p *compactPlan) rowsToScan(windows []calendar.Window) uint64 {
+	if usesSessions(p.q) {
+		windows = p.hours.reach(windows)
+	}
+	return p.rowsIn(windows)
+}
+
 func (p *compactPlan) fields() []query.Field {
 	fields := query.FieldsOf(p.q.Filter)
 	for _, grain := range p.q.Grains() {
@@ -98,6 +106,9 @@ func (p *compactPlan) findSpans(ctx context.Context, request source.Request) err
 		default:
 			p.behind = append(p.behind, span)
 		}
+	}
+	if slices.ContainsFunc(p.q.Grains(), func(grain query.Grain) bool { return needsJoin(p.q, grain) }) {
+		p.behind = slices.DeleteFunc(p.behind, func(span precompute.Span) bool { return !isKeyed(span) })
 	}
 	// A patch has only the fields of the compact rows.
 	patchable := !slices.ContainsFunc(p.q.Grains(), func(grain query.Grain) bool { return !p.holds(grain) })

@@ -92,7 +92,6 @@ func (p *compactPlan) scanCompact(grain query.Grain, where sqlast.Expr) []pancak
 // scanCompactSessions counts each session's views that pass the filter. Where they are all alike
 // but for their pages, that takes a test of the session's own columns, which the sort key can serve.
 func (p *compactPlan) scanCompactSessions(where sqlast.Expr) []pancake.Scan {
-	const code = sqlast.Name("_page")
 	var onPages, onSession query.All
 	onViews := slices.Concat(p.filters.event, p.filters.mixed)
 	for _, filter := range onViews {
@@ -102,25 +101,13 @@ func (p *compactPlan) scanCompactSessions(where sqlast.Expr) []pancake.Scan {
 			onSession = append(onSession, filter)
 		}
 	}
-	ofView := func(field query.Field) sqlast.Expr {
-		switch {
-		case field == Page:
-			return p.paths.value(field, code)
-		case OfSession(field):
-			return p.compactSessionRow(field)
-		default:
-			return sqlast.Name(field.Name)
-		}
-	}
 	scan := func(condition, kept sqlast.Expr) pancake.Scan {
 		return pancake.Scan{Grain: Sessions, From: compactSessions, Where: sqlast.And(where, condition), Row: p.withCounts(kept, nil)}
 	}
 
-	var kept, someKept sqlast.Expr = sqlast.Name(AllViews.Name), onSession.Condition(ofView)
-	if path, ok := p.onlyPath(onPages); ok {
-		kept, someKept = sqlast.Call("countEqual", pagesColumn, path), sqlast.And(someKept, sqlast.Call("has", pagesColumn, path))
-	} else if len(onPages) > 0 {
-		kept = sqlast.Call("arrayCount", sqlast.Lambda{Argument: code, Body: onPages.Condition(ofView)}, pagesColumn)
+	var kept, someKept sqlast.Expr = sqlast.Name(AllViews.Name), onSession.Condition(p.uniformView(nil))
+	if len(onPages) > 0 {
+		kept = p.countPages(onPages)
 		someKept = sqlast.And(someKept, positive(kept))
 	}
 	varying := slices.DeleteFunc(query.FieldsOf(onViews), func(field query.Field) bool { return !slices.Contains(contextTexts, field) })
@@ -140,16 +127,34 @@ func (p *compactPlan) scanCompactSessions(where sqlast.Expr) []pancake.Scan {
 	return []pancake.Scan{scan(sqlast.And(isKind(uniform), someKept), kept), scan(sqlast.And(isKind(detailed), positive(keptOfVaried)), keptOfVaried)}
 }
 
-// onlyPath gives the code of the one path that the filters keep, if they are as simple as a click makes them.
-func (p *compactPlan) onlyPath(onPages query.All) (sqlast.Expr, bool) {
-	if len(onPages) != 1 || p.paths.cleaned.cleans {
-		return nil, false
+// uniformView is the row of a session's view of the page with that code, if the session's views differ in nothing else.
+func (p *compactPlan) uniformView(code sqlast.Expr) query.Row {
+	return func(field query.Field) sqlast.Expr {
+		switch {
+		case field == Page:
+			return p.paths.value(field, code)
+		case OfSession(field):
+			return p.compactSessionRow(field)
+		default:
+			return sqlast.Name(field.Name)
+		}
 	}
-	in, ok := onPages[0].(query.In)
-	if !ok || len(in.Values) != 1 {
-		return nil, false
+}
+
+// countPages is how many of such a session's views pass the filters.
+func (p *compactPlan) countPages(onPages query.All) sqlast.Expr {
+	const code = sqlast.Name("_page")
+	views := sqlast.Name(AllViews.Name)
+	passes := func(code sqlast.Name) sqlast.Expr { return onPages.Condition(p.uniformView(code)) }
+	listed := sqlast.Call("arrayCount", sqlast.Lambda{Argument: code, Body: passes(code)}, pagesColumn)
+	if in, ok := onPages[0].(query.In); ok && len(onPages) == 1 {
+		if only, ok := p.paths.cleaned.onlyCode(in.Values); ok {
+			listed = sqlast.Call("countEqual", pagesColumn, only)
+		}
 	}
-	return codeOf(sqlast.Bind(in.Values[0].Param())), true
+	entry := sqlast.And(hasFewViews(views), passes(sqlast.Name(entryPage.Name)))
+	exit := sqlast.And(sqlast.Op(views, sqlast.Equal, sqlast.Int(2)), passes(sqlast.Name(exitPage.Name)))
+	return sqlast.Op(listed, sqlast.Plus, sqlast.Op(entry, sqlast.Plus, exit))
 }
 
 // scanBesideEvents reads a grain that needs something which only the events have, such

@@ -23,8 +23,8 @@ export function Compaction({ events, compacted, from, threshold }: Progress) {
             <progress max={events} value={compacted} aria-label="Events that have compact rows" />
             <p>
               <b>{percent(compacted / events)}</b> of {count(events)} events
-              {from && `, back to ${date(inZone(from, timezone))}`}. The newest days are built first, and the latest
-              events are scanned until their hour is over.
+              {from && `, back to ${date(inZone(from, timezone))}`}. The newest days are built first. Events that
+              have none yet are scanned, so every answer is complete.
             </p>
           </>
         )}

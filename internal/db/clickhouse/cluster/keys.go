@@ -16,8 +16,10 @@ type shardKey struct {
 // keyOf gives no column for a small table. That lies on the first shard, so that an insert into it stays atomic.
 func keyOf(table string) shardKey {
 	switch {
-	case table == "events", strings.HasPrefix(table, "bucket_rows_compact_"):
+	case table == "events":
 		return shardKey{column: "session_key"}
+	case strings.HasPrefix(table, "bucket_rows_compact_"):
+		return shardKey{column: "visitor"}
 	case table == "usage":
 		return shardKey{column: "tenant", isText: true}
 	case table == "profiles", table == "sightings":

@@ -14,18 +14,10 @@ import (
 // maxLookups bounds the subqueries of one plan. Further tests read each row's text.
 const maxLookups = 8
 
-// codeOf is a path's code. It is a hash that nobody can aim at another path's, so builds need not agree on anything.
-func codeOf(path sqlast.Expr) sqlast.Expr { return sqlast.Call("sipHash64", path) }
-
-func codesOf(paths sqlast.Expr) sqlast.Expr {
-	const path = sqlast.Name("_sent")
-	return sqlast.Call("arrayMap", sqlast.Lambda{Argument: path, Body: codeOf(path)}, paths)
-}
-
 // dictionary names the codes of one plan's paths, with the path rules applied or without.
 type dictionary struct {
 	text, where sqlast.Expr
-	// cleans reports whether text differs from the path that was hashed.
+	// cleans reports whether text differs from the path that was numbered.
 	cleans  bool
 	lookups *[]string
 }
@@ -35,7 +27,7 @@ type dictionaries struct{ cleaned, sent *dictionary }
 
 func (s *Source) dictionaries(spans []precompute.Span) dictionaries {
 	from := s.Reach(spans[0].Span(spans[len(spans)-1].Window)).From
-	where := sqlast.And(ownedBy(s.project.ID), sqlast.Op(lastHourColumn, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Seconds(from))))
+	where := sqlast.And(ownedBy(s.project.ID), sqlast.Op(lastHourColumn, sqlast.GreaterOrEqual, sqlast.Bind(clickhouse.Int(from.Unix()))))
 	lookups := new([]string)
 	return dictionaries{
 		cleaned: &dictionary{text: s.cleaned(pathColumn), where: where, cleans: len(s.project.Settings.PathRules) > 0, lookups: lookups},
@@ -61,8 +53,8 @@ func (d *dictionary) selecting(columns ...sqlast.Expr) sqlast.Select {
 
 func (d *dictionary) coded(code sqlast.Expr) query.Coded {
 	// The engine runs a scalar subquery once however often it occurs, so the two arrays are in step.
-	all := sqlast.Subquery(d.selecting(sqlast.Call("tuple", sqlast.Fold("groupArray", codeColumn), sqlast.Fold("groupArray", d.text))))
-	text := sqlast.Call("transform", code, sqlast.Element(all, 1), sqlast.Element(all, 2), literal(""))
+	pairs := sqlast.Subquery(d.selecting(sqlast.Call("tuple", sqlast.Fold("groupArray", codeColumn), sqlast.Fold("groupArray", d.text))))
+	text := sqlast.Call("transform", code, sqlast.Element(pairs, 1), sqlast.Element(pairs, 2), literal(""))
 	if column, ok := code.(sqlast.Name); ok && !strings.HasPrefix(string(column), "_") {
 		text = sqlast.Shared{Name: sqlast.Name(fmt.Sprintf("_text_%s_%t", column, d.cleans)), Value: text}
 	}
@@ -78,23 +70,34 @@ func (d *dictionary) Names(code, text sqlast.Name) sqlast.Query {
 func (d *dictionary) Test(value query.Coded, test func(sqlast.Expr) sqlast.Expr) sqlast.Expr {
 	passing := d.selecting(codeColumn)
 	passing.Where = sqlast.And(passing.Where, test(d.text))
-	if identity := sqlast.Identity(passing.Where); !slices.Contains(*d.lookups, identity) {
-		if len(*d.lookups) == maxLookups {
-			return test(value.Expr)
-		}
-		*d.lookups = append(*d.lookups, identity)
+	if !d.mayLookUp(passing) {
+		return test(value.Expr)
 	}
 	return sqlast.Op(value.Code, sqlast.In, sqlast.Subquery(passing))
 }
 
 // OneOf implements query.Dictionary.
 func (d *dictionary) OneOf(value query.Coded, list []query.Value) sqlast.Expr {
-	switch {
-	case d.cleans:
-		return d.Test(value, func(text sqlast.Expr) sqlast.Expr { return query.OneOf(text, query.String, list) })
-	case len(list) == 1:
-		return sqlast.Op(value.Code, sqlast.Equal, codeOf(sqlast.Bind(list[0].Param())))
-	default:
-		return sqlast.Op(value.Code, sqlast.In, codesOf(sqlast.Bind(query.ListParam(query.String, list))))
+	if code, ok := d.onlyCode(list); ok {
+		return sqlast.Op(value.Code, sqlast.Equal, code)
 	}
+	return d.Test(value, func(text sqlast.Expr) sqlast.Expr { return query.OneOf(text, query.String, list) })
+}
+
+// onlyCode gives the code of a list's one path, or 0 if no event has it, unless other paths may be cleaned to it.
+func (d *dictionary) onlyCode(list []query.Value) (sqlast.Expr, bool) {
+	if d.cleans || len(list) != 1 {
+		return nil, false
+	}
+	found := d.selecting(sqlast.Fold("max", codeColumn))
+	found.Where = sqlast.And(found.Where, query.OneOf(pathColumn, query.String, list))
+	return scalar(found), d.mayLookUp(found)
+}
+
+func (d *dictionary) mayLookUp(subquery sqlast.Select) bool {
+	identity := sqlast.Identity(subquery.Where)
+	if !slices.Contains(*d.lookups, identity) && len(*d.lookups) < maxLookups {
+		*d.lookups = append(*d.lookups, identity)
+	}
+	return slices.Contains(*d.lookups, identity)
 }
