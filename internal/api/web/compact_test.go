@@ -177,6 +177,15 @@ func TestCompactRowsEqualAScanWhateverHappensToTheEvents(t *testing.T) {
 	withinSpans()
 	check("with a patch", onlyCompact)
 	// Spans that have changed once are built with what a filter on a session needs to patch them.
+	for n := range 10 {
+		// These also make each span a whole day, whatever the seed.
+		c.send([]sentEvent{{json: view(time.Duration(n)*day, "early", "/")}, {json: view(time.Duration(n+1)*day-time.Second, "late", "/")}})
+	}
+	c.must(c.server.Ladder.Purge(t.Context(), c.ID))
+	c.same("/web/overview", with(fromCompact, object{"warm": true}))
+	for n := range 10 {
+		c.send([]sentEvent{{json: view(time.Duration(n)*day+12*time.Hour, "at noon", "/")}})
+	}
 	c.same("/web/overview", with(fromCompact, object{"warm": true}))
 	next(20)
 	withinSpans()
@@ -188,6 +197,19 @@ func TestCompactRowsEqualAScanWhateverHappensToTheEvents(t *testing.T) {
 		`{"path_rules":[{"pattern":"^/docs/.*","replacement":"/docs/:page"},{"pattern":"^/[ab]$","replacement":"/"}]}`).Want(http.StatusOK)
 	withinSpans()
 	check("with a longer patch and path rules", onlyCompact)
+
+	// A build from a patch copies the other sessions, and reads no event.
+	c.spy.Before("compact/build", func(_ context.Context, statement *clickhouse.Statement) error {
+		if strings.Contains(statement.SQL, "FROM events") {
+			t.Errorf("a span with a patch is built by %s", statement.SQL)
+		}
+		return nil
+	})
+	c.same("/web/overview", with(fromCompact, object{"warm": true, "from": "2026-03-28", "to": "2026-04-05"}))
+	c.spy.Before("compact/build", func(context.Context, *clickhouse.Statement) error { return nil })
+	check("after a build from the patch", onlyCompact)
+	next(10)
+	withinSpans()
 
 	c.must(c.server.Close())
 	c.start()

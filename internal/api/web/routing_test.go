@@ -133,7 +133,7 @@ func TestCandidatesWidenPastPagesThatOneVisitorReloads(t *testing.T) {
 	for reloaded, wantStatements := range map[int]int{1: 2, 10: 3, 60: 3} {
 		events := slices.Concat(viewsBy(5, "/first", 1, noon), viewsBy(4, "/second", 1, noon))
 		for n := range reloaded {
-			events = append(events, viewsBy(1, fmt.Sprint("/reloaded/", n), 9, noon)...)
+			events = append(events, viewsBy(1, fmt.Sprint("/reloaded/", n), 20, noon)...)
 		}
 		for n := range 8100 {
 			events = append(events, viewsBy(1, fmt.Sprint("/tail/", n), 1, noon)...)

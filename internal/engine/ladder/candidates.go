@@ -3,6 +3,7 @@ package ladder
 import (
 	"context"
 	"slices"
+	"sort"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
 	"github.com/griddlehq/griddle/internal/db/sqlast"
@@ -96,7 +97,7 @@ func (r *read) runOnCandidates(ctx context.Context, step string, stack *pancake.
 	if err != nil {
 		return query.Result{}, err
 	}
-	for taken := min(2*top.Limit, len(leaders.Rows)); ; {
+	for taken := firstGuess(leaders.Rows, top.Limit); ; {
 		narrowed := top
 		narrowed.Only = make([]query.Value, taken)
 		for i := range taken {
@@ -120,6 +121,16 @@ func (r *read) runOnCandidates(ctx context.Context, step string, stack *pancake.
 		groups.Count, groups.Totals = leaders.Count, leaders.Totals
 		return query.Result{Groupings: map[string]*query.Groups{top.Name: groups}}, nil
 	}
+}
+
+// firstGuess is how many of the leaders are likely to be contenders, as a visitor seldom has over three views in a group.
+func firstGuess(leaders []query.Group, limit int) int {
+	if len(leaders) <= limit {
+		return len(leaders)
+	}
+	least := leaders[limit-1].Metrics[boundMetric].Int() / 3
+	likely := sort.Search(len(leaders), func(i int) bool { return leaders[i].Metrics[boundMetric].Int() < least })
+	return min(likely, 4*limit)
 }
 
 // byBound lists the groups of top that have the highest bounds, with its totals.

@@ -46,6 +46,7 @@ const (
 // Columns that the events do not have.
 const (
 	bucketColumn = sqlast.Name("bucket")
+	lotColumn    = sqlast.Name("lot")
 	// A row's time is its day and its millis, which together take less to read than a DateTime64.
 	dayColumn    = sqlast.Name("day")
 	millisColumn = sqlast.Name("millis")

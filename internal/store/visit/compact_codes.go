@@ -39,7 +39,7 @@ func (b spanBuild) numberPaths(ctx context.Context) error {
 	held := sqlast.Call("if", isAction, sqlast.Call("array", page, sqlast.Name(previousPage.Name), literal("")), sqlast.Call("array", literal("")))
 	seen := sqlast.Select{
 		Columns: []sqlast.Expr{sqlast.As(sqlast.Call("arrayJoin", held), pathColumn), sqlast.As(sqlast.Fold("max", hourColumn), "_last")},
-		From:    eventsTable, Where: b.within(b.hours.reach(b.windows)), GroupBy: []sqlast.Expr{pathColumn},
+		From:    b.eventTable(), Where: b.within(b.hours.reach(b.windows)), GroupBy: []sqlast.Expr{pathColumn},
 	}
 	known := sqlast.Select{Columns: []sqlast.Expr{pathColumn, codeColumn}, From: compactPaths, Where: ownedBy(b.project.ID)}
 	highest := known

@@ -78,14 +78,19 @@ func (s *Source) isQuiet(hours []hour, period time.Duration) bool {
 
 // BusyFrom implements source.Compacted.
 func (s *Source) BusyFrom(q *query.Query) (time.Time, bool) {
-	if usesSessions(q) && !s.scope.IncludeBots {
-		for _, h := range s.hours.touching(calendar.Window{From: s.asOf.Add(-longestSession), To: s.asOf}) {
-			if h.rows() >= minCompactRows && !s.isQuiet([]hour{h}, quietToBuild) {
-				return h.window().From, true
-			}
-		}
+	if !usesSessions(q) || s.scope.IncludeBots {
+		return time.Time{}, false
 	}
-	return time.Time{}, false
+	recent := s.hours.touching(calendar.Window{From: s.asOf.Add(-longestSession), To: s.asOf})
+	first := slices.IndexFunc(recent, func(h hour) bool { return h.rows() >= minCompactRows && !s.isQuiet([]hour{h}, quietToBuild) })
+	if first < 0 {
+		return time.Time{}, false
+	}
+	// Its sessions keep the hours in which they began from settling too, however small those are.
+	for first > 0 && !s.isQuiet(recent[first-1:first], quietToBuild) {
+		first--
+	}
+	return recent[first].window().From, true
 }
 
 var utcDays = calendar.Grid{Interval: calendar.Day, Zone: time.UTC}

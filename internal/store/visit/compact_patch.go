@@ -168,6 +168,13 @@ func (s *Source) extend(ctx context.Context, old, next *patch, tag string) error
 	return nil
 }
 
+// reading gives the source with the patch in the place of the events.
+func (s *Source) reading(p *patch) *Source {
+	patched := *s
+	patched.patch = p
+	return &patched
+}
+
 // notIn is the condition that a row's session is none of the patch's.
 func (s *Source) notIn(p *patch) sqlast.Expr {
 	keys := sqlast.Select{Columns: []sqlast.Expr{sessionKey}, From: patchTable, Where: sqlast.And(ownedBy(s.project.ID), inBuckets(p.ids))}

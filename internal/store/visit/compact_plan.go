@@ -183,48 +183,40 @@ func (p *compactPlan) scans(grain query.Grain) (scans []pancake.Scan) {
 	if !p.holds(grain) {
 		return []pancake.Scan{p.scanBesideEvents(grain)}
 	}
-	// Each condition is paid for by the row, so the spans that need more are read apart from those that need none.
-	var whole, cut []precompute.Span
-	for _, span := range p.clean {
-		if slices.ContainsFunc(p.windows, func(window calendar.Window) bool { return window.Contains(span.Window) }) {
-			whole = append(whole, span)
-		} else {
-			cut = append(cut, span)
-		}
-	}
-	var conditions []sqlast.Expr
-	regrouped := grain == Sessions || needsJoin(p.q, grain)
+	spans, replaced := slices.Concat(p.clean, p.behind), []precompute.Span(nil)
 	if len(p.behind) > 0 && len(p.changes.ids) > 0 {
+		regrouped := grain == Sessions || needsJoin(p.q, grain)
 		if scans = append(scans, p.scanPatch(grain, regrouped)); regrouped {
-			conditions = append(conditions, p.notIn(p.changes))
+			spans, replaced = p.clean, p.behind
 		}
 	}
-	for _, span := range p.behind {
-		if len(conditions) == 0 && slices.ContainsFunc(p.windows, func(window calendar.Window) bool { return window.Contains(span.Window) }) {
-			whole = append(whole, span)
-		} else {
-			cut = append(cut, span)
-		}
+	// Each condition is paid for by the row, so the spans that need more are read apart from those that need none.
+	isCut := func(span precompute.Span) bool {
+		return !slices.ContainsFunc(p.windows, func(window calendar.Window) bool { return window.Contains(span.Window) })
 	}
-	if len(whole) > 0 {
+	if whole := slices.DeleteFunc(slices.Clone(spans), isCut); len(whole) > 0 {
 		scans = append(scans, p.scanCompact(grain, p.inSpans(whole))...)
 	}
-	if len(cut) > 0 {
-		where := sqlast.And(p.inSpans(cut), timeIn(compactTime, p.bridged(p.windows)))
-		if len(conditions) > 0 {
-			// A patch has no say in a clean span, though it may hold some of its sessions.
-			where = sqlast.And(where, sqlast.Or(conditions[0], sqlast.Not(inBuckets(precompute.IDs(p.behind)))))
-		}
-		scans = append(scans, p.scanCompact(grain, where)...)
+	others := append(slices.DeleteFunc(slices.Clone(spans), func(span precompute.Span) bool { return !isCut(span) }), replaced...)
+	if len(others) == 0 {
+		return scans
 	}
-	return scans
+	where := p.inSpans(others)
+	if slices.ContainsFunc(others, isCut) {
+		where = sqlast.And(where, timeIn(compactTime, p.bridged(p.windows)))
+	}
+	if len(replaced) == len(others) {
+		where = sqlast.And(where, p.notIn(p.changes))
+	} else if len(replaced) > 0 {
+		// A patch has no say in a clean span, though it may hold some of its sessions.
+		where = sqlast.And(where, sqlast.Or(sqlast.Not(inBuckets(precompute.IDs(replaced))), p.notIn(p.changes)))
+	}
+	return append(scans, p.scanCompact(grain, where)...)
 }
 
 // scanPatch reads what the spans that are behind lack: whole sessions if those have to be grouped again, and else only the new events.
 func (p *compactPlan) scanPatch(grain query.Grain, regrouped bool) pancake.Scan {
-	patched := *p.Source
-	patched.patch = p.changes
-	scan := patched.scanGrain(p.q, grain, p.covered(p.behind), nil, false)
+	scan := p.reading(p.changes).scanGrain(p.q, grain, p.covered(p.behind), nil, false)
 	if !regrouped {
 		var newer []sqlast.Expr
 		for _, span := range p.behind {
