@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/griddlehq/griddle/internal/engine/ladder"
 	"github.com/griddlehq/griddle/internal/engine/requestlog"
 	"github.com/griddlehq/griddle/internal/store/project"
 	"github.com/griddlehq/griddle/internal/store/visit"
@@ -32,6 +33,7 @@ func (s *Server) performanceRoutes() {
 		if reply.Compact, err = events.Progress(ctx); err != nil {
 			return reply, err
 		}
+		reply.Compact.Disabled = s.Ladder.CompactIsOff(ladder.Tiers(caller.Project.Settings.DisabledTiers))
 		reply.Performance, err = s.Requests.Performance(ctx, caller.Project.ID, time.Duration(in.Hours)*time.Hour, in.Limit)
 		return reply, err
 	})

@@ -302,7 +302,7 @@ func TestCompactRowsThatABuildLeftHalfWrittenAreNeverRead(t *testing.T) {
 	c := newCompactSite(t)
 	c.send(randomEvents(testenv.Random(t, 8), 100))
 	warm := with(fromCompact, object{"warm": true})
-	for _, failing := range []int{2, 4} {
+	for _, failing := range []int{2, 3} {
 		statements := 0
 		c.spy.Before("compact/build", func(context.Context, *clickhouse.Statement) error {
 			if statements++; statements == failing {

@@ -13,25 +13,30 @@ import (
 	"github.com/griddlehq/griddle/internal/model/source"
 )
 
-// compactionBudget is how long routine compaction may run before other projects' scheduled jobs have a turn.
-const compactionBudget = 2 * time.Minute
+const (
+	// compactionBudget is how long routine compaction may run before other projects' scheduled jobs have a turn.
+	compactionBudget = 2 * time.Minute
+	// compactionRest keeps an hour that never stops changing to a tenth of the machine's time.
+	compactionRest = 9
+)
 
 // CompactLater queues the routine work on a source's compact rows, if there is any. off lists the tiers that its project has switched off.
 func (l *Ladder) CompactLater(ctx context.Context, src source.Compacted, off []source.Tier) error {
 	compaction := source.Compaction{Window: calendar.Always}
-	if l.compactIsOff(off) {
+	if l.CompactIsOff(off) {
 		compaction.Urgency = source.Unwanted
 	}
 	return l.queueCompaction(ctx, src, compaction, precompute.TriggerRoutine, compactionBudget)
 }
 
-func (l *Ladder) compactIsOff(off []source.Tier) bool {
+// CompactIsOff reports whether the server has switched that tier off, or a project whose list is off.
+func (l *Ladder) CompactIsOff(off []source.Tier) bool {
 	return slices.Contains(off, source.Compact) || slices.Contains(l.Off, source.Compact)
 }
 
 // keepCompact has the compact rows of the hours that are changing brought up to date, since someone is reading them.
 func (r *read) keepCompact(ctx context.Context) {
-	if src, ok := r.source.(source.Compacted); ok && !r.compactIsOff(r.options.Off) {
+	if src, ok := r.source.(source.Compacted); ok && !r.CompactIsOff(r.options.Off) {
 		// A list that cannot be read fails the reads that need it, and is reported there.
 		_ = r.queueCompaction(ctx, src, source.Compaction{Window: r.query.Window, Urgency: source.Viewed}, precompute.TriggerViewed, 0)
 	}
@@ -40,16 +45,19 @@ func (r *read) keepCompact(ctx context.Context) {
 func (l *Ladder) queueCompaction(ctx context.Context, src source.Compacted, compaction source.Compaction, trigger precompute.Trigger, budget time.Duration) error {
 	lacks, err := src.Lacks(ctx, compaction)
 	if open := src.Opener(); lacks {
-		l.Queue.Add(precompute.Job{Project: src.Project(), Key: "compact " + string(trigger), Budget: budget, Run: func(ctx context.Context, pause precompute.Pause) error {
-			return l.runCompaction(ctx, open, compaction, trigger, pause)
-		}})
+		l.Queue.Add(precompute.Job{
+			Project: src.Project(), Key: "compact " + string(trigger), Budget: budget, RestFactor: compactionRest,
+			Run: func(ctx context.Context, pause precompute.Pause) error {
+				return l.runCompaction(ctx, open, compaction, trigger, pause)
+			},
+		})
 	}
 	return err
 }
 
 // compact builds the compact rows that a source lacks, if it has that tier and may use it.
 func (l *Ladder) compact(ctx context.Context, open source.Opener, off []source.Tier, compaction source.Compaction, trigger precompute.Trigger, pause precompute.Pause) error {
-	if l.compactIsOff(off) {
+	if l.CompactIsOff(off) {
 		return nil
 	}
 	opened, err := open(ctx)

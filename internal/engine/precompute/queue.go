@@ -35,8 +35,6 @@ const (
 	// that live traffic keeps dirtying would be built without end.
 	rest             = 5 * time.Second
 	restAfterFailure = time.Minute
-	// restShare makes the rest after a longer run longer too, up to that after a failure.
-	restShare = 9
 	// maxYield is how long a step waits for a moment without reads. Reads that
 	// never let up are the ones that most need buckets.
 	maxYield = 2 * time.Second
@@ -57,7 +55,9 @@ type Job struct {
 	// once it has run that long. It also stops for any job that is not scheduled,
 	// and is run again afterwards, so it must skip the work that it has done.
 	Budget time.Duration
-	Run    func(context.Context, Pause) error
+	// RestFactor has the job rest for that many times its last run, between the usual rest and that after a failure.
+	RestFactor int
+	Run        func(context.Context, Pause) error
 }
 
 func (j Job) scheduled() bool { return j.Budget > 0 }
@@ -175,7 +175,7 @@ func (q *Queue) run(ctx context.Context, job Job) {
 	now := q.now()
 	switch left := job.Budget - now.Sub(started); {
 	case err == nil || ctx.Err() != nil:
-		q.resting[job.id()] = now.Add(min(max(rest, restShare*now.Sub(started)), restAfterFailure))
+		q.resting[job.id()] = now.Add(min(max(rest, time.Duration(job.RestFactor)*now.Sub(started)), restAfterFailure))
 	case !errors.Is(err, ErrInterrupted):
 		q.logger.Warn("a background job failed", "project", job.Project, "job", job.Key, "error", err)
 		q.resting[job.id()] = now.Add(restAfterFailure)

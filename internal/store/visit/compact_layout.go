@@ -225,6 +225,7 @@ type Progress struct {
 	Events    uint64     `json:"events" doc:"All the project's events, bots' too."`
 	Compacted uint64     `json:"compacted" doc:"Those in the hours that have compact rows."`
 	From      *time.Time `json:"from,omitempty" doc:"The start of the earliest such hour."`
+	Disabled  bool       `json:"disabled" doc:"Whether the project or the server has switched the tier off."`
 	Threshold uint64     `json:"threshold" doc:"A project with fewer events gets none by itself, as a scan is as quick."`
 }
 

@@ -280,7 +280,7 @@ export interface Routes {
       limit?: number;
     };
     body: never;
-    reply: RequestlogPerformance;
+    reply: Performance;
   };
   /**
    * A page of the profiles that match
@@ -1565,6 +1565,36 @@ export interface NewToken {
   tenant: string;
 }
 
+export interface Performance {
+  /**
+   * The latest first.
+   */
+  builds: RequestlogBuildRow[];
+  /**
+   * How far the compact rows have been built.
+   */
+  compact: VisitProgress;
+  /**
+   * Entries that the log had no room for, since the server started.
+   */
+  dropped: number;
+  /**
+   * The shapes with the most reads.
+   */
+  frequent: RequestlogShapeReads[];
+  overall: RequestlogReads;
+  shadow: RequestlogShadowCounts;
+  since: string;
+  /**
+   * The shapes with the highest p95_ms.
+   */
+  slow: RequestlogShapeReads[];
+  /**
+   * By number of reads.
+   */
+  tags: RequestlogTagReads[];
+}
+
 export interface ProfileCost {
   bytes_read: number;
   elapsed_ms: number;
@@ -1758,7 +1788,7 @@ export interface RequestlogBuildRow {
    */
   time: string;
   /**
-   * dashboard, demand, miss, revalidate or request.
+   * dashboard, demand, miss, revalidate or request; for compact rows, also routine or viewed.
    */
   trigger: string;
 }
@@ -1771,32 +1801,6 @@ export interface RequestlogDeclinedCount {
 
 export type RequestlogOutcome =
   "ok" | "timed_out" | "out_of_memory" | "failed" | "interrupted" | "matched" | "differed" | "skipped";
-
-export interface RequestlogPerformance {
-  /**
-   * The latest first.
-   */
-  builds: RequestlogBuildRow[];
-  /**
-   * Entries that the log had no room for, since the server started.
-   */
-  dropped: number;
-  /**
-   * The shapes with the most reads.
-   */
-  frequent: RequestlogShapeReads[];
-  overall: RequestlogReads;
-  shadow: RequestlogShadowCounts;
-  since: string;
-  /**
-   * The shapes with the highest p95_ms.
-   */
-  slow: RequestlogShapeReads[];
-  /**
-   * By number of reads.
-   */
-  tags: RequestlogTagReads[];
-}
 
 export interface RequestlogReads {
   /**
@@ -1986,7 +1990,9 @@ export type SourceReason =
   | "no_sessions_needed"
   | "filter_cannot_narrow"
   | "too_many_sessions"
-  | "session_filter";
+  | "session_filter"
+  | "bots_included"
+  | "too_many_tests";
 
 export interface SourceSegment {
   from: string;
@@ -1994,7 +2000,8 @@ export interface SourceSegment {
   to: string;
 }
 
-export type SourceTier = "cache" | "precompute" | "rollup" | "session_set" | "no_join" | "full_join" | "raw";
+export type SourceTier =
+  "cache" | "precompute" | "rollup" | "compact" | "session_set" | "no_join" | "full_join" | "raw";
 
 export interface TuneChange {
   action: "added" | "filled" | "retired" | "dropped" | "skipped" | "failed";
@@ -2344,6 +2351,29 @@ export interface UsageTenantPage {
 }
 
 export type UsageType = "event" | "gauge";
+
+export interface VisitProgress {
+  /**
+   * Those in the hours that have compact rows.
+   */
+  compacted: number;
+  /**
+   * Whether the project or the server has switched the tier off.
+   */
+  disabled: boolean;
+  /**
+   * All the project's events, bots' too.
+   */
+  events: number;
+  /**
+   * The start of the earliest such hour.
+   */
+  from?: string;
+  /**
+   * A project with fewer events gets none by itself, as a scan is as quick.
+   */
+  threshold: number;
+}
 
 export interface VisitRewrite {
   /**
