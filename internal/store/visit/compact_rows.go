@@ -49,16 +49,20 @@ func (b spanBuild) ofSpan(position sqlast.Expr, value func(precompute.Span) uint
 	return sqlast.Call("arrayElement", sqlast.Bind(clickhouse.Uints(values)), position)
 }
 
-// lot is a span's partition. Spans that will soon be replaced stay out of the merges of those that will not.
+// lot is a span's partition. Spans that will soon be replaced stay out of the merges of those
+// that will not, and a large project's rows out of what another's erasure has to rewrite.
 func (b spanBuild) lot(span precompute.Span) uint64 {
 	const daysOfLot = 8
-	switch {
-	case !isKeyed(span):
-		return uint64(span.From.UnixMilli() / calendar.Day.Millis / daysOfLot)
-	case b.Rows(span.Window) >= minCompactRows:
+	period := uint64(span.From.UnixMilli() / calendar.Day.Millis / daysOfLot)
+	switch isLarge := b.Rows(span.Window) >= minCompactRows; {
+	case isLarge && isKeyed(span):
 		return span.ID
-	default:
+	case isLarge:
+		return mix(b.project.ID, period)
+	case isKeyed(span):
 		return 0
+	default:
+		return period
 	}
 }
 
