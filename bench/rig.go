@@ -120,7 +120,7 @@ func (r *rig) project(ctx context.Context, name string, load func(project.Projec
 // settle waits for the engine to finish its merges, and to delete the parts that
 // they replaced. Either would take a core from what is timed next.
 func (r *rig) settle(ctx context.Context) error {
-	const fewParts = 100
+	const fewParts = 1000
 	const sql = `SELECT assumeNotNull((SELECT count() FROM system.merges)), countIf(_state != 'Active') FROM system.parts`
 	for quiet := 0; quiet < 3; quiet++ {
 		time.Sleep(time.Second)

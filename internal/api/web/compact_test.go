@@ -45,8 +45,11 @@ func newCompactSite(t *testing.T) *compactSite {
 }
 
 func (c *compactSite) start() {
-	c.server = apptest.On(c.t, c.spy, func(config *app.Config) { config.Manual, config.AdminKey = true, "the-admin-key-of-this-test" })
-	c.server.Visits.Now = func() time.Time { return time.Now().Add(c.ahead) }
+	now := func() time.Time { return time.Now().Add(c.ahead) }
+	c.server = apptest.On(c.t, c.spy, func(config *app.Config) {
+		config.Manual, config.AdminKey, config.Buckets.Now = true, "the-admin-key-of-this-test", now
+	})
+	c.server.Visits.Now = now
 }
 
 func (c *compactSite) must(err error) {
@@ -271,6 +274,21 @@ func TestCompactRowsAreBuiltAndKeptInTheBackground(t *testing.T) {
 		t.Error("the day is still patched after it has settled")
 	}
 
+	// Sweeps take the rows of what was replaced, and leave the rest.
+	count := func(from string) uint64 {
+		counts, err := clickhouse.Values[uint64](t.Context(), c.spy, clickhouse.Statement{SQL: "SELECT count() FROM " + from})
+		c.must(err)
+		return counts[0]
+	}
+	for range 2 {
+		c.ahead += time.Hour
+		c.must(c.server.Ladder.Buckets.Sweep(t.Context()))
+	}
+	if spans := count("(SELECT DISTINCT bucket FROM bucket_rows_compact_sessions)"); spans != 2 || count("bucket_rows_compact_patches") != 0 {
+		t.Errorf("rows of %d spans are left, and %d of patches", spans, count("bucket_rows_compact_patches"))
+	}
+	c.same("/web/breakdown", with(fromCompact, object{"by": "page"}))
+
 	// A read that cannot write its patch scans.
 	c.send([]sentEvent{{json: view(12*time.Hour, "later", "/late")}})
 	c.spy.Once("/patch", func(context.Context, *clickhouse.Statement) error { return errors.New("the disk is full") })
@@ -281,11 +299,7 @@ func TestCompactRowsAreBuiltAndKeptInTheBackground(t *testing.T) {
 	// Expired paths leave the dictionary, and a tier that is switched off leaves the disk.
 	c.send([]sentEvent{{json: view(time.Hour, "early", "/expiring")}})
 	c.routine()
-	paths := func(where string) uint64 {
-		counts, err := clickhouse.Values[uint64](t.Context(), c.spy, clickhouse.Statement{SQL: "SELECT count() FROM bucket_rows_paths WHERE " + where})
-		c.must(err)
-		return counts[0]
-	}
+	paths := func(where string) uint64 { return count("bucket_rows_paths WHERE " + where) }
 	before := paths("path = '/expiring'")
 	c.must(c.server.Events.Changes.Expire(t.Context(), c.ID, firstDay.Add(day)))
 	if c.routine(); before == 0 || paths("path = '/expiring'") != 0 {

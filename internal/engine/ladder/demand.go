@@ -3,6 +3,7 @@ package ladder
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -151,9 +152,14 @@ func (r *read) isDemand(served source.Tier) bool {
 func (l *Ladder) Build(ctx context.Context, question Question, trigger precompute.Trigger, pause precompute.Pause) error {
 	// Buckets are built from compact rows, which cost about as much as one shape's buckets do without them.
 	compaction := source.Compaction{Window: question.Query.Window}
-	if err := l.compact(ctx, question.Open, question.Options.Off, compaction, trigger, pause); err != nil {
-		return err
+	compacting := l.compact(ctx, question.Open, question.Options.Off, compaction, trigger, pause)
+	if errors.Is(compacting, precompute.ErrInterrupted) {
+		return compacting
 	}
+	return errors.Join(compacting, l.buildBuckets(ctx, question, trigger, pause))
+}
+
+func (l *Ladder) buildBuckets(ctx context.Context, question Question, trigger precompute.Trigger, pause precompute.Pause) error {
 	for _, q := range pancake.Split(question.Query) {
 		src, err := question.Open(ctx)
 		if err == nil {

@@ -31,7 +31,7 @@ func (db *DB) Exec(ctx context.Context, s clickhouse.Statement) error {
 		if err := db.createLocal(ctx, table, s); err != nil {
 			return err
 		}
-		return db.distribute(ctx, "CREATE TABLE IF NOT EXISTS", table)
+		return db.distribute(ctx, "CREATE TABLE IF NOT EXISTS", table, s.Settings)
 	case "DROP TABLE":
 		// The Distributed table goes last, as it is how a drop that was cut short is found.
 		if err := inParallel(db.hosts(), func(h host) error { return h.local.Exec(ctx, s) }); err != nil {
@@ -43,7 +43,7 @@ func (db *DB) Exec(ctx context.Context, s clickhouse.Statement) error {
 		if err := onShards(); err != nil || !changesColumns {
 			return err
 		}
-		return db.distribute(ctx, "CREATE OR REPLACE TABLE", table)
+		return db.distribute(ctx, "CREATE OR REPLACE TABLE", table, s.Settings)
 	}
 }
 
@@ -74,8 +74,8 @@ func replicated(create, keeperPath, replica string) string {
 }
 
 // distribute gives every host a Distributed table with the local one's columns.
-func (db *DB) distribute(ctx context.Context, create, table string) error {
-	s := clickhouse.Statement{Tag: "cluster.distribute", SQL: fmt.Sprintf("%s %s AS %s.%[2]s ENGINE = Distributed(%[4]s, %s, %s, %s)",
+func (db *DB) distribute(ctx context.Context, create, table string, settings clickhouse.Settings) error {
+	s := clickhouse.Statement{Tag: "cluster.distribute", Settings: settings, SQL: fmt.Sprintf("%s %s AS %s.%[2]s ENGINE = Distributed(%[4]s, %s, %s, %s)",
 		create, sqlparse.QuoteName(table), sqlparse.QuoteName(db.localName()),
 		sqlparse.Quote(db.name), sqlparse.Quote(db.localName()), sqlparse.Quote(table), keyOf(table).sql())}
 	return inParallel(db.hosts(), func(h host) error { return h.front.Exec(ctx, s) })
