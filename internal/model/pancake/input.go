@@ -27,6 +27,9 @@ type Scan struct {
 	Settings clickhouse.Settings
 	// Partial, unless nil, folds rows that are aggregates already, in place of a state's own Partial.
 	Partial func(query.State) sqlast.Aggregate
+	// Narrow, unless nil, is for rows whose arrays run side by side, so that a test of one speaks of the
+	// others. It gives the row with only the elements that are in a group and pass a filter, and the filter's condition.
+	Narrow func(group query.All, filter query.Filter) (query.Row, sqlast.Expr)
 }
 
 // Stored is partial rows that Partials gave earlier, for the same shape.
@@ -164,7 +167,8 @@ func (s *Stack) aggregate(scan Scan, states []int, only []query.Value, slotStart
 		group(sqlast.Call("roundDown", scan.Row(query.Time), sqlast.Bind(clickhouse.Ints(slotStarts))), Slot)
 	}
 	for i, key := range s.keys {
-		value := key.Expr(scan.Row, s.Query.Window)
+		row, _ := s.inGroup(scan, i, nil)
+		value := key.Expr(row, s.Query.Window)
 		if key.Shape().Multi {
 			// A row without values stays, under a null key, as its parents count it.
 			values := sqlast.Cast(value, "Array(Nullable("+key.Shape().Type()+"))")

@@ -96,11 +96,12 @@ func (s *Stack) intern(added state) int {
 // partial folds a table's rows into the state. A row that a deeper key repeats
 // counts only in its first copy, so that it does not inflate its parents.
 func (s *Stack) partial(state state, scan Scan) sqlast.Aggregate {
-	form := state.metric.Measure.States(scan.Row)[state.position]
+	row, condition := s.inGroup(scan, state.keyEnd, state.metric.Filter)
+	form := state.metric.Measure.States(row)[state.position]
 	if scan.Partial != nil {
 		form.Partial = scan.Partial(form)
 	}
-	fold := form.Partial.Where(query.Condition(state.metric.Filter, scan.Row))
+	fold := form.Partial.Where(condition)
 	for key := state.keyEnd; key < len(s.keys); key++ {
 		if s.keys[key].Shape().Multi {
 			fold = fold.Where(sqlast.Op(copyName(key), sqlast.LessOrEqual, sqlast.Int(1)))
