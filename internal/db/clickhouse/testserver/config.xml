@@ -55,6 +55,11 @@
                 <query>GRANT {{html .}}</query>
                 {{- end}}
             </grants>
+            <databases>
+                {{- range $database, $tables := .RowPolicies}}
+                <{{$database}}>{{range $table, $filter := $tables}}<{{$table}}><filter>{{html $filter}}</filter></{{$table}}>{{end}}</{{$database}}>
+                {{- end}}
+            </databases>
         </{{.Name}}>
         {{- end}}
     </users>

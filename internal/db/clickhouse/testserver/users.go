@@ -22,6 +22,8 @@ type User struct {
 	Name string
 	// Grants are such as "SELECT ON shop.orders". What they name need not exist yet.
 	Grants []string
+	// RowPolicies has the condition on the rows that it sees of a table, by database and table.
+	RowPolicies map[string]map[string]string
 	// ReadOnly is readonly = 1, under which no setting can be changed.
 	ReadOnly bool
 }
