@@ -22,6 +22,7 @@ var outages = map[Code]string{
 	285: "a replica of the database takes no writes", // TOO_FEW_LIVE_REPLICAS
 	319: "a replica of the database takes no writes", // UNKNOWN_STATUS_OF_INSERT
 	999: "a replica of the database takes no writes", // KEEPER_EXCEPTION
+	369: "the table's replica lacks recent writes",   // ALL_REPLICAS_ARE_STALE
 	202: "the database runs too many statements",     // TOO_MANY_SIMULTANEOUS_QUERIES
 	252: "the database is behind with its merges",    // TOO_MANY_PARTS
 	243: diskFull,                                    // NOT_ENOUGH_SPACE
