@@ -26,14 +26,18 @@ func (r *read) watch(ctx context.Context) error {
 	foreign, ok := r.source.(source.Foreign)
 	mayCache := r.options.Force == "" && r.unavailable(source.Cache) == ""
 	mayBuild := r.unavailable(source.Precompute) == "" && (r.options.Force == "" || r.options.Force == source.Precompute || r.options.Warm)
-	if !ok || !mayCache && !mayBuild {
+	if !ok {
 		return nil
 	}
-	watched, err := foreign.Watch(ctx, r.watched())
+	watch := r.watched()
+	if !mayCache && !mayBuild {
+		watch.Queries = nil
+	}
+	watched, err := foreign.Watch(ctx, watch)
 	if err != nil {
 		return err
 	}
-	r.source, r.declines, r.leasedSince = watched.Source, watched.Declines, watched.Since
+	r.source, r.declines, r.leasedSince, r.behind = watched.Source, watched.Declines, watched.Since, watched.Behind
 	if !watched.Since.IsZero() {
 		// The fingerprint has used the allowance up.
 		r.options.MaxStaleness = 0

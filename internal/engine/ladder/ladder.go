@@ -110,6 +110,12 @@ func (r *read) answer(ctx context.Context) (answer, error) {
 	if !r.leasedSince.IsZero() && (found.tier == source.Cache || found.tier == source.Precompute) {
 		found.staleAsOf = r.leasedSince
 	}
+	if !r.behind.IsZero() {
+		found.staleAsOf = r.behind
+	}
+	if foreign, ok := r.source.(source.Foreign); ok && err != nil {
+		err = foreign.Explain(err)
+	}
 	return found, err
 }
 
@@ -121,9 +127,9 @@ type read struct {
 	options Options
 	stacks  []*pancake.Stack
 	trace   *source.Trace
-	// declines and leasedSince are what a foreign source said when it was watched.
-	declines    map[source.Tier]source.Reason
-	leasedSince time.Time
+	// These are what a foreign source said when it was watched.
+	declines            map[source.Tier]source.Reason
+	leasedSince, behind time.Time
 }
 
 // answer is a result and how it was come by.

@@ -16,6 +16,8 @@ type Foreign interface {
 	// Watch readies the source to fingerprint some queries, which may take a scan.
 	// Its Opener keeps it ready.
 	Watch(context.Context, Watch) (Watched, error)
+	// Explain words a failure of a scan that the table's owner can mend, and gives any other as it is.
+	Explain(error) error
 }
 
 // Watch says what a Foreign source is to fingerprint.
@@ -33,4 +35,6 @@ type Watched struct {
 	Declines map[Tier]Reason
 	// Since is zero if the fingerprint is exact. Otherwise it misses the changes after this instant.
 	Since time.Time
+	// Behind is zero unless even a scan may miss the writes after this instant, as that of a lagging replica does.
+	Behind time.Time
 }

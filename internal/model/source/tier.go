@@ -48,6 +48,9 @@ const (
 	ComputedOnRead Reason = "computed_on_read"
 	HiddenPatches  Reason = "hidden_patches"
 	VersionsMove   Reason = "versions_move"
+	HiddenShards   Reason = "hidden_shards"
+	RowPolicy      Reason = "row_policy"
+	ReplicaBehind  Reason = "replica_behind"
 )
 
 // The rollup tier's reasons, beside DataChanged.

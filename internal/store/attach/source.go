@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/sqlast"
 	"github.com/griddlehq/griddle/internal/model/pancake"
 	"github.com/griddlehq/griddle/internal/model/query"
@@ -216,4 +217,12 @@ func (s *Source) reopen(ctx context.Context) (*Source, error) {
 		return nil, err
 	}
 	return watched.Source.(*Source), nil
+}
+
+// Explain implements source.Foreign.
+func (s *Source) Explain(err error) error {
+	if clickhouse.HasCode(err, clickhouse.AccessDenied) {
+		return s.table.Explain(err)
+	}
+	return err
 }
