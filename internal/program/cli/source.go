@@ -20,15 +20,19 @@ func newSourceAttachCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "attach DB.TABLE",
 		Short: "Make a table one of a project's sources",
-		Long: `Make a table one of a project's sources. Nothing is copied or altered, and Griddle's ClickHouse user
-needs only SELECT on it. Attaching it again accepts any change of its columns.`,
-		Example: "  griddle source attach shop.requests --project shop --time ts --tenant customer_id",
-		Args:    cobra.ExactArgs(1),
+		Long: `Make a table one of a project's sources. Nothing is copied or altered. Attaching it again accepts
+any change of its columns, and replaces its derived fields and its row filter.`,
+		Example: `  griddle source attach shop.requests --project shop --time ts --tenant customer_id
+  griddle source attach app.events --project shop --time ts --where 'team_id = 2' \
+    --json-field 'browser=properties:$browser' --array-field 'plan=meta.value[meta.key=plan]' --field 'ms=nanos / 1e6'`,
+		Args: cobra.ExactArgs(1),
 	}
 	var request attach.Request
 	cmd.Flags().StringVar(&request.Time, "time", "", "the `COLUMN` that puts a row in a window")
 	cmd.Flags().StringVar(&request.Tenant, "tenant", "", "the `COLUMN` that a tenant's token is pinned to")
 	cmd.Flags().StringVar(&request.Name, "name", "", "the source's `NAME`, if not db.table")
+	cmd.Flags().StringVar(&request.Where, "where", "", "keep only the rows that meet this `CONDITION`, in ClickHouse SQL")
+	addDerivedFieldFlags(cmd, &request.Fields)
 	cobra.CheckErr(cmd.MarkFlagRequired("time"))
 	out, target := addJSONFlag(cmd), addProjectFlags(cmd)
 	cmd.RunE = target.run(func(cmd *cobra.Command, c *client.Client, args []string) error {
@@ -46,6 +50,9 @@ needs only SELECT on it. Attaching it again accepts any change of its columns.`,
 		}
 		for _, column := range status.Unsupported {
 			cmd.PrintErrf("Left out %s, which has the unsupported type %s.\n", printable(column.Name), printable(column.Type))
+		}
+		for _, problem := range status.Unreadable {
+			cmd.PrintErrf("Left out: %s.\n", printable(problem))
 		}
 		rows := [][]string{{"FIELD", "TYPE"}}
 		for _, field := range status.Fields {

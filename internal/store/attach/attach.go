@@ -1,5 +1,5 @@
 // Package attach reads a table that someone else owns and writes to, as a source
-// with the whole ladder. It copies nothing, and needs only SELECT on the table.
+// with the whole ladder. It copies nothing and alters nothing.
 //
 // Package schema reads the table's definition, parts tracks its changes, and projection
 // serves its rollups. This one keeps each project's list of tables, and makes sources of them.
@@ -37,6 +37,9 @@ type Request struct {
 	Time   string `json:"time" doc:"The column that puts a row in a window."`
 	Tenant string `json:"tenant,omitempty" doc:"The column that a tenant's token is pinned to."`
 	Name   string `json:"name,omitempty" doc:"The source's name. The default is db.table, in lower case."`
+
+	Fields []schema.DerivedField `json:"fields,omitempty" maxItems:"100" doc:"Fields that are worked out from the columns."`
+	Where  string                `json:"where,omitempty" doc:"A condition in ClickHouse SQL that depends on the row alone. The source has only the rows that meet it."`
 }
 
 // Store holds every project's attached tables. It is a tables.Provider, and safe for concurrent use.
@@ -83,6 +86,7 @@ func (s *Store) Attach(ctx context.Context, p project.Project, request Request, 
 	}
 	attachment := Attachment{ID: rand.Text(), At: time.Now().UTC().Truncate(time.Second), Spec: schema.Spec{
 		Database: sqlparse.Unquote(pieces[0]), Table: sqlparse.Unquote(pieces[1]), Time: request.Time, Tenant: request.Tenant,
+		Derived: request.Fields, Where: request.Where,
 	}}
 	attachment.Name = cmp.Or(request.Name, strings.ToLower(attachment.Database+"."+attachment.Table))
 	earlier, err := s.registry.find(ctx, p.ID, attachment.Name)
@@ -104,7 +108,7 @@ func (s *Store) Attach(ctx context.Context, p project.Project, request Request, 
 	if err == nil {
 		src, err = s.follow(ctx, p, attachment, false)
 	}
-	if invalid, ok := errors.AsType[*query.Invalid](err); ok {
+	if invalid, ok := errors.AsType[*query.Invalid](err); ok && invalid.Field == "source" {
 		invalid.Field = "table"
 	}
 	if err != nil {
@@ -218,7 +222,9 @@ func (s *Store) adopt(key sourceKey, attachment Attachment, t *schema.Table) fol
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	known := s.followed[key]
-	if version := t.Version + attachment.ID + t.Zone.String(); known.version != version {
+	// A Distributed table keeps its version when its local tables are altered.
+	version := fmt.Sprint(t.Version, attachment.ID, t.Zone, t.Versioning, t.Definitions)
+	if known.version != version {
 		known = followed{version: version, tracker: parts.NewTracker(s.db, version), leases: new(leases)}
 	}
 	known.attachment, known.table, known.projections = attachment, t, projection.Find(t)

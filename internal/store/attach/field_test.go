@@ -118,7 +118,13 @@ func TestAColumnMayHaveTheNameOfADocumentField(t *testing.T) {
 	r.exec("CREATE TABLE t (ts DateTime, _id String, _index String) ENGINE = MergeTree ORDER BY ts", "INSERT INTO t VALUES (START, 'a', 'x'), (START + 1, 'a', 'y')")
 	r.attach("t")
 	r.post("t", `"measures":[{"name":"ids","op":"distinct","field":"_id"},{"name":"indexes","op":"distinct","field":"_index"}]`).Want(http.StatusOK, `{"ids":1,"indexes":2}`)
-	r.Call(r.project.Keys.Secret, http.MethodPost, "/es/t/_search", "{}").Want(http.StatusOK, `"_id":"a"`, `"value":2,`)
+	r.Call(r.project.Keys.Secret, http.MethodPost, "/es/t/_search", "{}").Want(http.StatusOK, `"_id":"a"`, `"_index":"t"`, `"value":2,`)
+	const indexes = `{"sort":["_doc"],"aggs":{"indexes":{"terms":{"field":"_index"}}}}`
+	r.Call(r.project.Keys.Secret, http.MethodPost, "/es/t/_search", indexes).Want(http.StatusOK, `{"key":"x","doc_count":1}`)
+
+	r.exec("CREATE TABLE u (ts DateTime, _id UInt8, _index UInt8, _doc Int64) ENGINE = MergeTree ORDER BY ts", "INSERT INTO u VALUES (START, 1, 2, 3)")
+	r.attach("u")
+	r.Call(r.project.Keys.Secret, http.MethodPost, "/es/u/_search", indexes).Want(http.StatusOK, `"_id":1,"_index":2`, `"sort":[3]`, `{"key":"u","doc_count":1}`)
 }
 
 func TestTenants(t *testing.T) {
@@ -145,6 +151,8 @@ func TestProblemsAreNamed(t *testing.T) {
 		"CREATE OR REPLACE TABLE vault.closed (ts DateTime) ENGINE = MergeTree ORDER BY ts",
 		"CREATE OR REPLACE TABLE vault.partly (ts DateTime, a String, salary UInt32) ENGINE = MergeTree ORDER BY ts",
 		"CREATE VIEW through AS SELECT * FROM vault.closed",
+		"CREATE DATABASE IF NOT EXISTS "+r.own+"_local", "CREATE OR REPLACE TABLE "+r.own+"_local.events (ts DateTime) ENGINE = MergeTree ORDER BY ts",
+		"CREATE VIEW local_rows AS SELECT * FROM "+r.own+"_local.events",
 		"CREATE VIEW keys AS SELECT now() AS ts, document FROM "+r.own+".projects")
 	refused := func(table, timeColumn, tenant string, fragments ...string) {
 		t.Helper()
@@ -162,6 +170,8 @@ func TestProblemsAreNamed(t *testing.T) {
 	refused(table, "ts", "tags", `tenant column \"tags\"`, "Array(String)")
 	refused("vault.partly", "ts", "salary", `no tenant column \"salary\" that Griddle's ClickHouse user may read`)
 	refused(r.own+".events", "timestamp", "", "Griddle's own database")
+	refused(r.own+"_local.events", "ts", "", "Griddle's own database")
+	refused(r.database+".local_rows", "ts", "", "Griddle's own database")
 	refused(r.database+".keys", "ts", "", "Griddle's own database")
 	r.tryAttach(map[string]string{"table": table, "time": "ts", "name": "events"}).Want(http.StatusUnprocessableEntity, "already has a source named events")
 	r.project.Call(http.MethodPost, "/attached", map[string]string{"table": table, "time": "ts"}).Want(http.StatusForbidden)

@@ -47,7 +47,7 @@ func viewField(t *schema.Table, name string) (fields.Field, bool) {
 	if _, own := t.Fields[name]; !own && name == "@timestamp" {
 		return fields.Field{Name: name, Type: fields.Time, Field: query.Time}, true
 	}
-	if base, isKeyword := strings.CutSuffix(name, ".keyword"); isKeyword && t.IsColumn(base) {
+	if base, isKeyword := strings.CutSuffix(name, ".keyword"); isKeyword && t.Fields[base].Column.Name == base && base != "" {
 		if name = base; t.Fields[base].Type != fields.String {
 			name += schema.AsText
 		}

@@ -94,7 +94,7 @@ func TestALargeTableIsFingerprintedInTheBackground(t *testing.T) {
 
 func TestWhatCannotBeFollowedDeclinesByName(t *testing.T) {
 	r := newRig(t, reader)
-	r.exec("CREATE TABLE t ("+columns+", twice UInt64 ALIAS n * 2) ENGINE = MergeTree ORDER BY ts"+unmerged, insert("t", 0, 6, 1),
+	r.exec("CREATE TABLE t ("+columns+", twice UInt64 ALIAS n * 2 + (now() < ts)) ENGINE = MergeTree ORDER BY ts"+unmerged, insert("t", 0, 6, 1),
 		"CREATE VIEW seen AS SELECT * FROM t",
 		"CREATE TABLE summing ("+columns+") ENGINE = SummingMergeTree(n) ORDER BY (ts, id)", insert("summing", 0, 6, 1),
 		"CREATE TABLE moving ("+columns+") ENGINE = ReplacingMergeTree ORDER BY id", insert("moving", 0, 6, 1),

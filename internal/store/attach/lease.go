@@ -27,12 +27,14 @@ type lease struct {
 type leases struct {
 	mutex sync.Mutex
 	held  map[time.Duration]lease
+	// policy is the row policy that they were taken under. No staleness shows rows that a new one hides.
+	policy string
 }
 
 const maxLeases = 100
 
 func (s *Source) takeLease(ctx context.Context, staleness time.Duration, window calendar.Window) (*lease, error) {
-	taken := s.leases.current(staleness)
+	taken := s.leases.current(staleness, s.snapshot.Policy)
 	if s.snapshot.Opaque == "" || taken.counted != nil && taken.covered.Contains(window) {
 		return &taken, nil
 	}
@@ -50,9 +52,12 @@ func (s *Source) takeLease(ctx context.Context, staleness time.Duration, window 
 	return &taken, nil
 }
 
-func (l *leases) current(staleness time.Duration) lease {
+func (l *leases) current(staleness time.Duration, policy string) lease {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
+	if policy != l.policy {
+		l.held, l.policy = nil, policy
+	}
 	maps.DeleteFunc(l.held, func(allowed time.Duration, held lease) bool { return time.Since(held.since) >= allowed })
 	if held, found := l.held[staleness]; found {
 		return held

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,15 +26,30 @@ const (
 	reader  = "reader"
 	watcher = "watcher"
 	owner   = "owner"
+	// These two are readers with different row policies on shop_policed.t.
+	seesOdd, seesLow = "sees_odd", "sees_low"
+	// These two may ask the shards, and the second may read system.parts too.
+	roamer, surveyor = "roamer", "surveyor"
 )
 
-var server = sync.OnceValues(func() (*testserver.Server, error) {
+func startShards(count int) func() ([]*testserver.Server, error) {
 	const own = "SELECT, INSERT, ALTER, CREATE, DROP, TRUNCATE, OPTIMIZE ON griddle*.*"
-	return testserver.Start(context.Background(),
-		testserver.User{Name: reader, Grants: []string{own, "SELECT ON shop*.*", "SELECT(ts, a) ON vault.partly"}},
-		testserver.User{Name: watcher, Grants: []string{own, "SELECT ON shop*.*", "SELECT ON system.parts"}},
-		testserver.User{Name: owner, Grants: []string{own, "SELECT, ALTER ADD PROJECTION, ALTER MATERIALIZE PROJECTION ON shop*.*"}})
-})
+	const shops, shards, parts = "SELECT ON shop*.*", "READ ON REMOTE", "SELECT ON system.parts"
+	policed := func(name, condition string) testserver.User {
+		return testserver.User{Name: name, Grants: []string{own, shops, shards}, RowPolicies: map[string]map[string]string{"shop_policed": {"t": condition}}}
+	}
+	return sync.OnceValues(func() ([]*testserver.Server, error) {
+		return testserver.StartShards(context.Background(), count,
+			testserver.User{Name: reader, Grants: []string{own, shops, "SELECT(ts, a) ON vault.partly", "SELECT ON vault.front"}},
+			testserver.User{Name: watcher, Grants: []string{own, shops, parts}},
+			testserver.User{Name: owner, Grants: []string{own, "SELECT, ALTER ADD PROJECTION, ALTER MATERIALIZE PROJECTION ON shop*.*"}},
+			testserver.User{Name: roamer, Grants: []string{own, shops, shards}},
+			testserver.User{Name: surveyor, Grants: []string{own, shops, shards, parts}},
+			policed(seesOdd, "id % 2 = 1"), policed(seesLow, "id < 2"))
+	})
+}
+
+var oneServer, twoShards = startShards(1), startShards(2)
 
 // migrated holds the names of Griddle's databases that no test is using. A new one takes longer to make than most tests.
 var migrated = make(chan string, 100)
@@ -54,33 +70,73 @@ type rig struct {
 	t       *testing.T
 	project *apptest.Project
 	spy     *laddertest.Spy
+	login   *login
+	// shop is on Griddle's server, which is the first of hosts.
 	shop    clickhouse.DB
+	hosts   []clickhouse.DB
+	servers []*testserver.Server
 	// database is the shop's, and own is Griddle's.
 	database, own string
 	// start is a UTC midnight, ten days ago.
 	start time.Time
 }
 
+// login is Griddle's connection, whose user a test can change.
+type login struct {
+	clickhouse.DB
+	reading atomic.Pointer[clickhouse.DB]
+}
+
+func (l *login) Query(ctx context.Context, statement clickhouse.Statement, each func(clickhouse.Row) error) (clickhouse.Stats, error) {
+	return (*l.reading.Load()).Query(ctx, statement, each)
+}
+
+const unlogged = "?log_queries=0"
+
 func newRig(t *testing.T, user string) *rig {
 	t.Helper()
+	return newRigOn(t, oneServer, user)
+}
+
+func newRigOn(t *testing.T, start func() ([]*testserver.Server, error), user string) *rig {
+	t.Helper()
 	t.Parallel()
-	running, err := server()
+	servers, err := start()
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{t: t, database: "shop_" + chtest.UniqueName(), own: borrowDatabase(t)}
+	var hosts []string
+	for _, server := range servers {
+		hosts = append(hosts, server.DSN()+unlogged)
+	}
+	r := openRig(t, servers[0].DSNOf(user)+unlogged, borrowDatabase(t), hosts)
+	r.servers = servers
+	return r
+}
+
+func openRig(t *testing.T, dsn, own string, hosts []string) *rig {
+	t.Helper()
+	r := &rig{t: t, database: "shop_" + chtest.UniqueName(), own: own}
 	r.start = time.Now().UTC().Truncate(24*time.Hour).AddDate(0, 0, -10)
-	const unlogged = "?log_queries=0"
-	r.shop = chtest.Open(t, running.DSN()+unlogged, r.database)
-	r.spy = laddertest.NewSpy(chtest.Open(t, running.DSNOf(user)+unlogged, r.own))
+	for _, host := range hosts {
+		r.hosts = append(r.hosts, chtest.Open(t, host, r.database))
+	}
+	r.shop, r.login = r.hosts[0], &login{DB: chtest.Open(t, dsn, r.own)}
+	r.login.reading.Store(&r.login.DB)
+	r.spy = laddertest.NewSpy(r.login)
 	r.Server = apptest.On(t, r.spy, func(config *app.Config) { config.Manual, config.AdminKey = true, "the-admin-key-of-this-test" })
 	r.project = r.NewProject(strings.ReplaceAll(r.database, "_", "-"))
 	return r
 }
 
+// readAs stands for a change of the user's grants or policies, which a test server cannot make.
+func (r *rig) readAs(user string) {
+	r.login.reading.Store(new(chtest.Open(r.t, r.servers[0].DSNOf(user)+unlogged, r.own)))
+}
+
 // expand fills in START, a DateTime, and DAYn, a date.
 func (r *rig) expand(text string) string {
-	pairs := []string{"START", fmt.Sprintf("toDateTime(%d, 'UTC')", r.start.Unix())}
+	pairs := []string{"SYSTEM START", "SYSTEM START", "START", fmt.Sprintf("toDateTime(%d, 'UTC')", r.start.Unix())}
 	for day := range 10 {
 		pairs = append(pairs, fmt.Sprint("DAY", day), r.start.AddDate(0, 0, day).Format(time.DateOnly))
 	}
@@ -90,8 +146,20 @@ func (r *rig) expand(text string) string {
 // exec runs statements as the shop's owner.
 func (r *rig) exec(statements ...string) {
 	r.t.Helper()
+	r.execOn(r.shop, statements...)
+}
+
+func (r *rig) everywhere(statements ...string) {
+	r.t.Helper()
+	for _, host := range r.hosts {
+		r.execOn(host, statements...)
+	}
+}
+
+func (r *rig) execOn(host clickhouse.DB, statements ...string) {
+	r.t.Helper()
 	for _, sql := range statements {
-		if err := r.shop.Exec(r.t.Context(), clickhouse.Statement{SQL: r.expand(sql)}); err != nil {
+		if err := host.Exec(r.t.Context(), clickhouse.Statement{SQL: r.expand(sql)}); err != nil {
 			r.t.Fatalf("%s: %v", sql, err)
 		}
 	}
@@ -106,7 +174,7 @@ func (r *rig) value(sql string) (text string) {
 	return text
 }
 
-func (r *rig) tryAttach(fields map[string]string) apptest.Reply {
+func (r *rig) tryAttach(fields any) apptest.Reply {
 	r.t.Helper()
 	return r.Call(r.AdminKey, http.MethodPost, r.project.Path+"/attached", fields)
 }
@@ -163,6 +231,40 @@ func (a answer) reason(tier source.Tier) source.Reason {
 		}
 	}
 	return ""
+}
+
+// gives fails the test unless the answer has this outline, both raw and from buckets.
+func (r *rig) gives(table, question, want string) {
+	r.t.Helper()
+	if got := r.askOf(source.Precompute, table, question, warm).outline(); got != want {
+		r.t.Errorf("%s of %s gives %s, want %s", question, table, got, want)
+	}
+}
+
+// outline is an answer's measures and groups in brief, as in "3 [a:2 b:1]".
+func (a answer) outline() string {
+	type node struct {
+		Key      any
+		Measures map[string]json.Number
+		Groups   []node
+	}
+	var brief func(node) string
+	brief = func(n node) string {
+		var measures, groups []string
+		for _, name := range sortedKeys(n.Measures) {
+			measures = append(measures, n.Measures[name].String())
+		}
+		for _, group := range n.Groups {
+			groups = append(groups, fmt.Sprint(group.Key, ":", brief(group)))
+		}
+		if groups == nil {
+			return strings.Join(measures, "/")
+		}
+		return fmt.Sprint(strings.Join(measures, "/"), " ", groups)
+	}
+	var root node
+	_ = json.Unmarshal(a.Data, &root)
+	return brief(root)
 }
 
 const (

@@ -64,7 +64,11 @@ func (s *Source) Identity() string {
 // Definition implements source.Source.
 func (s *Source) Definition(of query.Field) string {
 	found := s.table.FieldOf(of)
-	return sqlast.Identity(found.Value) + " of " + found.Column.Type
+	definition := sqlast.Identity(found.Value) + " of " + found.Column.Type
+	if found.Column.Nest != "" {
+		definition += " in " + found.Column.Nest
+	}
+	return definition
 }
 
 // Tiers implements source.Source.
@@ -113,12 +117,19 @@ func (s *Source) Fingerprint(q *query.Query) func(calendar.Window) uint64 {
 
 // Plan implements source.Source.
 func (s *Source) Plan(ctx context.Context, request source.Request) (source.Plan, error) {
+	if behind := s.snapshot.Behind; behind > s.watch.MaxStaleness {
+		// It is the error that the engine gives when a Distributed table finds no replica that is current.
+		return source.Plan{}, &clickhouse.Error{Code: clickhouse.StaleReplicas, Message: fmt.Sprintf("a replica of %s is up to %s behind", s.table, behind)}
+	}
 	if request.Tier == source.Rollup {
 		return projection.Plan(ctx, s.projections, s.snapshot, request)
 	}
-	scan := s.table.Scan(request.Windows, request.Query.Filter, s.snapshot.Extent())
+	scan := s.snapshot.Scan(request.Windows, request.Query.Filter)
 	return source.Plan{Tier: source.Raw, Scans: []pancake.Scan{scan}, Segments: source.Segments(source.Raw, request.Windows)}, nil
 }
+
+// Explain implements source.Foreign.
+func (s *Source) Explain(err error) error { return s.table.ExplainScan(err) }
 
 // Precomputes implements source.Source. Watch says where the table's changes cannot be followed.
 func (*Source) Precomputes(*query.Query) (bool, source.Reason) { return true, "" }
@@ -141,7 +152,7 @@ func (s *Source) Watch(ctx context.Context, watch source.Watch) (source.Watched,
 	need, untracked := parts.Need{Patient: watch.Patient}, s.snapshot.Opaque
 	for _, q := range watch.Queries {
 		need.Window, need.Sums = need.Window.Span(q.Window), append(need.Sums, parts.Content(s.table, q))
-		if untracked == "" && slices.ContainsFunc(schema.FieldsOf(q), func(of query.Field) bool { return s.table.FieldOf(of).Column.Alias }) {
+		if untracked == "" && slices.ContainsFunc(schema.FieldsOf(q), func(of query.Field) bool { return s.table.FieldOf(of).Column.Volatile }) {
 			untracked = source.ComputedOnRead
 		}
 	}
@@ -154,6 +165,13 @@ func (s *Source) Watch(ctx context.Context, watch source.Watch) (source.Watched,
 	}
 
 	switch versionsMove := s.table.VersionsMove(); {
+	case s.snapshot.Behind > 0:
+		// What is stored from here would later pass for fresher than it is.
+		lagging, err := declining(source.ReplicaBehind, source.Cache, source.Precompute)
+		lagging.Behind = s.AsOf().Add(-s.snapshot.Behind)
+		return lagging, err
+	case len(watch.Queries) == 0:
+		return source.Watched{Source: &watched}, nil
 	case (untracked != "" || versionsMove) && watch.MaxStaleness > 0:
 		var err error
 		if watched.lease, err = s.takeLease(ctx, watch.MaxStaleness, need.Window); err != nil {
@@ -171,6 +189,10 @@ func (s *Source) Watch(ctx context.Context, watch source.Watch) (source.Watched,
 		return declining(source.DataChanged, source.Cache, source.Precompute)
 	} else if err != nil {
 		return source.Watched{}, err
+	}
+	if present.Behind > 0 {
+		// It fell behind after the request began.
+		return declining(source.ReplicaBehind, source.Cache, source.Precompute)
 	}
 	watched.snapshot = present
 	switch {
@@ -203,6 +225,7 @@ func (s *Source) reopen(ctx context.Context) (*Source, error) {
 		return nil, err
 	}
 	if len(s.watch.Queries) == 0 {
+		present.watch = s.watch
 		return present, nil
 	}
 	for _, q := range s.watch.Queries {
@@ -217,12 +240,4 @@ func (s *Source) reopen(ctx context.Context) (*Source, error) {
 		return nil, err
 	}
 	return watched.Source.(*Source), nil
-}
-
-// Explain implements source.Foreign.
-func (s *Source) Explain(err error) error {
-	if clickhouse.HasCode(err, clickhouse.AccessDenied) {
-		return s.table.Explain(err)
-	}
-	return err
 }

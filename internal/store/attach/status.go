@@ -6,25 +6,30 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/model/query"
 	"github.com/griddlehq/griddle/internal/model/source"
+	"github.com/griddlehq/griddle/internal/store/attach/schema"
 	"github.com/griddlehq/griddle/internal/store/project"
 )
 
 // Status describes an attached table as it is now.
 type Status struct {
-	Name       string    `json:"name"`
-	Table      string    `json:"table"`
-	Time       string    `json:"time"`
-	Tenant     string    `json:"tenant,omitempty"`
-	AttachedAt time.Time `json:"attached_at"`
-	Failure    string    `json:"failure,omitempty" doc:"Why the table cannot be read, if it cannot."`
+	Name       string                `json:"name"`
+	Table      string                `json:"table"`
+	Time       string                `json:"time"`
+	Tenant     string                `json:"tenant,omitempty"`
+	Where      string                `json:"where,omitempty" doc:"The row filter."`
+	Derived    []schema.DerivedField `json:"derived,omitempty" doc:"The derived fields, as they were given."`
+	AttachedAt time.Time             `json:"attached_at"`
+	Failure    string                `json:"failure,omitempty" doc:"Why the table cannot be read, if it cannot."`
 
 	Engine      string        `json:"engine,omitempty"`
 	Rows        *uint64       `json:"rows,omitempty" doc:"With every version of a row. Absent where the engine cannot say."`
 	Declines    source.Reason `json:"declines,omitempty" doc:"Why precompute serves only requests with max_staleness, if that is so."`
 	Fields      []Column      `json:"fields,omitempty"`
 	Unsupported []Column      `json:"unsupported,omitempty" doc:"The columns that cannot be fields."`
+	Unreadable  []string      `json:"unreadable,omitempty" doc:"What is wrong with each column or derived field that cannot be worked out."`
 	Projections []string      `json:"projections,omitempty" doc:"Those that the rollup tier can use."`
 }
 
@@ -35,17 +40,21 @@ type Column struct {
 }
 
 func (a Attachment) status() Status {
-	return Status{Name: a.Name, Table: a.Database + "." + a.Table, Time: a.Time, Tenant: a.Tenant, AttachedAt: a.At}
+	return Status{Name: a.Name, Table: a.Database + "." + a.Table, Time: a.Time, Tenant: a.Tenant, Where: a.Where, Derived: a.Derived, AttachedAt: a.At}
 }
 
 func (s *Source) status() Status {
 	t, status := s.table, s.attachment.status()
 	status.Engine, status.Declines = t.Engine, s.snapshot.Opaque
+	status.Unreadable = t.Unreadable
 	if s.snapshot.Opaque == "" {
 		status.Rows = new(s.Rows(calendar.Always))
 		if t.VersionsMove() {
 			status.Declines = source.VersionsMove
 		}
+	}
+	if s.snapshot.Behind > 0 {
+		status.Declines = source.ReplicaBehind
 	}
 	for _, name := range t.Listed {
 		status.Fields = append(status.Fields, Column{name, string(t.Fields[name].Type)})
@@ -75,6 +84,10 @@ func (s *Store) List(ctx context.Context, p project.Project) ([]Status, error) {
 		case refused:
 			statuses[i] = attachment.status()
 			statuses[i].Failure = invalid.Reason
+		case clickhouse.Outage(err) != "":
+			// One table's shard may be down while the others can be read.
+			statuses[i] = attachment.status()
+			statuses[i].Failure = clickhouse.Outage(err)
 		case err != nil:
 			return nil, err
 		default:

@@ -68,7 +68,7 @@ func (s *Store) Advise(ctx context.Context, p project.Project, use source.Use) (
 
 	container, key, inMap := t.MapEntry(use.Field)
 	advice := &Advice{Table: t.String(), Column: container.Name + "_" + key}
-	if !inMap || t.IsColumn(advice.Column) {
+	if !inMap || t.IsColumn(advice.Column) || t.IsDistributed() {
 		return nil, nil
 	}
 	_, types, _ := schema.Bare(container.Type)

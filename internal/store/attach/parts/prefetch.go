@@ -36,7 +36,7 @@ func (tr *Tracker) prefetch(ctx context.Context, t *schema.Table) func(*Snapshot
 		return func(*Snapshot) {}
 	}
 
-	sums, done := tr.likely(), make(chan struct{})
+	sums, done := append(baseSums(t)[1:], tr.likely()...), make(chan struct{})
 	var found map[string][][]mvcc.Cell
 	go func() {
 		defer close(done)
@@ -44,7 +44,7 @@ func (tr *Tracker) prefetch(ctx context.Context, t *schema.Table) func(*Snapshot
 		// A failure, as at a large insert, is no loss: the scan that follows reports any that lasts.
 		_ = safely.Run(func() (err error) {
 			found, err = sumByHour(ctx, tr.db, t, hourlySums{
-				tag: "attach/prefetch", group: schema.PartColumn, where: inserted, sums: sums,
+				tag: "attach/prefetch", byPart: true, where: inserted, sums: sums,
 				limits: clickhouse.Settings{"max_rows_to_read": strconv.Itoa(quickRows)},
 			})
 			return err
@@ -54,7 +54,7 @@ func (tr *Tracker) prefetch(ctx context.Context, t *schema.Table) func(*Snapshot
 		<-done
 		for _, p := range s.parts {
 			// A patch that the listing saw may have come after the prefetch.
-			if cells := found[p.name]; cells != nil && p.patches == "" {
+			if cells := found[p.id()]; cells != nil && p.patches == "" {
 				s.store(p, sums, cells)
 			}
 		}

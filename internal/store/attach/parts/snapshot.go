@@ -2,10 +2,13 @@ package parts
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
 	"github.com/griddlehq/griddle/internal/db/sqlast"
+	"github.com/griddlehq/griddle/internal/engine/mvcc"
+	"github.com/griddlehq/griddle/internal/model/pancake"
 	"github.com/griddlehq/griddle/internal/model/query"
 	"github.com/griddlehq/griddle/internal/store/attach/schema"
 )
@@ -22,6 +25,17 @@ var rowCount = Sum{}
 // SumOf is the sum of an expression.
 func SumOf(value sqlast.Expr) Sum { return Sum{sqlast.Identity(value), value} }
 
+func straysFrom(key schema.TimeKey) Sum { return SumOf(sqlast.Call("toUInt64", key.Strays)) }
+
+// baseSums are those that every part of a snapshot has.
+func baseSums(t *schema.Table) []Sum {
+	sums := []Sum{rowCount}
+	for _, key := range t.TimeKeys {
+		sums = append(sums, straysFrom(key))
+	}
+	return sums
+}
+
 // Content is the sum that changes with anything that a query reads of a row.
 func Content(t *schema.Table, q *query.Query) Sum {
 	if t.Merging {
@@ -35,6 +49,7 @@ type Snapshot struct {
 	listing
 	// Extent holds all the rows. It is worked out once.
 	Extent    func() calendar.Window
+	byHost    func() map[string][]part
 	tracker   *Tracker
 	table     *schema.Table
 	serverRun string
@@ -46,7 +61,6 @@ type Need struct {
 	Window calendar.Window
 	// Patient lets the scan be of any size.
 	Patient bool
-	awaited bool
 }
 
 // With scans for what is needed. It gives the same snapshot, or a later one if parts were merged away meanwhile.
@@ -60,27 +74,74 @@ func (s *Snapshot) With(ctx context.Context, need Need) (_ *Snapshot, met bool, 
 	return s.tracker.complete(ctx, s.table, s, need)
 }
 
-// Total adds up the rows and a sum over the hours that a window touches. known is false if a part there lacks the sum.
+// Total adds up the rows and a sum over the hours that a window touches. known is false
+// if a part there lacks the sum, or two replicas differ.
 func (s *Snapshot) Total(of Sum, window calendar.Window) (rows, total uint64, known bool) {
-	if s.Opaque != "" {
+	sum, agreed, complete := s.add(of, window)
+	if !agreed || !complete {
 		return 0, 0, false
 	}
-	from, to := HoursOf(window)
-	for _, p := range s.parts {
-		if totals := p.totals(of); totals != nil {
-			count, sum := totals.Between(from, to)
-			rows, total = rows+count, total+sum
-		} else if p.touches(from, to) {
-			return 0, 0, false
-		}
-	}
-	return rows, total, true
+	return sum.Count, sum.HashSum, true
 }
 
 // Rows counts every version of a row, in the hours that the window touches.
 func (s *Snapshot) Rows(window calendar.Window) uint64 {
-	rows, _, _ := s.Total(rowCount, window)
-	return rows
+	sum, _, _ := s.add(rowCount, window)
+	return sum.Count
+}
+
+// add takes the most that any replica of each shard has.
+func (s *Snapshot) add(of Sum, window calendar.Window) (sum mvcc.Cell, agreed, complete bool) {
+	if s.Opaque != "" {
+		return sum, false, false
+	}
+	from, to := HoursOf(window)
+	byShard, agreed := map[string]mvcc.Cell{}, true
+	for host, parts := range s.byHost() {
+		var own mvcc.Cell
+		for _, p := range parts {
+			if totals := p.totals(of); totals != nil {
+				count, total := totals.Between(from, to)
+				own.Count, own.HashSum = own.Count+count, own.HashSum+total
+			} else if p.touches(from, to) {
+				return sum, false, false
+			}
+		}
+		shard := shardOf(s.table.Storage, host)
+		other, replicated := byShard[shard]
+		agreed = agreed && (!replicated || other == own)
+		byShard[shard] = mvcc.Cell{Count: max(own.Count, other.Count), HashSum: max(own.HashSum, other.HashSum)}
+	}
+	for _, shard := range byShard {
+		sum.Count, sum.HashSum = sum.Count+shard.Count, sum.HashSum+shard.HashSum
+	}
+	return sum, agreed, true
+}
+
+func (s *Snapshot) groupByHost() map[string][]part {
+	grouped := make(map[string][]part, len(s.hosts))
+	for host := range s.hosts {
+		grouped[host] = nil
+	}
+	for _, p := range s.parts {
+		grouped[p.host] = append(grouped[p.host], p)
+	}
+	return grouped
+}
+
+// Scan reads windows raw. It finds the snapshot's rows, or those of a later one.
+func (s *Snapshot) Scan(windows []calendar.Window, filter query.Filter) pancake.Scan {
+	known := schema.Known{Extent: s.Extent(), Behind: s.Behind > 0}
+	for _, key := range s.table.TimeKeys {
+		strays := straysFrom(key)
+		if !slices.ContainsFunc(windows, func(window calendar.Window) bool {
+			sum, _, complete := s.add(strays, window)
+			return !complete || sum.HashSum > 0
+		}) {
+			known.TimeKeys = append(known.TimeKeys, key)
+		}
+	}
+	return s.table.Scan(windows, filter, known)
 }
 
 func (s *Snapshot) spanOfParts() (extent calendar.Window) {
@@ -95,13 +156,17 @@ func (s *Snapshot) DescendsFrom(earlier *Snapshot, window calendar.Window) bool 
 	if s.Opaque != "" || earlier.Opaque != "" || s.tracker != earlier.tracker || s.serverRun != earlier.serverRun {
 		return false
 	}
+	// A scan may have gone to a replica that only one of the two lists.
+	if !maps.EqualFunc(s.hosts, earlier.hosts, func(_, _ *host) bool { return true }) {
+		return false
+	}
 	from, to := HoursOf(window)
 	present := make(map[string]bool, len(s.parts))
 	for _, p := range s.parts {
-		present[p.name+p.patches] = true
+		present[p.id()+p.patches] = true
 	}
 	return !slices.ContainsFunc(earlier.parts, func(older part) bool {
-		return !present[older.name+older.patches] && older.touches(from, to) &&
+		return !present[older.id()+older.patches] && older.touches(from, to) &&
 			!slices.ContainsFunc(s.parts, func(p part) bool { return p.descendsFrom(older) })
 	})
 }

@@ -1,5 +1,8 @@
-// Package parts tracks the changes of a MergeTree that others write to, from the
-// list of its parts. It needs only SELECT on the table, and stores nothing.
+// Package parts tracks the changes of a MergeTree that others write to, on one server or
+// behind a Distributed table, from the list of its parts. It stores nothing.
+//
+// A Tracker gives a Snapshot. That gives the scan of its rows, the Total of any Sum over a
+// window, and whether it DescendsFrom an earlier one. Callers need know nothing of shards or engines.
 package parts
 
 import (
@@ -13,6 +16,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/engine/mvcc"
+	"github.com/griddlehq/griddle/internal/model/source"
 	"github.com/griddlehq/griddle/internal/store/attach/schema"
 )
 
@@ -44,10 +48,14 @@ import (
 // a later listing has the same fingerprint and descends from the first, which
 // rules out a partition that was dropped and filled again meanwhile.
 //
-// In a replacing table, the same rows in another order leave other winners, so a
+// In a replacing or collapsing table, the same rows in another order leave other winners, so a
 // row's hash is that of the part in which it was first seen. Equal fingerprints
 // then mean the same parts, and the window is widened to every hour that can hold
 // another version of its rows. A merge that step 4 does not cover dirties its hours.
+//
+// Behind a Distributed table, every replica of every shard is listed, and the shards'
+// sums add. A scan may go to any replica that is not stale, so a window has a
+// fingerprint only while those of each shard agree on it.
 //
 // What it takes on trust: that hashes do not collide; that a change is not made
 // and undone between two listings, as by dropping the part just inserted; and, in
@@ -63,6 +71,8 @@ type Tracker struct {
 	latest listing
 	// serverRun tells apart parts that are known only by name, as a server that restarts can use a name again.
 	serverRun string
+	// hosts has what each one said last.
+	hosts map[string]*host
 	// lastInsert is when a listing last had a newly inserted part.
 	lastInsert time.Time
 	wanted     map[string]wantedSum
@@ -85,29 +95,41 @@ const (
 
 // NewTracker makes a Tracker. Those with different seeds give a merging table different fingerprints.
 func NewTracker(db clickhouse.DB, seed string) *Tracker {
-	return &Tracker{db: db, seed: seed, foreground: make(chan struct{}, 1), background: make(chan struct{}, 1), wanted: map[string]wantedSum{}}
+	return &Tracker{db: db, seed: seed, foreground: make(chan struct{}, 1), background: make(chan struct{}, 1), hosts: map[string]*host{}, wanted: map[string]wantedSum{}}
 }
 
-// Snapshot lists the table's parts, and scans the new ones. awaited means that a user waits for it.
+// Snapshot lists the table's parts, and scans the new ones. awaited means that a user waits
+// for it, who is owed the writes that replicas are still fetching.
 func (tr *Tracker) Snapshot(ctx context.Context, t *schema.Table, awaited bool) (*Snapshot, error) {
-	s, _, err := tr.complete(ctx, t, nil, Need{awaited: awaited})
+	keepPrefetched := func(*Snapshot) {}
+	if awaited && t.Storage.Cluster == "" {
+		keepPrefetched = tr.prefetch(ctx, t)
+	}
+	s, err := tr.list(ctx, t, awaited)
+	if err != nil {
+		return nil, err
+	}
+	keepPrefetched(s)
+	s, _, err = tr.complete(ctx, t, s, Need{})
 	return s, err
 }
 
 // list gives a snapshot whose parts carry what is known of them so far.
-func (tr *Tracker) list(ctx context.Context, t *schema.Table) (*Snapshot, error) {
-	listed, err := readListing(ctx, tr.db, t)
+func (tr *Tracker) list(ctx context.Context, t *schema.Table, awaited bool) (*Snapshot, error) {
+	listed, err := readListing(ctx, tr.db, t, awaited)
 	s := &Snapshot{listing: listed, tracker: tr, table: t}
-	s.Extent = sync.OnceValue(s.spanOfParts)
-	if err != nil || listed.Opaque != "" {
-		return s, err
-	}
+	s.Extent, s.byHost = sync.OnceValue(s.spanOfParts), sync.OnceValue(s.groupByHost)
 
 	tr.mutex.Lock()
 	defer tr.mutex.Unlock()
-	if drift := listed.serverStart - tr.latest.serverStart; !t.SeesParts && max(drift, -drift) > clockSlack {
-		tr.latest, tr.serverRun = listing{}, rand.Text()
+	if listed.Opaque == source.RowPolicy {
+		// The last scan may have run under it.
+		tr.forget()
 	}
+	if err != nil || listed.Opaque != "" {
+		return s, err
+	}
+	tr.meet(listed.hosts, t.Storage.SeesParts)
 	known := make(map[string]*sync.Map, len(tr.latest.parts))
 	for _, p := range tr.latest.parts {
 		known[p.key] = p.sums
@@ -116,7 +138,7 @@ func (tr *Tracker) list(ctx context.Context, t *schema.Table) (*Snapshot, error)
 		p := &listed.parts[i]
 		if p.sums = known[p.key]; p.sums == nil {
 			p.sums = new(sync.Map)
-			if len(known) > 0 && strings.HasSuffix(p.name, insertedSuffix) {
+			if known[p.key] = p.sums; len(tr.latest.parts) > 0 && strings.HasSuffix(p.name, insertedSuffix) {
 				tr.lastInsert = listed.AsOf
 			}
 			if !t.Rewrites {
@@ -130,6 +152,21 @@ func (tr *Tracker) list(ctx context.Context, t *schema.Table) (*Snapshot, error)
 	s.serverRun = tr.serverRun
 	return s, nil
 }
+
+// meet forgets all parts if a name may now stand for other rows on some host.
+func (tr *Tracker) meet(hosts map[string]*host, hasChecksums bool) {
+	for name, h := range hosts {
+		before, met := tr.hosts[name]
+		replaced := met && before.version != h.version
+		restarted := met && max(h.start-before.start, before.start-h.start) > clockSlack
+		if replaced || !hasChecksums && (restarted || tr.serverRun == "") {
+			tr.forget()
+		}
+		tr.hosts[name] = h
+	}
+}
+
+func (tr *Tracker) forget() { tr.latest, tr.serverRun = listing{}, rand.Text() }
 
 // inherit is step 4.
 func inherit(merged part, known []part) {
@@ -149,12 +186,16 @@ func inherit(merged part, known []part) {
 	if !hasFirst || !hasLast || rows != merged.rows {
 		return
 	}
-	for key := range sources[0].sums.Range {
+	// A part with no rows has every sum, and lists none.
+	listsSums := max(0, slices.IndexFunc(sources, func(p part) bool { return p.totals(rowCount) != noRows }))
+	for key := range sources[listsSums].sums.Range {
 		totals := make([]*mvcc.Totals, len(sources))
 		for i, p := range sources {
 			totals[i] = p.totals(Sum{key: key.(string)})
 		}
-		if !slices.Contains(totals, nil) {
+		if !slices.ContainsFunc(totals, func(each *mvcc.Totals) bool { return each != noRows }) {
+			merged.sums.Store(key, noRows)
+		} else if !slices.Contains(totals, nil) {
 			merged.sums.Store(key, mvcc.MergeTotals(totals))
 		}
 	}

@@ -62,13 +62,16 @@ func (r fakeRow) Scan(destinations ...any) error {
 }
 
 func (s *server) Query(_ context.Context, statement clickhouse.Statement, each func(clickhouse.Row) error) (_ clickhouse.Stats, err error) {
+	if statement.Tag == "attach/policy" {
+		return clickhouse.Stats{}, nil
+	}
 	if statement.Tag == "attach/parts" {
 		rows := s.hiddenRows
 		for _, p := range s.parts {
 			rows += uint64(len(p.hours))
-			err = errors.Join(err, each(fakeRow{p.name, uint64(len(p.hours)), "", int64(0)}))
+			err = errors.Join(err, each(fakeRow{"", p.name, uint64(len(p.hours)), "", int64(0)}))
 		}
-		return clickhouse.Stats{}, errors.Join(err, each(fakeRow{"", rows, s.version, s.started}))
+		return clickhouse.Stats{}, errors.Join(err, each(fakeRow{"", "", rows, s.version, s.started}))
 	}
 	s.beforeScan()
 	var bound string
@@ -82,7 +85,7 @@ func (s *server) Query(_ context.Context, statement clickhouse.Statement, each f
 		s.scanned = append(s.scanned, p.name)
 		for _, hour := range p.hours {
 			totals := append([]uint64{1}, slices.Repeat([]uint64{uint64(hour * 10)}, strings.Count(statement.SQL, "sum("))...)
-			err = errors.Join(err, each(fakeRow{p.name, hour + 1<<20, totals}))
+			err = errors.Join(err, each(fakeRow{"", p.name, hour + 1<<20, totals}))
 		}
 	}
 	return clickhouse.Stats{}, err

@@ -50,7 +50,7 @@ func Propose(ctx context.Context, db clickhouse.DB, t *schema.Table, column stri
 func Keys(t *schema.Table, name string) ([]sqlast.Expr, error) {
 	found, err := t.FieldSet().Find(name)
 	switch {
-	case t.Merging || t.Opaque != "":
+	case t.Merging || t.Opaque != "" || t.IsDistributed() || t.FieldOf(query.Time).Column.Alias:
 		return nil, schema.Refuse("%s is a %s, and only a plain MergeTree with a stored time can have rollups", t, t.Engine)
 	case !t.Time.HasHours():
 		return nil, schema.Refuse("the time column of %s is a %s, which has no hours to roll up by", t, t.FieldOf(query.Time).Column.Type)
@@ -64,8 +64,12 @@ func Keys(t *schema.Table, name string) ([]sqlast.Expr, error) {
 		return nil, query.Invalidf("field", "%v", err)
 	}
 	keys := []sqlast.Expr{sqlast.Call("toStartOfHour", t.Time.Name, sqlast.TypeName("UTC")), sqlast.Name(name)}
-	if tenant := t.Spec.Tenant; tenant != "" && tenant != name && !t.Fields[tenant].Column.Alias {
-		keys = slices.Insert(keys, 0, sqlast.Expr(sqlast.Name(tenant)))
+	// Every query of a tenant is filtered by these.
+	for _, filtered := range append([]string{t.Spec.Tenant}, t.RowFilter.Columns...) {
+		key := sqlast.Expr(sqlast.Name(filtered))
+		if t.IsColumn(filtered) && !t.Fields[filtered].Column.Alias && filtered != t.Spec.Time && !slices.Contains(keys, key) {
+			keys = slices.Insert(keys, 0, key)
+		}
 	}
 	return keys, nil
 }

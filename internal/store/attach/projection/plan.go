@@ -44,7 +44,7 @@ func Plan(ctx context.Context, projections []*Projection, snapshot *parts.Snapsh
 		}
 		scans := []pancake.Scan{chosen.scan(split.Rolled, request.Query, refolds)}
 		if len(split.Raw) > 0 {
-			scans = append(scans, chosen.table.Scan(split.Raw, request.Query.Filter, extent))
+			scans = append(scans, snapshot.Scan(split.Raw, request.Query.Filter))
 		}
 		return scans, nil
 	})
@@ -93,7 +93,7 @@ func (p *Projection) scan(hours []calendar.Window, q *query.Query, refolds []ref
 	})
 	inner := sqlast.Select{
 		Columns: []sqlast.Expr{sqlast.As(p.start, start)}, From: p.table.Name(), GroupBy: []sqlast.Expr{start},
-		Where: sqlast.And(within, query.Condition(q.Filter, p.table.Row)), Settings: schema.Settings(),
+		Where: sqlast.And(within, p.table.RowFilter.Early, query.Condition(q.Filter, p.table.Row)), Settings: schema.Settings(),
 	}
 	maps.Copy(inner.Settings, rollup.Prefer(p.Name))
 	read := q.Fields("")

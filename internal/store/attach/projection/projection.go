@@ -45,8 +45,8 @@ var spans = map[string]bool{
 // Find reads a table's projections from its CREATE TABLE, which needs
 // no grant. Those with the fewest keys come first, as they are likely the smallest.
 func Find(t *schema.Table) (found []*Projection) {
-	if t.Opaque != "" || t.Merging {
-		// A projection counts every version of a row.
+	if t.Opaque != "" || t.Merging || t.IsDistributed() {
+		// A projection counts every version of a row, and one shard's is not every shard's.
 		return nil
 	}
 	for _, definition := range t.Definitions {
@@ -65,7 +65,8 @@ func Find(t *schema.Table) (found []*Projection) {
 			}
 			p.readKey(key)
 		}
-		if p.start != nil {
+		lacksFiltered := slices.ContainsFunc(t.RowFilter.Columns, func(column string) bool { return !slices.Contains(p.keys, column) })
+		if p.start != nil && !lacksFiltered {
 			found = append(found, p)
 		}
 	}

@@ -14,8 +14,25 @@ import (
 // Column is one that Griddle's user may read.
 type Column struct {
 	Name, Type string
-	// Alias marks a column that is computed at each read, perhaps from more than the row.
+	// Alias marks one that is not stored, but computed at each read.
 	Alias bool
+	// Volatile marks one whose values can change while no part does.
+	Volatile bool
+	// Nest names the Nested column that it is an array of, if any.
+	Nest string
+	// expression is its default or its alias, as the engine prints it.
+	expression string
+	// derived, unless nil, is the value of one that the stored table lacks, such as a derived field.
+	derived sqlast.Expr
+	// problem, unless empty, is why it cannot be read.
+	problem string
+}
+
+func (c Column) value() sqlast.Expr {
+	if c.derived != nil {
+		return c.derived
+	}
+	return sqlast.Name(c.Name)
 }
 
 // Bare takes off what does not bear on a type's values, and Nullable.

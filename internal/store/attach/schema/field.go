@@ -20,6 +20,8 @@ type Field struct {
 	Value  sqlast.Expr
 	// Convert gives the field from a value of its stored type, and ToUnits gives a decimal's query.Field.Units.
 	Convert, ToUnits func(sqlast.Expr) sqlast.Expr
+	// from gives a whole column's field from some other value of that column.
+	from func(sqlast.Expr) sqlast.Expr
 	// units is ToUnits of the stored value.
 	units sqlast.Expr
 	// unchecked, unless nil, is Value without a check that can fail a statement.
@@ -38,7 +40,7 @@ func newField(name string, from Column, how reading, stored sqlast.Expr) Field {
 	how.shape.Name = name
 	made := Field{
 		Field:  fields.Field{Name: name, Type: how.meaning, Field: how.shape, Untyped: how.digits},
-		Column: from, Value: how.convert(stored), Convert: how.convert, ToUnits: how.units,
+		Column: from, Value: how.convert(stored), Convert: how.convert, ToUnits: how.units, from: how.convert,
 	}
 	if how.units != nil {
 		made.units = how.units(stored)
@@ -49,7 +51,7 @@ func newField(name string, from Column, how reading, stored sqlast.Expr) Field {
 // IsColumn reports whether a field of that name is a whole column.
 func (t *Table) IsColumn(name string) bool {
 	found, known := t.Fields[name]
-	return known && found.Column.Name == name
+	return known && found.Column.Name == name && found.Column.derived == nil
 }
 
 // Find looks a field up by its name: a column's, or "COLUMN.KEY".
@@ -89,6 +91,7 @@ func recast(from Field, suffix string) Field {
 	}
 	made := newField(from.Name+suffix, from.Column, how, from.Value)
 	made.unchecked = from.Value
+	made.from = func(stored sqlast.Expr) sqlast.Expr { return how.convert(from.from(stored)) }
 	return made
 }
 
@@ -153,7 +156,7 @@ func (t *Table) MapEntry(name string) (container Column, key string, inMap bool)
 }
 
 // statementAlias matches the names that Griddle's statements give their own values, which would hide a column's.
-var statementAlias = regexp.MustCompile(`^_(slot|summed_hour|rolled_start|(key|copy|state|stored)\d+)$`)
+var statementAlias = regexp.MustCompile(`^_(slot|element|summed_(host|part|hour|totals)|rolled_start|(key|copy|state|stored)\d+)$`)
 
 // addFields sorts the columns into fields, containers, and those that cannot be used.
 func (t *Table) addFields(columns []Column) {
@@ -161,13 +164,15 @@ func (t *Table) addFields(columns []Column) {
 	for _, c := range columns {
 		was, known := t.Spec.Columns[c.Name]
 		switch how, ok := readingOf(c.Type, t.Zone.String()); {
+		case c.problem != "":
+			t.unusable[c.Name], t.Unreadable = c.problem, append(t.Unreadable, c.problem)
 		case statementAlias.MatchString(c.Name):
 			t.unusable[c.Name] = fmt.Sprintf("column %q of %s has a name that Griddle's own statements use; rename it, or attach a view that does", c.Name, t)
 		case known && t.meaning(was) != "" && t.meaning(was) != t.meaning(c.Type):
 			t.unusable[c.Name] = fmt.Sprintf("column %q of %s has changed from %s to %s since it was attached; attach the table again to accept that",
 				c.Name, t, was, c.Type)
 		case ok:
-			t.Fields[c.Name] = newField(c.Name, c, how, sqlast.Name(c.Name))
+			t.Fields[c.Name] = newField(c.Name, c, how, c.value())
 			t.Listed = append(t.Listed, c.Name)
 		case t.meaning(c.Type) != "":
 			t.Containers = append(t.Containers, c)

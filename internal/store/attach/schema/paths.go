@@ -25,12 +25,12 @@ func (t *Table) SamplePaths(ctx context.Context, db clickhouse.DB) (map[string]f
 			continue
 		}
 		documents, found := sqlast.Name(container.Name), sqlast.Name("_found")
-		sample := sqlast.Select{Columns: []sqlast.Expr{documents}, From: t.Name(), Limit: sqlast.Int(sampledRows)}
+		sample := sqlast.Select{Columns: []sqlast.Expr{documents}, From: t.Name(), Where: sqlast.And(t.RowFilter.Early, t.RowFilter.late), Limit: sqlast.Int(sampledRows)}
 		typed := sqlast.Select{Columns: []sqlast.Expr{sqlast.As(sqlast.Call("arrayJoin", sqlast.Fold("distinctJSONPathsAndTypes", documents)), found)}, From: sample}
 		statement := sqlast.Render(sqlast.Select{
 			Columns: []sqlast.Expr{sqlast.Element(found, 1), sqlast.Element(found, 2)}, From: typed, Limit: sqlast.Int(maxSampledPaths),
 		})
-		statement.Tag = "attach/describe"
+		statement.Tag = describeTag
 		_, err := db.Query(ctx, statement, func(row clickhouse.Row) error {
 			var path string
 			var types []string

@@ -31,7 +31,7 @@ func (t *Table) FieldOf(of query.Field) Field {
 		return Field{Value: sqlast.Name(of.Name)}
 	}
 	if found.units != nil && of == found.Field.Field.Units() {
-		found.Field.Field, found.Value = of, found.units
+		found.Field.Field, found.Value, found.from = of, found.units, found.ToUnits
 	}
 	return found
 }

@@ -4,10 +4,8 @@ package schema
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +24,9 @@ type Spec struct {
 	Table    string `json:"table"`
 	Time     string `json:"time"`
 	Tenant   string `json:"tenant"`
+	// Derived are fields beside the columns, and Where keeps only some rows.
+	Derived []DerivedField `json:"derived,omitempty"`
+	Where   string         `json:"where,omitempty"`
 	// Columns has each column's type. Describe fills it in if it is nil.
 	Columns map[string]string `json:"columns"`
 	// Paths has the JSON paths that a sample held, as COLUMN.PATH.
@@ -41,29 +42,41 @@ type Table struct {
 	// Version changes when the table is altered or replaced, or another server answers.
 	Version string
 
-	Engine string
+	Engine  string
+	Storage Storage
+	// From here to Definitions, all is said of the Storage.
+	family string
 	// Merging marks an engine whose merges fold rows together. It is read with FINAL.
 	Merging bool
+	// fronts marks an engine that shows the rows of tables which Griddle does not look at.
+	fronts bool
+	// sign is the column by which a collapsing engine cancels a row.
+	sign sqlast.Name
 	// Opaque, unless empty, is why the table's changes cannot be followed.
 	Opaque source.Reason
-	// SeesParts reports whether system.parts may be read.
-	SeesParts bool
 	// Rewrites marks a table whose merges can change values and keep every row.
 	Rewrites bool
 	// Versioning is what decides, in a merging table, which row stands.
 	Versioning string
 	sortKey    []string
-	Time       TimeColumn
 	// Definitions are the columns, indexes and projections of its CREATE TABLE.
 	Definitions []string
 
-	Fields map[string]Field
+	Time      TimeColumn
+	TimeKeys  []TimeKey
+	RowFilter RowFilter
+
+	// columns are the table's own, by name.
+	columns map[string]Column
+	Fields  map[string]Field
 	// Listed has the names of Fields, in the table's order.
 	Listed []string
 	// Containers are the Map and JSON columns.
 	Containers, Unsupported []Column
-	unusable                map[string]string
-	computed                map[query.Field]Field
+	// Unreadable says what is wrong with each column or derived field that cannot be worked out.
+	Unreadable []string
+	unusable   map[string]string
+	computed   map[query.Field]Field
 }
 
 func (t *Table) String() string { return t.Spec.Database + "." + t.Spec.Table }
@@ -78,23 +91,18 @@ func (t *Table) Params() clickhouse.Params {
 	return clickhouse.Params{"database": clickhouse.String(t.Spec.Database), "table": clickhouse.String(t.Spec.Table)}
 }
 
-// Refuse is an error for the person who named the table.
-func Refuse(format string, arguments ...any) error {
-	return query.Invalidf("source", format, arguments...)
-}
-
 const (
 	// PartColumn is the virtual column that names a row's part.
 	PartColumn = sqlast.Name("_part")
 	// VersionSQL is Table.Version, from a row of system.tables.
 	VersionSQL = `concat(toString(uuid), ' ', toString(toUInt32(metadata_modification_time)), ' ', toString(cityHash64(create_table_query)), ' ', hostName())`
-	tableSQL   = `SELECT ` + VersionSQL + `, engine, engine_full, create_table_query, sorting_key, partition_key, currentDatabase(), serverTimezone()
+	tableSQL   = `SELECT ` + definitionColumns + `, currentDatabase(), serverTimezone()
 FROM system.tables WHERE database = {database:String} AND name = {table:String}`
-	columnsSQL = `SELECT name, type, default_kind = 'ALIAS'
-FROM system.columns WHERE database = {database:String} AND table = {table:String} AND default_kind != 'EPHEMERAL' ORDER BY position`
-)
+	columnsSQL = `SELECT name, type, default_kind, default_expression
+FROM system.columns WHERE database = {stored_database:String} AND table = {stored_table:String} AND default_kind != 'EPHEMERAL' ORDER BY position`
 
-var mergeTree = regexp.MustCompile(`^(?:Replicated|Shared)?(\w*)MergeTree$`)
+	describeTag = "attach/describe"
+)
 
 // Recall gives the fields that a table had when it was attached, and reads nothing.
 func Recall(spec Spec) *Table {
@@ -110,107 +118,94 @@ func Recall(spec Spec) *Table {
 // Describe reads a table's definition, and refuses one that cannot serve the spec.
 func Describe(ctx context.Context, db clickhouse.DB, spec Spec, zone *time.Location) (*Table, error) {
 	t := &Table{Spec: spec, Zone: zone, ReadAt: time.Now()}
-	var engineFull, created, sortKey, partitionKey, own, serverZone string
-	_, err := db.Query(ctx, clickhouse.Statement{SQL: tableSQL, Params: t.Params(), Tag: "attach/describe"}, func(row clickhouse.Row) error {
-		return row.Scan(&t.Version, &t.Engine, &engineFull, &created, &sortKey, &partitionKey, &own, &serverZone)
+	var attached definition
+	var own, serverZone string
+	_, err := db.Query(ctx, clickhouse.Statement{SQL: tableSQL, Params: t.Params(), Tag: describeTag}, func(row clickhouse.Row) error {
+		return attached.scan(row, &own, &serverZone)
 	})
-	family := mergeTree.FindStringSubmatch(t.Engine)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, fmt.Errorf("describe %s: %w", t, err)
-	case t.Version == "":
-		return nil, t.whyUnreadable(ctx, db)
-	case spec.Database == own:
-		return nil, Refuse("%s is in Griddle's own database, which holds every project's data and keys", t)
-	case family == nil && readsDatabase(created, engineFull, own):
-		return nil, Refuse("%s reads Griddle's own database, %s, which holds every project's data and keys", t, own)
 	}
+	if t.Version, t.Engine = attached.version, attached.engine; t.Version == "" {
+		return nil, t.whyUnreadable(ctx, db)
+	}
+	if err := t.refuseOwn(own, attached); err != nil {
+		return nil, err
+	}
+	stored, err := t.readStorage(ctx, db, attached)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.refuseOwn(own, stored...); err != nil {
+		return nil, err
+	}
+	if err := t.readEngine(ctx, db, stored); err != nil {
+		return nil, err
+	}
+	t.sortKey = sqlparse.KeyTerms(stored[0].sortKey)
 	if err := t.readColumns(ctx, db); err != nil {
 		return nil, err
 	}
-	t.sortKey = sqlparse.KeyTerms(sortKey)
-	if err := t.readTimeColumn(ctx, db, serverZone, sqlparse.KeyTerms(partitionKey)); err != nil {
+	partitionKey := sqlparse.KeyTerms(stored[0].partitionKey)
+	if err := t.readTimeColumn(ctx, db, serverZone, partitionKey); err != nil {
 		return nil, err
 	}
-
-	t.Merging = family != nil && family[1] != ""
-	_, definitions, _ := sqlparse.Enclosed(created)
-	t.Definitions = sqlparse.Items(definitions)
-	hidesParts := slices.ContainsFunc(t.Definitions, func(definition string) bool {
-		return sqlparse.IsColumn(sqlparse.Split(definition, " ")[0], string(PartColumn))
-	})
-	switch {
-	case family == nil || t.Merging && family[1] != "Replacing" || hidesParts:
-		t.Opaque = source.OpaqueEngine
-	case t.Fields[spec.Time].Column.Alias:
+	t.findTimeKeys(partitionKey)
+	if err := t.readRowFilter(ctx, db); err != nil {
+		return nil, err
+	}
+	if t.Opaque == "" && (t.columns[spec.Time].Volatile || t.anyVolatile(t.RowFilter.Columns)) {
 		t.Opaque = source.ComputedOnRead
-	}
-	if t.Merging {
-		t.Versioning = sqlparse.Split(engineFull, " ")[0] + " by " + sortKey
-	}
-	t.Rewrites = strings.Contains(engineFull, " GROUP BY ") || sqlparse.Contains(definitions, " TTL ")
-	if t.Opaque != "" {
-		return t, nil
-	}
-	err = db.Exec(ctx, clickhouse.Statement{SQL: "SELECT name, rows, hash_of_all_files FROM system.parts WHERE database = '' AND table = '' AND active", Tag: "attach/describe"})
-	if t.SeesParts = err == nil; !t.SeesParts && !clickhouse.HasCode(err, clickhouse.AccessDenied) {
-		return nil, fmt.Errorf("describe %s: %w", t, err)
 	}
 	return t, nil
 }
 
-// readsDatabase reports whether a view's query, or the arguments of an engine such as Merge, name a database.
-func readsDatabase(created, engineFull, database string) bool {
-	name := regexp.QuoteMeta(database)
-	return regexp.MustCompile(`(^|\W)`+name+"`?\\.|'"+name+`'`).MatchString(created) || strings.Contains(engineFull, "REGEXP(")
-}
-
-// whyUnreadable asks the engine, which lists no table that the user has no grant on.
-func (t *Table) whyUnreadable(ctx context.Context, db clickhouse.DB) error {
-	probe := sqlast.Render(sqlast.Select{Columns: []sqlast.Expr{sqlast.Int(1)}, From: t.Name(), Limit: sqlast.Int(0)})
-	probe.Tag = "attach/describe"
-	if err := db.Exec(ctx, probe); err != nil {
-		return t.Explain(err)
-	}
-	return Refuse("table %s does not exist", t)
-}
-
-// Explain says what an error of reading the table means to its user.
-func (t *Table) Explain(err error) error {
-	failure, fromEngine := errors.AsType[*clickhouse.Error](err)
-	switch {
-	case !fromEngine:
-		return fmt.Errorf("read %s: %w", t, err)
-	case failure.Code == clickhouse.AccessDenied && t.Engine == "":
-		return Refuse("Griddle's ClickHouse user lacks a grant: GRANT SELECT ON %s", t)
-	case failure.Code == clickhouse.AccessDenied:
-		return Refuse("Griddle's ClickHouse user lacks a grant that reading %s needs: %s", t, failure.Message)
-	case failure.Code == clickhouse.UnknownDatabase && t.Engine == "":
-		return Refuse("table %s does not exist, nor does the database %s", t, t.Spec.Database)
-	case failure.Code == clickhouse.UnknownTable && t.Engine == "":
-		return Refuse("table %s does not exist", t)
-	default:
-		return Refuse("%s cannot be read: %s", t, failure.Message)
-	}
-}
-
-func (t *Table) readColumns(ctx context.Context, db clickhouse.DB) error {
-	var columns []Column
-	_, err := db.Query(ctx, clickhouse.Statement{SQL: columnsSQL, Params: t.Params(), Tag: "attach/describe"}, func(row clickhouse.Row) error {
+// listColumns gives those of a table, once for each of its hosts.
+func listColumns(ctx context.Context, db clickhouse.DB, of Storage) (columns []Column, err error) {
+	_, err = db.Query(ctx, of.Ask(describeTag, columnsSQL), func(row clickhouse.Row) error {
 		var c Column
-		var alias uint8
-		err := row.Scan(&c.Name, &c.Type, &alias)
-		c.Alias = alias != 0
+		var kind string
+		err := row.Scan(&c.Name, &c.Type, &kind, &c.expression)
+		c.Alias = kind == "ALIAS"
 		columns = append(columns, c)
 		return err
 	})
+	return columns, err
+}
+
+func byName(columns []Column) map[string]Column {
+	named := make(map[string]Column, len(columns))
+	for _, c := range columns {
+		named[c.Name] = c
+	}
+	return named
+}
+
+func (t *Table) readColumns(ctx context.Context, db clickhouse.DB) error {
+	columns, err := listColumns(ctx, db, Storage{Database: t.Spec.Database, Table: t.Spec.Table})
 	if err != nil {
 		return fmt.Errorf("list the columns of %s: %w", t, err)
 	}
 	if len(columns) == 0 {
 		return Refuse("Griddle's ClickHouse user lacks a grant: GRANT SELECT ON %s", t)
 	}
-	if t.Spec.Columns == nil {
+	if err := t.markVolatile(ctx, db, columns); err != nil {
+		return err
+	}
+	t.markDenied(ctx, db, columns)
+	markNests(columns)
+	t.columns = byName(columns)
+
+	attaching := t.Spec.Columns == nil
+	derived, err := t.deriveColumns(ctx, db, attaching)
+	if err != nil {
+		return err
+	}
+	// A derived field hides a column of its name, so that adding one to the table changes no answer.
+	columns = append(slices.DeleteFunc(columns, func(c Column) bool {
+		return slices.ContainsFunc(derived, func(field Column) bool { return field.Name == c.Name })
+	}), derived...)
+	if attaching {
 		t.Spec.Columns = map[string]string{}
 		for _, c := range columns {
 			t.Spec.Columns[c.Name] = c.Type

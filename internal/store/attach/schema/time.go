@@ -67,7 +67,7 @@ func (t *Table) readTimeColumn(ctx context.Context, db clickhouse.DB, serverZone
 	// This is also what shows that the table can be read at all.
 	zone := sqlast.Call("timezoneOf", sqlast.Call("toDateTime", sqlast.Call("assumeNotNull", sqlast.Fold("any", c.Name))))
 	probe := sqlast.Render(sqlast.Select{Columns: []sqlast.Expr{zone}, From: t.Name(), Where: sqlast.Int(0)})
-	probe.Tag = "attach/describe"
+	probe.Tag = describeTag
 	c.zones = []string{"UTC", serverZone, ""}
 	if _, err := db.Query(ctx, probe, func(row clickhouse.Row) error { return row.Scan(&c.zones[2]) }); err != nil {
 		return t.Explain(err)
@@ -202,31 +202,42 @@ func (c TimeColumn) bounds(terms []monotonic, window calendar.Window) sqlast.Exp
 	if !keyRange.Contains(window) {
 		return nil
 	}
-	last := window.To.Add(-1)
-	if c.Type == "DateTime64" {
-		// A bound has milliseconds, and the column may have more.
-		last = window.To
-	}
 	var conditions []sqlast.Expr
 	for _, term := range terms {
 		conditions = append(conditions,
 			sqlast.Op(term(c.Name), sqlast.GreaterOrEqual, c.inAnyZone("least", term, window.From)),
-			sqlast.Op(term(c.Name), sqlast.LessOrEqual, c.inAnyZone("greatest", term, last)))
+			sqlast.Op(term(c.Name), sqlast.LessOrEqual, c.inAnyZone("greatest", term, c.lastIn(window))))
 	}
 	return sqlast.And(conditions...)
 }
+
+// lastIn is no earlier than any time in the window.
+func (c TimeColumn) lastIn(window calendar.Window) time.Time {
+	if c.Type == "DateTime64" {
+		// A bound has milliseconds, and the column may have more.
+		return window.To
+	}
+	return window.To.Add(-1)
+}
+
+func instant(at time.Time) sqlast.Expr { return sqlast.Bind(clickhouse.Time(at)) }
 
 func (c TimeColumn) inAnyZone(extreme string, term monotonic, at time.Time) sqlast.Expr {
 	if isDate(c.Type) {
 		return term(sqlast.Bind(clickhouse.Param{Type: c.Type, Text: c.date(at)}))
 	}
+	return c.overZones(extreme, term, instant(at))
+}
+
+// overZones is the least or the greatest that a term of a time can be, in the zones that it may be read in.
+func (c TimeColumn) overZones(extreme string, term monotonic, at sqlast.Expr) sqlast.Expr {
 	values := make([]sqlast.Expr, len(c.zones))
 	for i, zone := range c.zones {
 		typed := fmt.Sprintf("DateTime('%s')", zone)
 		if c.precision != "" {
 			typed = fmt.Sprintf("DateTime64(%s, '%s')", c.precision, zone)
 		}
-		values[i] = term(sqlast.Cast(sqlast.Bind(clickhouse.Time(at)), typed))
+		values[i] = term(sqlast.Cast(at, typed))
 	}
 	if len(values) == 1 {
 		return values[0]
