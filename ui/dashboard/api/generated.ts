@@ -743,6 +743,12 @@ export interface AttachProposal {
 
 export interface AttachRequest {
   /**
+   * Fields that are worked out from the columns.
+   *
+   * @maxItems 100
+   */
+  fields?: SchemaDerivedField[];
+  /**
    * The source's name. The default is db.table, in lower case.
    */
   name?: string;
@@ -758,6 +764,10 @@ export interface AttachRequest {
    * The column that puts a row in a window.
    */
   time: string;
+  /**
+   * A condition in ClickHouse SQL that depends on the row alone. The source has only the rows that meet it.
+   */
+  where?: string;
 }
 
 export interface AttachStatus {
@@ -766,6 +776,10 @@ export interface AttachStatus {
    * Why precompute serves only requests with max_staleness, if that is so.
    */
   declines?: SourceReason;
+  /**
+   * The derived fields, as they were given.
+   */
+  derived?: SchemaDerivedField[];
   engine?: string;
   /**
    * Why the table cannot be read, if it cannot.
@@ -785,9 +799,17 @@ export interface AttachStatus {
   tenant?: string;
   time: string;
   /**
+   * What is wrong with each column or derived field that cannot be worked out.
+   */
+  unreadable?: string[];
+  /**
    * The columns that cannot be fields.
    */
   unsupported?: AttachColumn[];
+  /**
+   * The row filter.
+   */
+  where?: string;
 }
 
 export interface BatchFailure {
@@ -1933,6 +1955,48 @@ export interface RotationBody {
    * The seconds for which the old key goes on working.
    */
   overlap: number;
+}
+
+export interface SchemaArrayEntry {
+  key: string;
+  /**
+   * The column of keys.
+   */
+  keys: string;
+  /**
+   * The column of values.
+   */
+  values: string;
+}
+
+export interface SchemaDerivedField {
+  /**
+   * The value of one key, where keys and values are two arrays.
+   */
+  entry?: SchemaArrayEntry;
+  /**
+   * ClickHouse SQL that depends on the row alone.
+   */
+  expression?: string;
+  /**
+   * A value inside a String column that holds JSON.
+   */
+  json?: SchemaJSONPath;
+  name: string;
+  /**
+   * Reads the value as a float, which is missing where it is no number.
+   */
+  number?: boolean;
+}
+
+export interface SchemaJSONPath {
+  column: string;
+  /**
+   * The keys, from the outermost.
+   *
+   * @minItems 1
+   */
+  path: string[] | null;
 }
 
 export interface Settings {
