@@ -58,9 +58,9 @@ func (s session) checkGrants(ctx context.Context) error {
 
 const dependentsSQL = `
 WITH currentDatabase() AS here, {table:String} AS subject
-SELECT concat(database, '.', name), engine,
+SELECT here, concat(database, '.', name), engine, create_table_query,
     (database, name) IN (SELECT arrayJoin(arrayZip(dependencies_database, dependencies_table)) FROM system.tables WHERE database = here AND name = subject),
-    (target_database = here AND target_table = subject) OR (engine = 'Buffer' AND position(engine_full, concat('\'', here, '\', \'', subject, '\'')) > 0),
+    engine = 'Buffer' AND position(engine_full, concat('\'', here, '\', \'', subject, '\'')) > 0,
     engine = 'MaterializedView' AND match(create_table_query, '^CREATE MATERIALIZED VIEW \\S+ REFRESH (EVERY|AFTER|DEPENDS) '),
     engine != 'MaterializedView' AND notEmpty(dependencies_table)
 FROM system.tables
@@ -68,26 +68,34 @@ WHERE engine IN ('MaterializedView', 'WindowView', 'Buffer', 'Kafka', 'RabbitMQ'
 
 // dependent is a view, or a table that inserts in the background.
 type dependent struct {
-	name, engine                         string
-	reads, writes, refreshes, feedsViews uint8
+	// here is the database of the table that is rebuilt.
+	here, name, engine, definition        string
+	reads, buffers, refreshes, feedsViews uint8
+}
+
+// writes goes by a view's definition, as older servers do not list its target.
+func (n dependent) writes(table string) bool {
+	_, rest, _ := sqlparse.Cut(n.definition, " TO ")
+	target := sqlparse.TargetOf(clickhouse.Statement{SQL: "TO " + rest}, "TO")
+	return n.buffers == 1 || target.Database == n.here && target.Table == table
 }
 
 // writerHazard says why a write at the moment of the exchange could leave rows inexact, if it could.
 func (s session) writerHazard(ctx context.Context, source, target *table) (string, error) {
 	dependents, err := collect(ctx, s, statement("check", dependentsSQL, ofTable(source.name)), func(n *dependent) []any {
-		return []any{&n.name, &n.engine, &n.reads, &n.writes, &n.refreshes, &n.feedsViews}
+		return []any{&n.here, &n.name, &n.engine, &n.definition, &n.reads, &n.buffers, &n.refreshes, &n.feedsViews}
 	})
 	if err != nil {
 		return "", err
 	}
 	stream := slices.IndexFunc(dependents, func(n dependent) bool { return n.feedsViews == 1 })
 	for _, n := range dependents {
-		switch {
-		case n.writes == 1 && n.refreshes == 1:
+		switch writes := n.writes(source.name); {
+		case writes && n.refreshes == 1:
 			return "the refreshable view " + n.name + " writes the table, and may replace it", nil
-		case n.writes == 1 && n.engine == "Buffer":
+		case writes && n.engine == "Buffer":
 			return "the buffer " + n.name + " writes the table in the background, where its inserts cannot be waited for", nil
-		case n.writes == 1 && stream >= 0:
+		case writes && stream >= 0:
 			return "the view " + n.name + " writes the table, perhaps for " + dependents[stream].name + ", whose inserts cannot be waited for", nil
 		case n.reads == 1 && n.refreshes == 0:
 			return "the view " + n.name + " reads the table's inserts, and could miss one that begins during the exchange", nil

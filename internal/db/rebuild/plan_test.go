@@ -8,6 +8,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
 	"github.com/griddlehq/griddle/internal/db/rebuild"
 )
 
@@ -68,8 +69,15 @@ func TestRefusals(t *testing.T) {
 	if _, err := (rebuild.Rebuilder{DB: r.db}).Plan(t.Context(), rebuild.Request{Table: "versions", OrderBy: "(v, cityHash64(id), id)"}); err != nil {
 		t.Errorf("a key that tells the same rows apart: %v", err)
 	}
-	filtered := chtest.Open(t, chtest.NewServer(t).DSN()+"?additional_table_filters={'plain':'id>0'}", r.database)
-	_, err := rebuild.Rebuilder{DB: filtered}.Run(t.Context(), rebuild.Request{Table: "plain", PartitionBy: "v"})
+	// The filter stands for a row policy, which no setting overrides.
+	filtered, err := remote.Open(t.Context(), remote.Options{
+		DSN: chtest.NewServer(t).DSN(), Database: r.database, Settings: clickhouse.Settings{"additional_table_filters": "{'plain':'id>0'}"},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = filtered.Close() }()
+	_, err = rebuild.Rebuilder{DB: filtered}.Run(t.Context(), rebuild.Request{Table: "plain", PartitionBy: "v"})
 	wantRefusal(t, err, "hides rows")
 }
 

@@ -19,6 +19,9 @@ import (
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 )
 
+// ClientName marks Griddle's statements in a server's logs.
+const ClientName = "griddle"
+
 // Options say where the server is.
 type Options struct {
 	// DSN is in the official client's form: clickhouse://user:password@host:9000/database.
@@ -28,27 +31,13 @@ type Options struct {
 	// Address replaces the DSN's hosts.
 	Address string
 	// Theirs is for a database that is not Griddle's. It must exist, and the default is "default".
+	// Its server may be as old as OldestVersionOfTheirs.
 	Theirs bool
+	// ClientName is what the server's logs call the program. The default is ClientName.
+	ClientName string
 	// Settings hold for every statement that does not set its own.
 	Settings clickhouse.Settings
 }
-
-// baseSettings make answers independent of the server's profile.
-var baseSettings = clickhouse.BaseSettings().With(clickhouse.Settings{
-	"join_use_nulls":              "0",
-	"prefer_column_name_to_alias": "0",
-	"use_query_cache":             "0",
-	"async_insert":                "0",
-	"precise_float_parsing":       "1",
-	"mutations_sync":              "2",
-	// With it, shards and the host that asks them give a constant different types, and cannot match their columns.
-	"optimize_redundant_comparisons": "0",
-	// A limit of the profile must fail a query, not cut its answer short.
-	"timeout_overflow_mode":  "throw",
-	"read_overflow_mode":     "throw",
-	"result_overflow_mode":   "throw",
-	"group_by_overflow_mode": "throw",
-})
 
 // DB is a database on a ClickHouse server.
 type DB struct {
@@ -61,14 +50,15 @@ type DB struct {
 	settings clickhouse.Settings
 	database string
 	location string
-	// changeable is nil if any setting may be sent.
-	changeable map[string]bool
-	inFlight   *clickhouse.InFlight
+	// listed are the settings that may be sent. It is nil until the server has named them.
+	listed   map[string]bool
+	readOnly bool
+	inFlight *clickhouse.InFlight
 }
 
 var _ clickhouse.DB = (*DB)(nil)
 
-// Open connects, and refuses a server older than OldestVersion.
+// Open connects, and refuses a server that is too old.
 func Open(ctx context.Context, options Options) (*DB, error) {
 	config, err := parseDSN(options.DSN)
 	if err != nil {
@@ -82,29 +72,48 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 		fallback = "default"
 	}
 	config.Auth.Database = cmp.Or(options.Database, config.Auth.Database, fallback)
-	if err := prepare(ctx, *config, options.Theirs); err != nil {
+	nameClient(config, cmp.Or(options.ClientName, ClientName))
+	listed, err := prepare(ctx, *config, options.Theirs)
+	if err != nil {
 		return nil, fmt.Errorf("ClickHouse at %s: %w", describe(config), err)
 	}
-	return connect(*config, baseSettings.With(options.Settings))
+	db, err := connect(*config, baseSettings.With(options.Settings))
+	if err == nil {
+		db.listed = listed
+	}
+	return db, err
 }
 
-// prepare checks the server and makes the database, from a connection that is in none.
-func prepare(ctx context.Context, config client.Options, mustExist bool) (err error) {
-	name := clickhouse.Params{"name": clickhouse.Identifier(config.Auth.Database)}
+// prepare checks the server, lists its settings and makes the database, from a connection that is in none.
+func prepare(ctx context.Context, config client.Options, theirs bool) (listed map[string]bool, err error) {
+	database := config.Auth.Database
 	config.Auth.Database = ""
 	db, err := connect(config, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
+	if db.listed, err = db.listSettings(ctx, "1"); err != nil {
+		return nil, err
+	}
+	db.settings = wholeResults
 	var version string
 	if err := clickhouse.Scan(ctx, db, clickhouse.Statement{SQL: "SELECT version()"}, &version); err != nil {
-		return err
+		return nil, err
 	}
-	if err := checkVersion(version); err != nil {
-		return err
+	oldest := OldestVersion
+	if theirs {
+		oldest = OldestVersionOfTheirs
 	}
+	if err := checkVersion(version, oldest); err != nil {
+		return nil, err
+	}
+	return db.listed, db.ensureDatabase(ctx, database, theirs)
+}
+
+func (db *DB) ensureDatabase(ctx context.Context, database string, mustExist bool) error {
+	name := clickhouse.Params{"name": clickhouse.Identifier(database)}
 	// IF NOT EXISTS alone would ask for the grant even where the database is there.
 	var exists uint8
 	if err := clickhouse.Scan(ctx, db, clickhouse.Statement{SQL: "EXISTS DATABASE {name:Identifier}", Params: name}, &exists); err != nil || exists == 1 {

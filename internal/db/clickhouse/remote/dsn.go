@@ -12,8 +12,11 @@ import (
 	client "github.com/ClickHouse/clickhouse-go/v2"
 )
 
-// OldestVersion is the first ClickHouse release that Open accepts.
-const OldestVersion = "26.7"
+// The first ClickHouse releases that Open accepts: to keep Griddle's own data, and to work on someone else's.
+const (
+	OldestVersion         = "25.8"
+	OldestVersionOfTheirs = "24.8"
+)
 
 const (
 	// maxIdleConnections covers a dashboard's burst of queries.
@@ -63,6 +66,11 @@ func parseDSN(dsn string) (*client.Options, error) {
 	return config, nil
 }
 
+// nameClient adds to any names that the DSN gave.
+func nameClient(config *client.Options, name string) {
+	config.ClientInfo.Products = append(config.ClientInfo.Products, struct{ Name, Version string }{name, "1"})
+}
+
 func defaultPort(config *client.Options) string {
 	switch secure := config.TLS != nil; {
 	case config.Protocol == client.HTTP && secure:
@@ -80,9 +88,9 @@ func describe(config *client.Options) string {
 	return strings.Join(config.Addr, ",") + "/" + config.Auth.Database
 }
 
-func checkVersion(version string) error {
-	if slices.Compare(release(version), release(OldestVersion)) < 0 {
-		return fmt.Errorf("the server is version %s, and Griddle needs %s or later", version, OldestVersion)
+func checkVersion(version, oldest string) error {
+	if slices.Compare(release(version), release(oldest)) < 0 {
+		return fmt.Errorf("the server is version %s, and Griddle needs %s or later", version, oldest)
 	}
 	return nil
 }

@@ -6,13 +6,13 @@ import (
 )
 
 func TestOldServersAreRefusedByName(t *testing.T) {
-	for _, version := range []string{"18.16.1", "9.12.1", "24.8.14.39", "unknown"} {
-		if err := checkVersion(version); err == nil || !strings.Contains(err.Error(), version) || !strings.Contains(err.Error(), OldestVersion) {
+	for _, version := range []string{"18.16.1", "9.12.1", "24.8.14.39", "25.7.1.1", "unknown"} {
+		if err := checkVersion(version, OldestVersion); err == nil || !strings.Contains(err.Error(), version) || !strings.Contains(err.Error(), OldestVersion) {
 			t.Errorf("%s: got %v", version, err)
 		}
 	}
-	for _, version := range []string{OldestVersion + ".1.1", "26.10.1.5", "27.1.1.1"} {
-		if err := checkVersion(version); err != nil {
+	for _, version := range []string{OldestVersion + ".1.1", "25.10.1.5", "27.1.1.1"} {
+		if err := checkVersion(version, OldestVersion); err != nil {
 			t.Error(err)
 		}
 	}

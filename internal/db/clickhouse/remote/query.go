@@ -58,6 +58,7 @@ func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func
 		return err
 	}
 	defer db.inFlight.End()
+	statement.SQL = db.allowedIn(statement.SQL)
 	if db.overHTTP {
 		statement = splitLongParams(statement)
 	}

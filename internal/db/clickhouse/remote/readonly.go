@@ -8,8 +8,6 @@ import (
 	"net/url"
 	"slices"
 
-	client "github.com/ClickHouse/clickhouse-go/v2"
-
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 )
 
@@ -21,34 +19,18 @@ func OpenReadOnly(ctx context.Context, dsn, clientName string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.ClientInfo = client.ClientInfo{Products: []struct{ Name, Version string }{{clientName, "1"}}}
-	db, err := connect(*config, clickhouse.Settings{"readonly": "2"})
+	nameClient(config, clientName)
+	db, err := connect(*config, nil)
 	if err != nil {
 		return nil, err
 	}
-	db.changeable = map[string]bool{}
-	changeable := map[string]bool{"wait_end_of_query": true} // It is a parameter of HTTP, not a setting.
-	list := clickhouse.Statement{SQL: `SELECT name FROM system.settings
-WHERE NOT readonly AND min IS NULL AND max IS NULL AND (name != 'readonly' OR value = '0')`}
-	_, err = db.Query(ctx, list, func(row clickhouse.Row) error {
-		var name string
-		err := row.Scan(&name)
-		changeable[name] = true
-		return err
-	})
+	db.listed, err = db.listSettings(ctx, "NOT readonly AND min IS NULL AND max IS NULL AND (name != 'readonly' OR value = '0')")
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("ClickHouse at %s: %w", db, err), db.Close())
 	}
-	db.changeable = changeable
+	// What the SQL means is left to the profile, as it is for the statements that are examined.
+	db.readOnly, db.settings = true, wholeResults.With(clickhouse.Settings{"readonly": "2"})
 	return db, nil
-}
-
-// allowed drops the settings that OpenReadOnly found the server would refuse.
-func (db *DB) allowed(settings client.Settings) client.Settings {
-	if db.changeable != nil {
-		maps.DeleteFunc(settings, func(name string, _ any) bool { return !db.changeable[name] })
-	}
-	return settings
 }
 
 // Shareable returns the DSN without its password or any option that may hold one, and the database that it names.
