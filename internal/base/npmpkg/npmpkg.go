@@ -22,6 +22,7 @@ type Package struct {
 	Name    string
 	Version string
 	// Integrity is the tarball's digest, as `npm view SPEC dist.integrity` prints it.
+	// If it is empty, npm's own check against the digest that the registry lists is the only one.
 	Integrity string
 	// Files are path.Match patterns from the package's root, such as "dist/*.js".
 	// Each must match at least one file.

@@ -25,7 +25,10 @@ import (
 )
 
 // publish points the real npm at a local registry that has one package, and gives the test an empty cache.
-func publish(t *testing.T) npmpkg.Package {
+func publish(t *testing.T) npmpkg.Package { return publishWith(t, nil) }
+
+// publishWith has the registry serve more bytes than those whose digest it lists.
+func publishWith(t *testing.T, extra []byte) npmpkg.Package {
 	t.Helper()
 	var tarball bytes.Buffer
 	compressed := gzip.NewWriter(&tarball)
@@ -39,11 +42,14 @@ func publish(t *testing.T) npmpkg.Package {
 	if err := errors.Join(err, archive.Close(), compressed.Close()); err != nil {
 		t.Fatal(err)
 	}
+	digest := sha512.Sum512(tarball.Bytes())
+	integrity := "sha512-" + base64.StdEncoding.EncodeToString(digest[:])
+	tarball.Write(extra)
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/@example/pinned":
 			fmt.Fprintf(w, `{"name":"@example/pinned","versions":{"1.0.0":{"name":"@example/pinned","version":"1.0.0",
-				"dist":{"tarball":"http://%s/pinned.tgz"}}}}`, r.Host)
+				"dist":{"tarball":"http://%s/pinned.tgz","integrity":%q}}}}`, r.Host, integrity)
 		case "/pinned.tgz":
 			_, _ = w.Write(tarball.Bytes())
 		default:
@@ -58,9 +64,6 @@ func publish(t *testing.T) npmpkg.Package {
 	t.Setenv("npm_config_registry", registry.URL)
 	t.Setenv("npm_config_noproxy", "127.0.0.1")
 	t.Setenv("npm_config_update_notifier", "false")
-
-	digest := sha512.Sum512(tarball.Bytes())
-	integrity := "sha512-" + base64.StdEncoding.EncodeToString(digest[:])
 	return npmpkg.Package{Name: "@example/pinned", Version: "1.0.0", Integrity: integrity, Files: []string{"lib.so", "dist/*.js"}}
 }
 
@@ -136,6 +139,18 @@ func TestFailuresLeaveNothing(t *testing.T) {
 			dir, _ := pinned.Dir()
 			if left, _ := filepath.Glob(dir + "*"); !cmp.Equal(left, []string{dir + ".lock"}) {
 				t.Errorf("left behind: %v", left)
+			}
+		})
+	}
+}
+
+func TestWithoutAPinnedDigestNpmChecksTheRegistrys(t *testing.T) {
+	for extra, want := range map[string]string{"": "<nil>", "\x00": "EINTEGRITY"} {
+		t.Run(want, func(t *testing.T) {
+			unpinned := publishWith(t, []byte(extra))
+			unpinned.Integrity = ""
+			if _, err := unpinned.Fetch(t.Context(), nil); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("got %v, want %s", err, want)
 			}
 		})
 	}

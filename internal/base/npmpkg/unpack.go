@@ -17,6 +17,9 @@ import (
 )
 
 func (p Package) verify(tarball string) error {
+	if p.Integrity == "" {
+		return nil
+	}
 	file, err := os.Open(tarball)
 	if err != nil {
 		return err

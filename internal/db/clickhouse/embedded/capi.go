@@ -1,7 +1,9 @@
 package embedded
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"runtime"
@@ -25,7 +27,7 @@ type (
 type queryFunc func(s session, sql string, sqlLength int, format string, formatLength int,
 	names []*byte, nameLengths []int, values []*byte, valueLengths []int, count int) result
 
-// chdb is the part of libchdb's C API that Griddle uses. bind fills it, once.
+// chdb is the part of libchdb's C API that Griddle uses. load fills it, once.
 var chdb struct {
 	setSignalHandlersEnabled func(enabled int32)
 	connect                  func(argc int32, argv []*byte) *session
@@ -51,7 +53,15 @@ var chdb struct {
 	destroyResult       func(result)
 }
 
-func bind(path string) error {
+// load finds the library, after fetching it if need be, and fills chdb.
+func load(ctx context.Context, progress io.Writer) error {
+	if err := checkProcessor(); err != nil {
+		return err
+	}
+	path, err := FindLibrary(ctx, progress)
+	if err != nil {
+		return err
+	}
 	// The library holds cloud clients. None may go looking for credentials.
 	if err := os.Setenv("AWS_EC2_METADATA_DISABLED", "true"); err != nil {
 		return err

@@ -9,11 +9,7 @@ import (
 // RunCommandLine runs the library as the program clickhouse-local, which, unlike
 // a DB, can listen. It is for the test server, and needs a process to itself.
 func RunCommandLine(ctx context.Context, arguments []string) error {
-	library, err := FindLibrary(ctx, os.Stderr)
-	if err != nil {
-		return err
-	}
-	if err := bind(library); err != nil {
+	if err := load(ctx, os.Stderr); err != nil {
 		return err
 	}
 	var pins runtime.Pinner

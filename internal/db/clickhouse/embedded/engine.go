@@ -47,11 +47,7 @@ func acquireEngine(ctx context.Context, options Options) (*engine, error) {
 	process.Lock()
 	defer process.Unlock()
 	if !process.bound {
-		library, err := FindLibrary(ctx, options.Progress)
-		if err != nil {
-			return nil, err
-		}
-		if err := bind(library); err != nil {
+		if err := load(ctx, options.Progress); err != nil {
 			return nil, err
 		}
 		process.bound = true

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -97,6 +98,9 @@ func TestMissingEngineSaysWhatToDo(t *testing.T) {
 		empty := t.TempDir()
 		rerun(t, "npm pack", "CHDB_LIB_PATH=", "PATH="+empty, "HOME="+empty, "XDG_CACHE_HOME="+empty)
 		rerun(t, "CHDB_LIB_PATH: stat", "CHDB_LIB_PATH="+filepath.Join(empty, "absent.so"))
+		if runtime.GOARCH == "amd64" {
+			rerun(t, "lacks AVX2", "GODEBUG=cpu.avx2=off")
+		}
 		return
 	}
 	if _, err := embedded.Open(t.Context(), embedded.Options{Dir: t.TempDir()}); err == nil || !strings.Contains(err.Error(), role()) {
