@@ -63,6 +63,7 @@ func publishWith(t *testing.T, extra []byte) npmpkg.Package {
 	t.Setenv("npm_config_cache", filepath.Join(home, "npm"))
 	t.Setenv("npm_config_registry", registry.URL)
 	t.Setenv("npm_config_noproxy", "127.0.0.1")
+	t.Setenv("npm_config_fetch_retries", "0")
 	t.Setenv("npm_config_update_notifier", "false")
 	return npmpkg.Package{Name: "@example/pinned", Version: "1.0.0", Integrity: integrity, Files: []string{"lib.so", "dist/*.js"}}
 }

@@ -50,8 +50,7 @@ type DB struct {
 	settings clickhouse.Settings
 	database string
 	location string
-	// listed are the settings that may be sent. It is nil until the server has named them.
-	listed   map[string]bool
+	support
 	readOnly bool
 	inFlight *clickhouse.InFlight
 }
@@ -73,43 +72,39 @@ func Open(ctx context.Context, options Options) (*DB, error) {
 	}
 	config.Auth.Database = cmp.Or(options.Database, config.Auth.Database, fallback)
 	nameClient(config, cmp.Or(options.ClientName, ClientName))
-	listed, err := prepare(ctx, *config, options.Theirs)
+	supported, err := prepare(ctx, *config, options.Theirs)
 	if err != nil {
 		return nil, fmt.Errorf("ClickHouse at %s: %w", describe(config), err)
 	}
 	db, err := connect(*config, baseSettings.With(options.Settings))
 	if err == nil {
-		db.listed = listed
+		db.support = supported
 	}
 	return db, err
 }
 
-// prepare checks the server, lists its settings and makes the database, from a connection that is in none.
-func prepare(ctx context.Context, config client.Options, theirs bool) (listed map[string]bool, err error) {
+// prepare checks the server and makes the database, from a connection that is in none.
+func prepare(ctx context.Context, config client.Options, theirs bool) (_ support, err error) {
 	database := config.Auth.Database
 	config.Auth.Database = ""
 	db, err := connect(config, nil)
 	if err != nil {
-		return nil, err
+		return support{}, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	if db.listed, err = db.listSettings(ctx, "1"); err != nil {
-		return nil, err
-	}
-	db.settings = wholeResults
-	var version string
-	if err := clickhouse.Scan(ctx, db, clickhouse.Statement{SQL: "SELECT version()"}, &version); err != nil {
-		return nil, err
+	if err := db.askSupport(ctx, "1"); err != nil {
+		return support{}, err
 	}
 	oldest := OldestVersion
 	if theirs {
 		oldest = OldestVersionOfTheirs
 	}
-	if err := checkVersion(version, oldest); err != nil {
-		return nil, err
+	if err := checkVersion(db.version, oldest); err != nil {
+		return support{}, err
 	}
-	return db.listed, db.ensureDatabase(ctx, database, theirs)
+	db.settings = wholeResults
+	return db.support, db.ensureDatabase(ctx, database, theirs)
 }
 
 func (db *DB) ensureDatabase(ctx context.Context, database string, mustExist bool) error {

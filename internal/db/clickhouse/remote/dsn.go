@@ -10,6 +10,8 @@ import (
 	"time"
 
 	client "github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
 )
 
 // The first ClickHouse releases that Open accepts: to keep Griddle's own data, and to work on someone else's.
@@ -89,15 +91,17 @@ func describe(config *client.Options) string {
 }
 
 func checkVersion(version, oldest string) error {
-	if slices.Compare(release(version), release(oldest)) < 0 {
+	if clickhouse.Older(version, oldest) {
 		return fmt.Errorf("the server is version %s, and Griddle needs %s or later", version, oldest)
 	}
 	return nil
 }
 
-// release is the year and month of a version, or zeros.
-func release(version string) []int {
-	var year, month int
-	_, _ = fmt.Sscanf(version, "%d.%d", &year, &month)
-	return []int{year, month}
+// Addresses lists a DSN's hosts, each as HOST:PORT.
+func Addresses(dsn string) ([]string, error) {
+	config, err := parseDSN(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return config.Addr, nil
 }

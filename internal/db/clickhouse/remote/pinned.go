@@ -37,6 +37,7 @@ var sameRows = clickhouse.Settings{
 	"apply_patch_parts":          "1",
 	"optimize_using_constraints": "0",
 
+	"enable_shared_storage_snapshot_in_query":  "1",
 	"optimize_trivial_approximate_count_query": "0",
 
 	// Under FINAL, each of these can bring back a version that was replaced.
@@ -80,6 +81,7 @@ var sameMeaning = clickhouse.Settings{
 	"transform_null_in":                  "0",
 
 	"cast_keep_nullable":                               "0",
+	"use_variant_as_common_type":                       "1",
 	"decimal_check_overflow":                           "1",
 	"least_greatest_legacy_null_behavior":              "0",
 	"precise_float_parsing":                            "1",

@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
@@ -8,7 +9,7 @@ import (
 )
 
 // A misspelled setting would be left out with no error, and a wrong value would part a server from the embedded engine.
-func TestPinnedSettingsExistAndReadAsTheEngineDoes(t *testing.T) {
+func TestWhatAServerIsSent(t *testing.T) {
 	server, err := testserver.Start(t.Context())
 	if err != nil {
 		t.Fatal(err)
@@ -32,6 +33,14 @@ func TestPinnedSettingsExistAndReadAsTheEngineDoes(t *testing.T) {
 	for name, value := range wholeResults.With(sameRows).With(sameMeaning) {
 		if defaults[name] != value {
 			t.Errorf("%s is pinned to %q, and the engine has %q", name, value, defaults[name])
+		}
+	}
+
+	search := clickhouse.Statement{SQL: "SELECT hasAnyTokens('a', ['a'])"}
+	for version, refused := range map[string]bool{"25.8.1.1": true, "26.2.1.1": false} {
+		db.version = version
+		if err := db.Exec(t.Context(), search); errors.As(err, new(*clickhouse.TooOldError)) != refused || !refused && err != nil {
+			t.Errorf("on %s: %v", version, err)
 		}
 	}
 }

@@ -58,7 +58,11 @@ func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func
 		return err
 	}
 	defer db.inFlight.End()
-	statement.SQL = db.allowedIn(statement.SQL)
+	adapted, refusal := db.adapt(statement.SQL)
+	if refusal != nil {
+		return refusal
+	}
+	statement.SQL = adapted
 	if db.overHTTP {
 		statement = splitLongParams(statement)
 	}

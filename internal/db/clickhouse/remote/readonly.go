@@ -24,7 +24,7 @@ func OpenReadOnly(ctx context.Context, dsn, clientName string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.listed, err = db.listSettings(ctx, "NOT readonly AND min IS NULL AND max IS NULL AND (name != 'readonly' OR value = '0')")
+	err = db.askSupport(ctx, "NOT readonly AND min IS NULL AND max IS NULL AND (name != 'readonly' OR value = '0')")
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("ClickHouse at %s: %w", db, err), db.Close())
 	}
