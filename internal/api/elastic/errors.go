@@ -46,6 +46,9 @@ func (h *Handler) explain(ctx context.Context, err error) *eserr.Error {
 	if refusal, ok := errors.AsType[*admission.Refusal](err); ok {
 		return eserr.New(refusal.Status, "es_rejected_execution_exception", "%v", refusal)
 	}
+	if tooOld, ok := errors.AsType[*clickhouse.TooOldError](err); ok {
+		return eserr.IllegalArgument("%v", tooOld)
+	}
 	_, invalid := errors.AsType[*query.Invalid](err)
 	switch {
 	case invalid, errors.Is(err, pancake.ErrOverflow):

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -171,5 +172,15 @@ func (e *Edit) AddColumns(ctx context.Context, table sqlast.Name, columns map[sq
 		grown[name], clauses = true, append(clauses, definition)
 	}
 	e.tables[table] = grown
-	return e.exec(ctx, "extend", "ALTER TABLE {table:Identifier} "+strings.Join(clauses, ", "), tableParam(table))
+	extend := func() error {
+		return e.exec(ctx, "extend", "ALTER TABLE {table:Identifier} "+strings.Join(clauses, ", "), tableParam(table))
+	}
+	if err := extend(); !errors.As(err, new(*clickhouse.TooOldError)) {
+		return err
+	}
+	// A server without text indexes still stores the text, and only a search of it is refused.
+	for i, clause := range clauses {
+		clauses[i], _, _ = strings.Cut(clause, ", ADD INDEX ")
+	}
+	return extend()
 }
