@@ -98,7 +98,7 @@ func (j *job) claim(ctx context.Context, request Request) error {
 	} else if err != nil {
 		return err
 	}
-	if err := j.fence(ctx); err != nil {
+	if err := j.everywhere(func(s session) error { return j.fence(ctx, s) }); err != nil {
 		return err
 	}
 	last, err := j.lastEntry(ctx, j.name(logRole))
@@ -157,8 +157,8 @@ func (j *job) awaitFormerOwner(ctx context.Context, log workTable) error {
 
 // fence takes the working tables from their former owners, and ends the
 // statements that those have left running.
-func (j *job) fence(ctx context.Context) error {
-	found, err := j.workTables(ctx, j.table)
+func (j *job) fence(ctx context.Context, s session) error {
+	found, err := s.workTables(ctx, j.table)
 	if err != nil {
 		return err
 	}
@@ -167,9 +167,9 @@ func (j *job) fence(ctx context.Context) error {
 	}
 	for _, w := range found {
 		if latest, _ := found.latest(w.role); w != latest {
-			err = j.drop(ctx, w.name())
+			err = s.drop(ctx, w.name())
 		} else if w.owner != j.owner {
-			err = j.rename(ctx, "claim", w.name(), j.name(w.role))
+			err = s.rename(ctx, "claim", w.name(), j.name(w.role))
 		}
 		if err != nil {
 			return err
@@ -178,8 +178,8 @@ func (j *job) fence(ctx context.Context) error {
 	// These statements do not match themselves, as the pattern is not a table's name.
 	const theirs = "current_database = currentDatabase() AND match(query, {pattern:String})"
 	params := clickhouse.Params{"pattern": clickhouse.String(workTablePattern(j.table))}
-	if err := j.db.Exec(ctx, statement("claim", "KILL QUERY WHERE "+theirs+" AND query_kind = 'Insert' ASYNC", params)); err != nil {
+	if err := s.db.Exec(ctx, statement("claim", "KILL QUERY WHERE "+theirs+" AND query_kind = 'Insert' ASYNC", params)); err != nil {
 		return fmt.Errorf("claim: %w", err)
 	}
-	return j.awaitNone(ctx, statement("claim", "SELECT query_id FROM system.processes WHERE "+theirs+" AND query_kind != 'Select'", params))
+	return s.awaitNone(ctx, statement("claim", "SELECT query_id FROM system.processes WHERE "+theirs+" AND query_kind != 'Select'", params))
 }

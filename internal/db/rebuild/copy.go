@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/google/uuid"
 	"github.com/zeebo/xxh3"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
@@ -22,18 +23,21 @@ func (j *job) createTables(ctx context.Context, p *Plan) error {
 	if p.PausesMerges {
 		changed = append(changed, pauseMerges)
 	}
-	err := j.exec(ctx, "create", p.target.create(j.name(newRole), changed...))
-	if failure, fromEngine := errors.AsType[*clickhouse.Error](err); fromEngine {
-		return refuse("ClickHouse will not make the new table: %s", failure.Message)
-	} else if err != nil {
-		return err
+	id := uuid.NewString()
+	for i, s := range j.sessions() {
+		err := s.exec(ctx, "create", p.target.at(p.replicas[i].next(), id).create(j.name(newRole), changed...))
+		if failure, fromEngine := errors.AsType[*clickhouse.Error](err); fromEngine {
+			return refuse("ClickHouse will not make the new table: %s", failure.Message)
+		} else if err != nil {
+			return err
+		}
 	}
-	return j.exec(ctx, "create", p.target.create(j.name(stageRole), stageSettings...))
+	return j.exec(ctx, "create", p.target.at(p.target.replication.stage(), uuid.NewString()).create(j.name(stageRole), stageSettings...))
 }
 
 // batch is the rows whose blocks are after from and up to to, in one partition or in all.
 type batch struct {
-	from, to  int64
+	from, to  watermark
 	partition string
 }
 
@@ -44,12 +48,12 @@ const (
 )
 
 // later selects the parts that have blocks after the batch's start.
-func (b batch) later() string { return fmt.Sprintf("%s > %d", lastBlock, b.from) }
+func (b batch) later() string { return lastBlock + " > " + b.from.sql("from") }
 
 // condition goes by a row's own block number only in a part that lies across an end of the batch.
 func (b batch) condition() string {
-	condition := fmt.Sprintf("%[1]s AND %[2]s <= %[5]d AND (%[2]s > %[4]d OR _block_number > %[4]d) AND (%[3]s <= %[5]d OR _block_number <= %[5]d)",
-		b.later(), firstBlock, lastBlock, b.from, b.to)
+	condition := fmt.Sprintf("%[1]s AND %[2]s <= %[5]s AND (%[2]s > %[4]s OR _block_number > %[4]s) AND (%[3]s <= %[5]s OR _block_number <= %[5]s)",
+		b.later(), firstBlock, lastBlock, b.from.sql("from"), b.to.sql("to"))
 	if b.partition != "" {
 		condition += " AND _partition_id = {partition:String}"
 	}
@@ -57,11 +61,11 @@ func (b batch) condition() string {
 }
 
 func (b batch) params() clickhouse.Params {
-	return clickhouse.Params{"partition": clickhouse.String(b.partition)}
+	params := clickhouse.Params{"partition": clickhouse.String(b.partition)}
+	b.from.bind(params, "from")
+	b.to.bind(params, "to")
+	return params
 }
-
-// beforeAll is less than any block number.
-const beforeAll = -1
 
 // copier copies rows from the old table to the new, under the names that they have for now.
 type copier struct {
@@ -77,7 +81,7 @@ func (j *job) newCopier(ctx context.Context, source, target string) (*copier, er
 
 // check lists the source's parts. Its error is a changed if anything but inserts has happened to the table.
 func (c *copier) check(ctx context.Context) (parts, error) {
-	present, err := c.parts(ctx, c.source.name)
+	present, err := c.syncedParts(ctx, c.source.name)
 	if err != nil {
 		return nil, err
 	}
@@ -93,9 +97,9 @@ func (c *copier) check(ctx context.Context) (parts, error) {
 		return nil, err
 	case now.uuid != c.state.Source || xxh3.HashString(definition) != c.state.Definition:
 		return present, changed("the table was altered")
-	case mutated.last > c.state.LastMutation:
+	case mutated.last > c.state.LastMutation, c.state.Replicated && mutated.sum != c.state.MutationSum:
 		return present, changed("the table was mutated")
-	case c.state.PausesMerges && present.straddle(c.state.To):
+	case c.state.PausesMerges && present.straddle(c.state.watermark):
 		return present, errMergedAcross
 	}
 	return present, nil
@@ -121,7 +125,7 @@ func (c *copier) copyPartitions(ctx context.Context) error {
 		if id <= c.state.Through {
 			continue
 		}
-		if err := c.stage(ctx, batch{beforeAll, c.state.To, id}); err != nil {
+		if err := c.stage(ctx, batch{beforeAll, c.state.watermark, id}); err != nil {
 			return err
 		}
 		if _, err := c.check(ctx); err != nil {
@@ -138,9 +142,12 @@ func (c *copier) copyPartitions(ctx context.Context) error {
 
 // catchUp copies and verifies the blocks that have come since the last round.
 func (c *copier) catchUp(ctx context.Context, present parts) (rows uint64, err error) {
-	fresh := batch{from: c.state.To, to: present.lastBlock()}
-	if fresh.to <= fresh.from {
+	if !present.pass(c.state.watermark) {
 		return 0, nil
+	}
+	fresh := batch{from: c.state.watermark, to: c.state.above(present, c.state.Replicated)}
+	if err := c.settle(ctx, c.source.name); err != nil {
+		return 0, err
 	}
 	if err := c.stage(ctx, fresh); err != nil {
 		return 0, err
@@ -155,7 +162,7 @@ func (c *copier) catchUp(ctx context.Context, present parts) (rows uint64, err e
 			return 0, errMergedAcross
 		}
 	}
-	c.state.To = fresh.to
+	c.state.watermark = fresh.to
 	return c.commit(ctx)
 }
 

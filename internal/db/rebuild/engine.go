@@ -21,6 +21,13 @@ const (
 	coalescing          = "CoalescingMergeTree"
 )
 
+func engineOf(family string, arguments []string) engine {
+	if len(arguments) == 0 {
+		return engine(family)
+	}
+	return engine(family + "(" + strings.Join(arguments, ", ") + ")")
+}
+
 func (e engine) family() string {
 	name, _, _ := sqlparse.Enclosed(string(e))
 	return name
@@ -38,8 +45,10 @@ func (e engine) supported() error {
 	switch family := e.family(); {
 	case slices.Contains([]string{plain, replacing, summing, aggregating, collapsing, versionedCollapsing, coalescing}, family):
 		return nil
-	case strings.HasPrefix(family, "Replicated"), strings.HasPrefix(family, "Shared"):
-		return refuse("%s cannot be rebuilt exactly: its inserts commit out of order and on other replicas, and an exchange is atomic on one server only", family)
+	case strings.HasPrefix(family, replicatedPrefix):
+		return refuse("a rebuild cannot make a %s of a table that is not replicated", family)
+	case strings.HasPrefix(family, "Shared"):
+		return refuse("%s cannot be rebuilt exactly: its inserts commit out of order, and on servers that cannot be waited for", family)
 	case family == "GraphiteMergeTree":
 		return refuse("%s cannot be rebuilt exactly: its merges thin rows out by age", family)
 	default:

@@ -43,7 +43,14 @@ func (j *job) verifyAndExchange(ctx context.Context, c *copier) error {
 	if _, err := c.catchUp(ctx, verified); err != nil {
 		return err
 	}
-	if err := c.verify(ctx, batch{from: beforeAll, to: j.state.To}, c.target); err != nil {
+	if err := c.verify(ctx, batch{from: beforeAll, to: j.state.watermark}, c.target); err != nil {
+		return err
+	}
+	if err := j.syncEverywhere(ctx, c.target); err != nil {
+		return err
+	}
+	// A replica that was added meanwhile would be left with the old table.
+	if _, err := j.withReplicasInOrder(ctx, j.table); err != nil {
 		return err
 	}
 	round := func() (rows uint64, err error) {
@@ -53,7 +60,7 @@ func (j *job) verifyAndExchange(ctx context.Context, c *copier) error {
 			return 0, err
 		case len(c.source.expiries()) == 0 && !present.cover(verified):
 			return 0, changed("a partition was dropped or replaced")
-		case j.state.NeedsQuiet && present.lastBlock() > j.state.To:
+		case j.state.NeedsQuiet && present.pass(j.state.watermark):
 			return 0, refuse("%s is still being written; stop its writers, then resume the rebuild", j.table)
 		}
 		return c.catchUp(ctx, present)
@@ -70,28 +77,45 @@ func (j *job) verifyAndExchange(ctx context.Context, c *copier) error {
 			return err
 		}
 		// A queued insert is bound to the old table, and would fail once that has another name.
-		if err := j.flushAsyncInserts(ctx); err != nil {
+		if err := j.flushEverywhere(ctx); err != nil {
 			return err
 		}
 		// Once sent, an exchange is seen through, so that writers are not let go in its midst.
 		ctx := context.WithoutCancel(ctx)
-		if err := j.exec(ctx, "exchange", "EXCHANGE TABLES "+sqlparse.QuoteName(j.table)+" AND "+sqlparse.QuoteName(j.name(newRole))); err != nil {
+		if err := j.exchange(ctx, j.table, j.name(newRole)); err != nil {
 			return err
 		}
-		return j.nameOld(ctx)
+		return j.completeExchange(ctx)
 	})
 }
 
-func (j *job) nameOld(ctx context.Context) error {
-	if uuid, err := j.uuid(ctx, j.name(newRole)); err != nil || uuid == "" {
+func (s session) exchange(ctx context.Context, a, b string) error {
+	return s.exec(ctx, "exchange", "EXCHANGE TABLES "+sqlparse.QuoteName(a)+" AND "+sqlparse.QuoteName(b))
+}
+
+// completeExchange has the other replicas follow the first, and gives the old table its name. It is safe to repeat.
+func (j *job) completeExchange(ctx context.Context) error {
+	copyUUID, err := j.uuid(ctx, j.table)
+	if err != nil {
 		return err
 	}
-	return j.rename(ctx, "keep", j.name(newRole), oldName(j.table))
+	return j.everywhere(func(s session) error {
+		uuid, err := s.uuid(ctx, j.name(newRole))
+		if err != nil || uuid == "" {
+			return err
+		}
+		if uuid == copyUUID {
+			if err := s.exchange(ctx, j.table, j.name(newRole)); err != nil {
+				return err
+			}
+		}
+		return s.rename(ctx, "keep", j.name(newRole), oldName(j.table))
+	})
 }
 
 // finish copies what reached the old table last, and puts the settings back.
 func (j *job) finish(ctx context.Context) error {
-	if err := j.nameOld(ctx); err != nil {
+	if err := j.completeExchange(ctx); err != nil {
 		return err
 	}
 	if j.state.Staged && j.serverRestarted {
@@ -109,7 +133,7 @@ func (j *job) finish(ctx context.Context) error {
 		}
 	}
 	for _, table := range []string{j.table, j.state.OldTable} {
-		if err := j.set(ctx, table, j.state.Restore); err != nil {
+		if err := j.setEverywhere(ctx, table, j.state.Restore); err != nil {
 			return err
 		}
 	}
@@ -126,14 +150,16 @@ func (j *job) drain(ctx context.Context) error {
 	if err := c.recover(ctx); err != nil {
 		return err
 	}
+	if err := j.settle(ctx, c.source.name); err != nil {
+		return err
+	}
 	inFlight, err := j.insertsInFlight(ctx)
 	if err != nil {
 		return err
 	}
 	err = poll(ctx, func() (bool, error) {
 		if len(inFlight) > 0 {
-			params := clickhouse.Params{"ids": clickhouse.Strings(inFlight)}
-			if inFlight, err = j.texts(ctx, statement("drain", insertsSQL+" AND query_id IN {ids:Array(String)}", params)); err != nil {
+			if inFlight, err = j.texts(ctx, stillRunning(inFlight)); err != nil {
 				return false, err
 			}
 		}
@@ -144,10 +170,13 @@ func (j *job) drain(ctx context.Context) error {
 		return len(inFlight) == 0, err
 	})
 	if cause, inexact := errors.AsType[changed](err); inexact {
-		j.warn("the last rows of the old table, from block %d on, were not copied, because %s", j.state.To+1, cause)
+		j.warn("the last rows of the old table, %s, were not copied, because %s", j.state.describeLater(), cause)
 	} else if err != nil {
 		return err
 	} else if err := c.audit(ctx); err != nil {
+		return err
+	}
+	if err := j.syncEverywhere(ctx, j.table); err != nil {
 		return err
 	}
 	if err := j.save(ctx); err != nil {
@@ -159,11 +188,20 @@ func (j *job) drain(ctx context.Context) error {
 const insertsSQL = `SELECT query_id FROM system.processes WHERE query_kind IN ('Insert', 'AsyncInsertFlush')`
 
 // insertsInFlight lists all the server's inserts, as any may lead to the old table through a view.
-func (j *job) insertsInFlight(ctx context.Context) ([]string, error) {
-	if err := j.flushAsyncInserts(ctx); err != nil {
+func (s session) insertsInFlight(ctx context.Context) ([]string, error) {
+	if err := s.flushAsyncInserts(ctx); err != nil {
 		return nil, err
 	}
-	return j.texts(ctx, statement("drain", insertsSQL, nil))
+	return s.texts(ctx, statement("drain", insertsSQL, nil))
+}
+
+// stillRunning lists those of the inserts that have not ended.
+func stillRunning(ids []string) clickhouse.Statement {
+	return statement("drain", insertsSQL+" AND has({ids:Array(String)}, query_id)", clickhouse.Params{"ids": clickhouse.Strings(ids)})
+}
+
+func (r Rebuilder) flushEverywhere(ctx context.Context) error {
+	return r.everywhere(func(s session) error { return s.flushAsyncInserts(ctx) })
 }
 
 func (s session) flushAsyncInserts(ctx context.Context) error {

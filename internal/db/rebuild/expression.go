@@ -83,7 +83,7 @@ func (s session) parseEngine(ctx context.Context, t *table, text string) (engine
 	if err != nil {
 		return "", err
 	}
-	printed = strings.TrimSuffix(printed, "()")
+	printed = strings.TrimPrefix(strings.TrimSuffix(printed, "()"), t.replication.prefix())
 	_, arguments, after := sqlparse.Enclosed(printed)
 	if err := engine(printed).supported(); err != nil {
 		return "", err

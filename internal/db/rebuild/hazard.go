@@ -18,9 +18,8 @@ func (s session) checkTable(ctx context.Context, t *table) error {
 	if err := t.engine.supported(); err != nil {
 		return err
 	}
-	_, isWorkTable := parseWorkTable(t.name)
 	switch {
-	case isWorkTable, strings.HasPrefix(t.name, oldName("")):
+	case Owns(t.name):
 		return refuse("%s belongs to a rebuild", t.name)
 	case strings.HasPrefix(t.name, ".inner"):
 		return refuse("%s belongs to a materialized view, which would not follow the exchange; give the view a table of its own with TO", t.name)
@@ -82,6 +81,9 @@ func (n dependent) writes(table string) bool {
 
 // writerHazard says why a write at the moment of the exchange could leave rows inexact, if it could.
 func (s session) writerHazard(ctx context.Context, source, target *table) (string, error) {
+	if source.isReplicated() {
+		return "the table's replicas make the exchange one after another, and the new table would not know an insert that is repeated across it", nil
+	}
 	dependents, err := collect(ctx, s, statement("check", dependentsSQL, ofTable(source.name)), func(n *dependent) []any {
 		return []any{&n.here, &n.name, &n.engine, &n.definition, &n.reads, &n.buffers, &n.refreshes, &n.feedsViews}
 	})

@@ -18,17 +18,17 @@ type state struct {
 	Source string
 	// Restore is the setting that was changed on it, as it was before.
 	Restore setting
-	// Definition and LastMutation are what must not change under the copy.
-	Definition   uint64
-	LastMutation int64
+	// These must not change under the copy.
+	Definition                uint64
+	LastMutation, MutationSum int64
 
-	PausesMerges, NeedsQuiet bool
+	PausesMerges, NeedsQuiet, Replicated bool
 	// OneThread keeps rows in the order of their inserts.
 	OneThread bool
 
-	// Every block up to To is copied or staged. While the phase is Copying, that
+	// Every block up to the watermark is copied or staged. While the phase is Copying, that
 	// holds only for the partitions up to Through.
-	To      int64
+	watermark
 	Through string
 	// Staged means that the staging table's rows are counted as copied.
 	Staged bool

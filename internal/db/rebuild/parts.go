@@ -29,13 +29,9 @@ func (s session) parts(ctx context.Context, table string) (parts, error) {
 	})
 }
 
-// lastBlock is that of the latest insert. A table numbers its blocks under the
-// lock that commits them, so none with a lower number can appear later.
-func (ps parts) lastBlock() (last int64) {
-	for _, p := range ps {
-		last = max(last, p.last)
-	}
-	return last
+// pass reports whether a part has blocks above the watermark.
+func (ps parts) pass(w watermark) bool {
+	return slices.ContainsFunc(ps, func(p part) bool { return p.last > w.in(p.partition) })
 }
 
 func (ps parts) partitions() (ids []string) {
@@ -52,9 +48,9 @@ func (ps parts) rows() (rows uint64) {
 	return rows
 }
 
-// straddle reports whether a part has blocks from both sides of a boundary.
-func (ps parts) straddle(boundary int64) bool {
-	return slices.ContainsFunc(ps, func(p part) bool { return p.first <= boundary && boundary < p.last })
+// straddle reports whether a part has blocks from both sides of the watermark.
+func (ps parts) straddle(w watermark) bool {
+	return slices.ContainsFunc(ps, func(p part) bool { return p.first <= w.in(p.partition) && w.in(p.partition) < p.last })
 }
 
 // cover reports whether each of the earlier parts is still there, merged or not.
@@ -71,11 +67,13 @@ func (ps parts) cover(earlier parts) bool {
 // mutations is what has been done to a table's rows, other than inserts.
 type mutations struct {
 	// last is the block number of the latest mutation or lightweight update.
-	last       int64
+	last int64
+	// sum is of all those numbers. In a replicated table, a later one need not be higher.
+	sum        int64
 	unfinished uint64
 }
 
-const mutationsSQL = `SELECT max(block), countIf(NOT done) FROM
+const mutationsSQL = `SELECT max(block), sum(block + 1), countIf(NOT done) FROM
 (
     SELECT arrayMax(block_numbers.number) AS block, is_done AS done
     FROM system.mutations WHERE database = currentDatabase() AND table = {table:String}
@@ -85,7 +83,7 @@ const mutationsSQL = `SELECT max(block), countIf(NOT done) FROM
 )`
 
 func (s session) mutations(ctx context.Context, table string) (m mutations, err error) {
-	err = s.scan(ctx, statement("list", mutationsSQL, ofTable(table)), &m.last, &m.unfinished)
+	err = s.scan(ctx, statement("list", mutationsSQL, ofTable(table)), &m.last, &m.sum, &m.unfinished)
 	return m, err
 }
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -44,10 +46,18 @@ type Plan struct {
 	source, target *table
 	// needsQuiet is true if rows stay exact only while nothing writes at the exchange.
 	needsQuiet bool
+	// tooWide, unless empty, says how the new partition key could make inserts fail.
+	tooWide string
+	// replicas has each one's place in Keeper, in the order of Rebuilder.sessions.
+	replicas []replication
 }
 
-// Plan checks a request and changes nothing. Its error is a *Refusal if Run would refuse.
+// Plan checks a request and changes nothing. Its error is a *Refusal if Run would refuse, even with Force.
 func (r Rebuilder) Plan(ctx context.Context, request Request) (*Plan, error) {
+	r, err := r.withReplicasInOrder(ctx, request.Table)
+	if err != nil {
+		return nil, err
+	}
 	if earlier, err := r.Status(ctx, request.Table); err == nil {
 		return nil, refuse("%s has a rebuild that is %s; finish it and drop its old table, or cancel it", request.Table, earlier.Phase)
 	} else if !errors.Is(err, ErrNotFound) {
@@ -66,10 +76,13 @@ func (r Rebuilder) plan(ctx context.Context, request Request) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkTable(ctx, source); err != nil {
+	if err := r.everywhere(func(s session) error { return s.checkTable(ctx, source) }); err != nil {
 		return nil, err
 	}
 	p := &Plan{Table: source.name, source: source}
+	if p.replicas, err = r.replications(ctx, source); err != nil {
+		return nil, err
+	}
 	if p.target, err = r.target(ctx, source, request); err != nil {
 		return nil, err
 	}
@@ -88,15 +101,21 @@ func (r Rebuilder) plan(ctx context.Context, request Request) (*Plan, error) {
 	}
 	family := source.engine.family()
 	p.PausesMerges = regroups != "" || family != plain && family != replacing
-	if err := p.measure(ctx, s); err != nil {
+	if err := p.measure(ctx, r); err != nil {
 		return nil, err
 	}
+	// Griddle, which alone has a gate, lifts the limit for its own inserts.
+	if r.Gate == nil {
+		if err := p.checkInsertWidth(ctx, s); err != nil {
+			return nil, err
+		}
+	}
 	p.annotate(regroups)
-	return p, s.checkGrants(ctx)
+	return p, r.everywhere(func(s session) error { return s.checkGrants(ctx) })
 }
 
 func (t *table) shape() Shape {
-	return Shape{Engine: string(t.engine), PartitionBy: cmp.Or(t.partitionBy, "tuple()"), OrderBy: t.orderBy}
+	return Shape{Engine: t.replication.prefix() + string(t.engine), PartitionBy: cmp.Or(t.partitionBy, "tuple()"), OrderBy: t.orderBy}
 }
 
 // target is the source with the request's changes.
@@ -105,6 +124,7 @@ func (r Rebuilder) target(ctx context.Context, source *table, request Request) (
 		return nil, refuse("give a partition key, a sort key or an engine; %s has no rebuild to resume", source.name)
 	}
 	target := *source
+	target.replication = source.replication.next()
 	if request.PartitionBy != "" {
 		if target.partitionBy, err = r.parseKey(ctx, source, "partition key", request.PartitionBy); err != nil {
 			return nil, err
@@ -146,7 +166,8 @@ const freeSQL = `SELECT sum(unreserved_space) FROM system.disks WHERE name IN
 )`
 
 // measure sizes the copy. It reads the columns of the new keys.
-func (p *Plan) measure(ctx context.Context, s session) error {
+func (p *Plan) measure(ctx context.Context, r Rebuilder) error {
+	s := session{r.DB}
 	before, err := s.parts(ctx, p.Table)
 	if err != nil {
 		return err
@@ -158,7 +179,14 @@ func (p *Plan) measure(ctx context.Context, s session) error {
 	}
 	p.BytesNeeded += slices.Max(slices.Collect(maps.Values(partitionBytes)))
 	p.Rows, p.From.Partitions = before.rows(), uint64(len(before.partitions()))
-	if err := s.scan(ctx, statement("measure", freeSQL, ofTable(p.Table)), &p.BytesFree); err != nil {
+	p.BytesFree = math.MaxUint64
+	err = r.everywhere(func(s session) error {
+		var free uint64
+		err := s.scan(ctx, statement("measure", freeSQL, ofTable(p.Table)), &free)
+		p.BytesFree = min(p.BytesFree, free)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	if p.BytesNeeded > p.BytesFree {
@@ -193,6 +221,8 @@ func (p *Plan) annotate(regroups string) {
 	spread := func(t *table) bool {
 		return t.engine.family() == replacing && !t.determines(t.identity(), sqlparse.KeyTerms(t.partitionBy))
 	}
+	note(p.tooWide != "", "Warning: "+p.tooWide+". The rebuild will be refused; "+tooWideAdvice+".")
+	note(p.source.isReplicated(), fmt.Sprintf("The new table is made, filled and exchanged on all %d replicas of this shard. Other shards need a rebuild of their own.", len(p.replicas)))
 	note(regroups != "", "Answers will change: "+regroups+". The stored rows are copied as they are, merged or not.")
 	note(p.PausesMerges, "The table's merges pause until the end, so each insert meanwhile leaves a part. By default ClickHouse slows inserts at 1,000 parts in a partition.")
 	note(spread(p.source) && !spread(p.target), "Versions of a row that the old partitions kept apart will merge, and only the latest will remain.")

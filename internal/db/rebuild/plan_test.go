@@ -55,7 +55,7 @@ func TestRefusals(t *testing.T) {
 		refused(rebuild.Request{Table: "plain", PartitionBy: key}, reason)
 	}
 	for engine, reason := range map[string]string{
-		"ReplacingMergeTree": "merges rows differently", "ReplicatedMergeTree": "commit out of order", "Log": "MergeTree family",
+		"ReplacingMergeTree": "merges rows differently", "ReplicatedMergeTree": "is not replicated", "Log": "MergeTree family",
 		"ReplacingMergeTree(lower(v))": "arguments are columns", "MergeTree SETTINGS a = 1": "not an expression", "MergeTree()": "already has",
 	} {
 		refused(rebuild.Request{Table: "plain", Engine: engine}, reason)
@@ -112,4 +112,47 @@ func TestPlanNamesTheQueriesThatGetSlower(t *testing.T) {
 	slower(rebuild.Request{Table: "t", PartitionBy: "day"})
 	slower(rebuild.Request{Table: "t", PartitionBy: "tuple()", OrderBy: "day, id"}, "SELECT max(day) FROM t WHERE t.id = ?: its filter on id no longer leads the sort key")
 	r.want(tablesSQL, "('t')")
+}
+
+func TestAKeyThatWouldFailInsertsNeedsForce(t *testing.T) {
+	const columns = "(project UInt16, at DateTime, born Date, v UInt8) ENGINE = "
+	const rows = " SELECT number % 150, 1767225600 + number * 86400, toDate(number), 1 FROM numbers(150)"
+	r := newRig(t, "CREATE TABLE t "+columns+"MergeTree ORDER BY (project, at)", "INSERT INTO t"+rows,
+		"CREATE TABLE versions "+columns+"ReplacingMergeTree(v) ORDER BY (project, at)", "INSERT INTO versions"+rows)
+	for request, warns := range map[rebuild.Request]bool{
+		{Table: "t", PartitionBy: "project"}:                    true,
+		{Table: "t", PartitionBy: "project % 101"}:              true,
+		{Table: "t", PartitionBy: "project % 100"}:              false,
+		{Table: "t", PartitionBy: "toDate(at)"}:                 false,
+		{Table: "t", PartitionBy: "(toDate(at), project % 50)"}: false,
+		{Table: "t", PartitionBy: "(toDate(at), project % 51)"}: true,
+		{Table: "t", PartitionBy: "cityHash64(at)"}:             true,
+		{Table: "t", PartitionBy: "born"}:                       true,
+		{Table: "versions", PartitionBy: "toDate(at)"}:          true,
+	} {
+		plan, err := rebuild.Rebuilder{DB: r.db}.Plan(t.Context(), request)
+		if err != nil || strings.Contains(strings.Join(plan.Notes, " "), "Too many partitions") != warns {
+			t.Errorf("%+v: got %+v, %v", request, plan, err)
+		}
+	}
+	byProject := rebuild.Request{Table: "t", PartitionBy: "project % 101"}
+	_, err := rebuild.Rebuilder{DB: r.db}.Run(t.Context(), byProject)
+	wantRefusal(t, err, "can touch 101 partitions")
+	r.want(tablesSQL, "('t')", "('versions')")
+	r.exec("INSERT INTO t" + rows)
+
+	forced := rebuild.Rebuilder{DB: r.db, Force: true}
+	if _, err := forced.Run(t.Context(), byProject); err != nil {
+		t.Fatal(err)
+	}
+	const tooManyParts = 252
+	if err := r.db.Exec(t.Context(), clickhouse.Statement{SQL: "INSERT INTO t" + rows}); !clickhouse.HasCode(err, tooManyParts) {
+		t.Errorf("the insert that was warned of: %v", err)
+	}
+	if err := forced.DropOld(t.Context(), "t"); err != nil {
+		t.Fatal(err)
+	}
+	if plan, err := forced.Plan(t.Context(), rebuild.Request{Table: "t", OrderBy: "at"}); err != nil || len(plan.Notes) > 0 {
+		t.Errorf("with the partition key that it has: %+v, %v", plan, err)
+	}
 }

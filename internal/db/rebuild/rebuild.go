@@ -20,6 +20,8 @@
 //   - Whether the exchange happened is read from the table's UUID, never recorded.
 //   - The working tables carry their owner's number in their names. To take over
 //     is to rename them, after which no statement of the former owner can run.
+//
+// A replicated table is rebuilt in the same way on one of its replicas. replicas.go says what differs.
 package rebuild
 
 import (
@@ -102,6 +104,10 @@ func refuse(format string, arguments ...any) error {
 // Rebuilder rebuilds the tables of one database.
 type Rebuilder struct {
 	DB clickhouse.DB
+	// Replicas are all the other servers that have the table, if it is replicated.
+	Replicas []clickhouse.DB
+	// Force accepts a partition key under which an insert could touch too many partitions.
+	Force bool
 	// Gate, if all the table's writers pass through one, holds them for the exchange.
 	Gate *Gate
 	// Restricted lets keys use only date, integer and hash functions. It is for requests from a
@@ -116,10 +122,17 @@ type Rebuilder struct {
 // Run starts a rebuild or resumes it, and returns when it is done. After an
 // error, the same request carries on from where this one stopped.
 func (r Rebuilder) Run(ctx context.Context, request Request) (Status, error) {
+	r, err := r.withReplicasInOrder(ctx, request.Table)
+	if err != nil {
+		return Status{}, err
+	}
 	earlier, err := r.Status(ctx, request.Table)
 	switch {
 	case errors.Is(err, ErrNotFound):
-		_, err = r.plan(ctx, request)
+		var p *Plan
+		if p, err = r.plan(ctx, request); err == nil && p.tooWide != "" && !r.Force {
+			err = refuse("%s; %s", p.tooWide, tooWideAdvice)
+		}
 	case err == nil:
 		err = earlier.admits(request)
 	}
@@ -148,6 +161,10 @@ func (s Status) admits(request Request) error {
 
 // Status reads the journal of a rebuild that is unfinished, or whose old table is kept.
 func (r Rebuilder) Status(ctx context.Context, table string) (Status, error) {
+	r, err := r.withReplicasInOrder(ctx, table)
+	if err != nil {
+		return Status{}, err
+	}
 	s := session{r.DB}
 	found, err := s.workTables(ctx, table)
 	if err != nil {
@@ -179,14 +196,19 @@ func (r Rebuilder) DropOld(ctx context.Context, table string) error {
 		if j.state.Phase != Done {
 			return refuse("the rebuild of %s is unfinished; resume it or cancel it", table)
 		}
-		parts, err := j.parts(ctx, oldName(table))
+		if uuid, err := j.uuid(ctx, oldName(table)); err != nil {
+			return err
+		} else if uuid == "" {
+			return j.dropWorkTables(ctx)
+		}
+		parts, err := j.syncedParts(ctx, oldName(table))
 		if err != nil {
 			return err
 		}
-		if parts.lastBlock() > j.state.To {
+		if parts.pass(j.state.watermark) {
 			return refuse("rows were written to %s after the rebuild ended, and are not in %s; see to them, then drop it by hand", oldName(table), table)
 		}
-		if err := j.drop(ctx, oldName(table)); err != nil {
+		if err := j.dropEverywhere(ctx, oldName(table)); err != nil {
 			return err
 		}
 		return j.dropWorkTables(ctx)
@@ -194,6 +216,10 @@ func (r Rebuilder) DropOld(ctx context.Context, table string) error {
 }
 
 func (r Rebuilder) owningEarlier(ctx context.Context, table string, work func(*job) error) error {
+	r, err := r.withReplicasInOrder(ctx, table)
+	if err != nil {
+		return err
+	}
 	earlier, err := r.Status(ctx, table)
 	if err == nil {
 		_, err = r.owning(ctx, earlier.Request, work)
@@ -204,6 +230,7 @@ func (r Rebuilder) owningEarlier(ctx context.Context, table string, work func(*j
 // Migrate brings a table to the shape asked for and leaves no copy behind. It is
 // safe to repeat. It first clears away any other rebuild of the table.
 func (r Rebuilder) Migrate(ctx context.Context, request Request) error {
+	r.Force = true // Griddle lifts the limit for its own inserts.
 	earlier, err := r.Status(ctx, request.Table)
 	if err == nil && !request.asksFor(earlier.Request) {
 		if err = r.Cancel(ctx, request.Table); errors.As(err, new(*Refusal)) {

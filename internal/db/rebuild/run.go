@@ -83,7 +83,7 @@ func (j *job) prepare(ctx context.Context) error {
 		}
 	}
 	// A user who may not do this must find out now, and not after the exchange.
-	if err := j.flushAsyncInserts(ctx); err != nil {
+	if err := j.flushEverywhere(ctx); err != nil {
 		return err
 	}
 	p, err := j.plan(ctx, j.state.Request)
@@ -103,12 +103,12 @@ func (j *job) prepare(ctx context.Context) error {
 	j.state = state{
 		Status: Status{Request: j.state.Request, Phase: Preparing, Restarts: j.state.Restarts},
 		Source: p.source.uuid, Restore: p.source.setting(needed.Name),
-		PausesMerges: p.PausesMerges, NeedsQuiet: p.needsQuiet, OneThread: p.target.engine.family() != plain,
+		PausesMerges: p.PausesMerges, NeedsQuiet: p.needsQuiet, Replicated: p.source.isReplicated(), OneThread: p.target.engine.family() != plain,
 	}
 	if err := j.save(ctx); err != nil {
 		return err
 	}
-	if err := j.set(ctx, j.table, needed); err != nil {
+	if err := j.setEverywhere(ctx, j.table, needed); err != nil {
 		return err
 	}
 	return j.markStart(ctx, p.source.create("", needed))
@@ -117,9 +117,15 @@ func (j *job) prepare(ctx context.Context) error {
 // markStart fixes the blocks of the first round, and what must not change from here on.
 func (j *job) markStart(ctx context.Context, definition string) error {
 	if j.state.PausesMerges {
+		if err := j.sync(ctx, j.session, j.table, forMerges); err != nil {
+			return err
+		}
 		if err := j.awaitNone(ctx, statement("prepare", mergesSQL, ofTable(j.table))); err != nil {
 			return err
 		}
+	}
+	if err := j.sync(ctx, j.session, j.table, forParts); err != nil {
+		return err
 	}
 	pending, err := j.mutations(ctx, j.table)
 	if err != nil {
@@ -129,11 +135,14 @@ func (j *job) markStart(ctx context.Context, definition string) error {
 		return changed("the table was mutated")
 	}
 	present, err := j.parts(ctx, j.table)
-	j.state.Definition, j.state.LastMutation = xxh3.HashString(definition), pending.last
-	j.state.Phase, j.state.To, j.state.TotalRows = Copying, present.lastBlock(), present.rows()
 	if err != nil {
 		return err
 	}
+	if err := j.settle(ctx, j.table); err != nil {
+		return err
+	}
+	j.state.Definition, j.state.LastMutation, j.state.MutationSum = xxh3.HashString(definition), pending.last, pending.sum
+	j.state.Phase, j.state.watermark, j.state.TotalRows = Copying, beforeAll.above(present, j.state.Replicated), present.rows()
 	return j.save(ctx)
 }
 
@@ -143,7 +152,7 @@ func (j *job) undo(ctx context.Context) error {
 		if uuid, err := j.uuid(ctx, j.table); err != nil {
 			return err
 		} else if uuid == j.state.Source {
-			if err := j.set(ctx, j.table, j.state.Restore); err != nil {
+			if err := j.setEverywhere(ctx, j.table, j.state.Restore); err != nil {
 				return err
 			}
 		}
@@ -151,7 +160,7 @@ func (j *job) undo(ctx context.Context) error {
 	if err := j.drop(ctx, j.name(stageRole)); err != nil {
 		return err
 	}
-	return j.drop(ctx, j.name(newRole))
+	return j.dropEverywhere(ctx, j.name(newRole))
 }
 
 func (j *job) discard(ctx context.Context) error {
@@ -168,7 +177,7 @@ func (j *job) discard(ctx context.Context) error {
 
 func (j *job) dropWorkTables(ctx context.Context) error {
 	for _, role := range []string{stageRole, newRole, logRole} {
-		if err := j.drop(ctx, j.name(role)); err != nil {
+		if err := j.dropEverywhere(ctx, j.name(role)); err != nil {
 			return fmt.Errorf("clear away the rebuild: %w", err)
 		}
 	}

@@ -23,6 +23,8 @@ var exactSettings = clickhouse.Settings{
 	"insert_allow_materialized_columns": "1",
 	"optimize_on_insert":                "0",
 	"max_partitions_per_insert_block":   "0",
+	// The staging table has one replica.
+	"insert_quorum": "0",
 }
 
 // session runs a rebuild's statements.

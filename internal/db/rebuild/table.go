@@ -16,7 +16,11 @@ type table struct {
 	// body is what stands in parentheses: columns, indexes, projections and constraints.
 	body    string
 	columns []column
-	engine  engine
+	// engine lacks the prefix and the arguments that replication has.
+	engine      engine
+	replication replication
+	// givenUUID, unless empty, is the one that create gives the table.
+	givenUUID string
 
 	partitionBy, primaryKey, orderBy, sampleBy, ttl string
 	// settings are each "name = value".
@@ -49,6 +53,9 @@ func (s session) describe(ctx context.Context, name string) (*table, error) {
 	storage, t.primaryKey, _ = sqlparse.Cut(storage, " PRIMARY KEY ")
 	storage, t.partitionBy, _ = sqlparse.Cut(storage, " PARTITION BY ")
 	t.engine = engine(cmp.Or(strings.TrimSuffix(storage, "()"), family))
+	if name, arguments := sqlparse.SplitCall(storage); strings.HasPrefix(name, replicatedPrefix) && len(arguments) >= 2 {
+		t.engine, t.replication = engineOf(strings.TrimPrefix(name, replicatedPrefix), arguments[2:]), replication{arguments[0], arguments[1]}
+	}
 	t.orderBy, t.settings = cmp.Or(t.orderBy, t.primaryKey), sqlparse.Items(settings)
 
 	var err error
@@ -65,9 +72,17 @@ func (t *table) create(name string, changed ...setting) string {
 		settings = slices.DeleteFunc(settings, func(had string) bool { return strings.HasPrefix(had, s.Name+" = ") })
 		settings = append(settings, s.Name+" = "+s.Value)
 	}
-	lines := []string{"CREATE TABLE " + sqlparse.QuoteName(name), "(", "    " + strings.Join(sqlparse.Items(t.body), ",\n    "), ")"}
+	opening, fullEngine := "CREATE TABLE "+sqlparse.QuoteName(name), t.engine
+	if t.givenUUID != "" {
+		opening += " UUID " + sqlparse.Quote(t.givenUUID)
+	}
+	if t.isReplicated() {
+		family, arguments := sqlparse.SplitCall(string(t.engine))
+		fullEngine = engineOf(replicatedPrefix+family, append([]string{t.replication.path, t.replication.replica}, arguments...))
+	}
+	lines := []string{opening, "(", "    " + strings.Join(sqlparse.Items(t.body), ",\n    "), ")"}
 	for _, clause := range [][2]string{
-		{"ENGINE =", string(t.engine)}, {"PARTITION BY", t.partitionBy}, {"PRIMARY KEY", t.primaryKey}, {"ORDER BY", t.orderBy},
+		{"ENGINE =", string(fullEngine)}, {"PARTITION BY", t.partitionBy}, {"PRIMARY KEY", t.primaryKey}, {"ORDER BY", t.orderBy},
 		{"SAMPLE BY", t.sampleBy}, {"TTL", t.ttl}, {"SETTINGS", strings.Join(settings, ", ")},
 	} {
 		if clause[1] != "" {
@@ -78,6 +93,16 @@ func (t *table) create(name string, changed ...setting) string {
 		lines = append(lines, "COMMENT "+sqlparse.Quote(t.comment))
 	}
 	return strings.Join(lines, "\n")
+}
+
+func (t *table) isReplicated() bool { return t.replication != replication{} }
+
+// at is the table in another place. A replicated one needs a UUID, for the macro that its path may have.
+func (t table) at(place replication, uuid string) *table {
+	if t.isReplicated() {
+		t.replication, t.givenUUID = place, uuid
+	}
+	return &t
 }
 
 // setting is one of a table's settings. An empty Value leaves it to the server.

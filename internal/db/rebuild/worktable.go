@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/griddlehq/griddle/internal/db/sqlparse"
 )
@@ -39,6 +40,11 @@ func parseWorkTable(name string) (workTable, bool) {
 	}
 	owner, _ := strconv.ParseInt(match[2], 10, 64) // Eighteen digits always parse.
 	return workTable{match[1], owner, match[3]}, true
+}
+
+// Owns reports whether a table is one that a rebuild has made or kept.
+func Owns(table string) bool {
+	return workTableName.MatchString(table) || strings.HasPrefix(table, oldName(""))
 }
 
 // workTables have the latest owner's first.

@@ -11,6 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
 	"github.com/griddlehq/griddle/internal/db/rebuild"
+	"github.com/griddlehq/griddle/internal/db/schema"
 	"github.com/griddlehq/griddle/internal/program/client"
 )
 
@@ -27,6 +28,7 @@ type rebuildCommand struct {
 	request                         rebuild.Request
 	dsn                             string
 	dryRun, status, cancel, dropOld bool
+	force                           bool
 	server                          *remoteFlags
 	out                             *output
 }
@@ -40,7 +42,8 @@ was written meanwhile. The old table is kept until --drop-old. If the command is
 again, with the same flags or none, to resume.
 
 With --clickhouse, TABLE is any table of that server, as NAME or DATABASE.NAME. Otherwise it is one
-of Griddle's own, and the server at --url rebuilds it (admin key).`,
+of Griddle's own, and the server at --url rebuilds it (admin key). For a replicated table, list the
+host of every replica in the DSN.`,
 		Example: `  griddle rebuild shop.profiles --clickhouse clickhouse://db.example --partition-by 'tuple()' --dry-run
   griddle rebuild events --partition-by 'toMonday(hour)'
   griddle rebuild events --drop-old`,
@@ -52,6 +55,7 @@ of Griddle's own, and the server at --url rebuilds it (admin key).`,
 	flags.StringVar(&c.request.Engine, "engine", "", "the new `ENGINE`, of the MergeTree family")
 	flags.BoolVar(&c.request.AllowRegroup, "allow-regroup", false, "accept that the new table merges other rows than the old one")
 	flags.BoolVar(&c.request.WritersStopped, "writers-stopped", false, "promise that nothing writes from the verification on")
+	flags.BoolVar(&c.force, "force", false, "accept a partition key under which an insert could touch more than 100 partitions")
 	flags.StringVar(&c.dsn, "clickhouse", "", "the `DSN` of the ClickHouse server that has the table")
 	flags.BoolVar(&c.dryRun, "dry-run", false, "print the plan, the disk needed and the queries that would get slower")
 	flags.BoolVar(&c.status, "status", false, "print how far the rebuild has come")
@@ -79,25 +83,34 @@ func (c *rebuildCommand) run(cmd *cobra.Command, args []string) error {
 	if database, table, qualified := strings.Cut(args[0], "."); qualified {
 		options.Database, c.request.Table = database, table
 	}
-	db, err := remote.Open(cmd.Context(), options)
+	addresses, err := remote.Addresses(c.dsn)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = db.Close() }()
+	var servers []clickhouse.DB
+	for _, options.Address = range addresses {
+		db, err := remote.Open(cmd.Context(), options)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = db.Close() }()
+		servers = append(servers, db)
+	}
 	if changes := !c.status && !c.cancel && !c.dropOld; changes {
-		if err := refuseGriddlesOwn(cmd.Context(), db); err != nil {
+		if err := refuseGriddlesOwn(cmd.Context(), servers[0]); err != nil {
 			return err
 		}
 	}
-	return c.act(cmd, rebuild.Rebuilder{DB: db, Progress: progress.show}, progress)
+	return c.act(cmd, rebuild.Rebuilder{DB: servers[0], Replicas: servers[1:], Force: c.force, Progress: progress.show}, progress)
 }
 
 // refuseGriddlesOwn sends those to the server, which alone can hold its writes and knows what its tables need.
 func refuseGriddlesOwn(ctx context.Context, db clickhouse.DB) error {
-	const sql = `SELECT 1 FROM system.tables WHERE database = currentDatabase() AND name IN ('schema_migrations', 'server_state') HAVING count() = 2`
-	_, err := db.Query(ctx, clickhouse.Statement{SQL: sql, Tag: "rebuild/check"}, func(clickhouse.Row) error {
+	const sql = `SELECT name FROM system.tables WHERE database = currentDatabase()`
+	tables, err := clickhouse.Values[string](ctx, db, clickhouse.Statement{SQL: sql, Tag: "rebuild/check"})
+	if schema.IsGriddles(tables) {
 		return errors.New("this database is Griddle's own; leave out --clickhouse, and its server will do the rebuild")
-	})
+	}
 	return err
 }
 
