@@ -80,3 +80,10 @@ func (n *Node) IsExtraction() bool {
 	}
 	return n.Is("arrayElement", "JSON_VALUE", "JSON_QUERY", "JSONHas")
 }
+
+// Excerpt is a string literal that is made from this one's value, and so has its mask.
+func (n *Node) Excerpt(value string) *Node {
+	excerpt := Text(value)
+	excerpt.mask = n.mask
+	return excerpt
+}

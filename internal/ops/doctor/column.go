@@ -64,6 +64,9 @@ func (c *column) looksLikeVersion() bool {
 	return c != nil && c.isInteger() && c.endsWith("version", "ver", "revision", "rev", "seq", "sequence")
 }
 
+// looksSetOnce guesses that every version of a row has the same value.
+func (c *column) looksSetOnce() bool { return slices.Contains(words(c.name), "created") }
+
 // cast gives value the column's type, so that a function of it is in the column's zone.
 func (c *column) cast(value *node) *node {
 	return sqlparse.Func("CAST", value, sqlparse.Text(c.baseType.SQL()))

@@ -102,7 +102,7 @@ func (d *dedup) changingIn(n *node) []*column {
 	t := d.table
 	settled := slices.Concat(t.columnsIn(d.version), t.columnsIn(t.partitionKey...), t.columnsIn(t.sortKey...), t.columnsIn(d.keys...))
 	return filtered(t.columnsIn(n), func(c *column) bool {
-		return !slices.Contains(settled, c) && !slices.Contains(words(c.name), "created") && !t.fixedBy(c.node(), t.sortKey)
+		return !slices.Contains(settled, c) && !c.looksSetOnce() && !t.fixedBy(c.node(), t.sortKey)
 	})
 }
 

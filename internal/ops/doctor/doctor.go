@@ -22,7 +22,9 @@ type Statement struct {
 	SQL string
 	// Params are values for its {name:Type}. It is analysed without them too.
 	Params clickhouse.Params
-	Cost   Cost
+	// Final means that it runs with the setting final.
+	Final bool
+	Cost  Cost
 }
 
 // Cost is what all the runs of a statement took together. Zero is unknown.
@@ -110,7 +112,8 @@ func (e *exam) addRun(statement Statement, database string) error {
 		return nil
 	}
 	if err == nil && parsed.Root.IsQuery() {
-		e.addQuery(&query{written: parsed.Root, database: database, params: statement.Params, cost: statement.Cost})
+		final := statement.Final || setsFinal(parsed.Output.Assignments())
+		e.addQuery(&query{written: parsed.Root, database: database, params: statement.Params, final: final, cost: statement.Cost})
 	}
 	return err
 }

@@ -72,6 +72,11 @@ func isSafeToRun(n *node) bool {
 	}) == nil
 }
 
+// usesVirtual reports whether n reads a virtual column whose name has the prefix.
+func usesVirtual(n *node, prefix string) bool {
+	return n.Find(func(part *node) bool { return part.Of(sqlparse.Name) && strings.HasPrefix(part.Name, prefix) }) != nil
+}
+
 func isHash(n *node) bool {
 	return n.Of(sqlparse.Call) && (strings.Contains(n.Name, "Hash") || n.Is("MD5", "halfMD5", "SHA1", "SHA256", "CRC32", "xxh3", "farmFingerprint64"))
 }

@@ -157,6 +157,7 @@ func (e *exam) readQueries(files []File, database string) error {
 				return nil
 			}
 			q := &query{written: root, database: statement.database, params: statement.params, origin: fmt.Sprintf("%s:%d", file.Name, statement.line)}
+			q.final = setsFinal(statement.settings.With(statement.Output.Assignments()))
 			e.addQuery(q)
 			for _, source := range q.opaqueSources {
 				e.note("What %s reads from %s was not examined. Name the table itself.", q.origin, source)

@@ -336,11 +336,13 @@ func TestFixesOfALayout(t *testing.T) {
 	for definition, want := range map[string]string{
 		"`it's $(x)` (`a b` DateTime, `%s` String, v UInt8) ENGINE = ReplacingMergeTree(v) PARTITION BY `%s` ORDER BY `a b`": "" +
 			"griddle rebuild '`it'\\''s $(x)`' --partition-by 'toYYYYMM(`a b`)'",
-		"db.t ON CLUSTER main (id UInt8, at DateTime) ENGINE = ReplicatedReplacingMergeTree('/path', 'r', at) ORDER BY id": `
+		"db.t ON CLUSTER main (id UInt8, at DateTime) ENGINE = SharedReplacingMergeTree('/path', 'r', at) ORDER BY id": `
 ALTER TABLE db.t ON CLUSTER main ADD COLUMN row_version UInt64 DEFAULT toUInt64(toDateTime(at)) * 1000000;
-CREATE TABLE db.t_next ON CLUSTER main AS db.t ENGINE = ReplicatedReplacingMergeTree(row_version) PARTITION BY tuple() ORDER BY id;
+CREATE TABLE db.t_next ON CLUSTER main AS db.t ENGINE = SharedReplacingMergeTree(row_version) PARTITION BY tuple() ORDER BY id;
 INSERT INTO db.t_next SELECT * FROM db.t;
 EXCHANGE TABLES db.t AND db.t_next ON CLUSTER main;`,
+		"db.t (id UInt8, at DateTime, version UInt64) ENGINE = ReplicatedReplacingMergeTree('/path', 'r', at) ORDER BY id": `
+griddle rebuild db.t --engine 'ReplicatedReplacingMergeTree(version)' --allow-regroup --writers-stopped`,
 	} {
 		report, err := ExamineFiles(t.Context(), db, scripts("CREATE TABLE "+definition), nil, Options{})
 		if err != nil || len(report.Findings) != 1 || !strings.HasSuffix(report.Findings[0].Fix, want) {

@@ -1,22 +1,37 @@
 package doctor
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/griddlehq/griddle/internal/db/sqlparse"
 )
 
-// materialize returns a column with the expression's value, and the statements that add it if the table has none.
+// materialize returns a column with the expression's value, and the statements that add it where it is missing.
 func materialize(t *table, name string, columnType, expression *node) (*node, []*node) {
 	if stored := t.storedAs(expression); stored != nil {
-		return stored.node(), nil
+		return stored.node(), t.addColumn(stored.node(), cmp.Or(stored.fullType, columnType), "MATERIALIZED", expression)
 	}
 	added := sqlparse.ColumnOf("", t.freeName(name))
-	return added, []*node{
-		t.alter("ADD COLUMN %s %s MATERIALIZED %s", added, columnType, plain(expression)),
-		t.alter("MATERIALIZE COLUMN %s", added),
+	return added, append(t.addColumn(added, columnType, "MATERIALIZED", expression), t.alter("MATERIALIZE COLUMN %s", added))
+}
+
+// addColumn alters the table, and then each Distributed table over it that has what the definition reads.
+func (t *table) addColumn(name, columnType *node, origin string, definition *node) (steps []*node) {
+	for _, each := range append([]*table{t}, t.fronts...) {
+		lacks := func(c *column) bool { return !each.inferred && each.column(c.name) == nil }
+		if each.column(name.Name) == nil && !slices.ContainsFunc(t.columnsIn(definition), lacks) {
+			steps = append(steps, each.alter("ADD COLUMN %s %s "+origin+" %s", name, columnType, plain(definition)))
+		}
 	}
+	return steps
+}
+
+// seesNewColumns is false where the scope reads through a materialized view or a buffer, which would not show one.
+func (s *scope) seesNewColumns() bool {
+	return s.table != nil && s.table.owner == nil && (s.entry == s.table || slices.Contains(s.table.fronts, s.entry))
 }
 
 // extractedTypes are by what follows "Extract" in a function's name, or else by the whole of it.

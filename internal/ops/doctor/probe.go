@@ -27,7 +27,7 @@ const (
 )
 
 var probeSettings = clickhouse.Settings{
-	"max_threads": "2", "max_memory_usage": "1000000000", "max_execution_time": "10", "use_query_condition_cache": "0",
+	"max_threads": "2", "max_memory_usage": "1000000000", "max_execution_time": "10", "use_query_condition_cache": "0", "final": "0",
 }
 
 // prober measures tables, one statement at a time.
@@ -131,6 +131,19 @@ func (e *exam) estimate(s *scope, conditions []*node) (rows float64, ok bool) {
 		rows += tableRows
 	}
 	return rows, answer != nil
+}
+
+// measureSaving reports whether more conditions at least halve the rows that the scope reads, and if so adds the figures to found.
+func (e *exam) measureSaving(s *scope, found *fault, added ...*node) (measured, halves bool) {
+	conditions := resolvedOf(s.filters)
+	before, knowsBefore := e.estimate(s, conditions)
+	after, knowsAfter := e.estimate(s, slices.Concat(conditions, added))
+	if measured = knowsBefore && knowsAfter; !measured || before == 0 || after > before/2 {
+		return measured, false
+	}
+	found.saving = 1 - after/before
+	found.evidence += fmt.Sprintf(" It reads %s, and the rewrite %s.", counted(before, "row"), number(after))
+	return true, true
 }
 
 // sample selects items from the whole of a small table, and from evenly spaced runs

@@ -22,7 +22,9 @@ type query struct {
 	root     *node
 	database string
 	params   clickhouse.Params
-	cost     Cost
+	// final means that a setting outside its SELECTs puts FINAL on every table.
+	final bool
+	cost  Cost
 	// origin is its file and line, if it is from one.
 	origin string
 	// shape is the same for statements that differ only in their values.
@@ -32,6 +34,10 @@ type query struct {
 	unknownTables []*node
 	// opaqueSources name the parameters and functions that stand for a table.
 	opaqueSources []string
+}
+
+func setsFinal(settings map[string]string) bool {
+	return settings["final"] == "1" || settings["final"] == "true"
 }
 
 func (e *exam) addQuery(q *query) {
@@ -178,8 +184,8 @@ func (e *exam) addSource(s *scope, source *node, first bool) {
 		if t == nil && !builtIn && !slices.Contains(commonTableNames(s.query.root), source.Name) {
 			s.query.unknownTables = append(s.query.unknownTables, source)
 		}
-		if t, distributed := e.schema.storage(t); first && t != nil && t.isMergeTree() {
-			s.table, s.distributed = t, distributed
+		if stored, distributed := e.schema.storage(t); first && stored != nil && stored.isMergeTree() {
+			s.table, s.entry, s.distributed = stored, t, distributed
 		}
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
 )
 
 const (
@@ -14,6 +15,9 @@ const (
 	// may still differ in what matters: a JSON key, an offset, a rare value.
 	variantsPerShape = 5
 )
+
+// ownClients matches Griddle's programs, whose statements nobody else can change.
+const ownClients = "(^| )(" + remote.ClientName + "|" + ClientName + ")/"
 
 // logWindow takes {seconds:UInt64}.
 const logWindow = `event_date >= toDate(now() - {seconds:UInt64}) - 1 AND event_time >= now() - {seconds:UInt64} AND type IN ('QueryFinish', 'ExceptionWhileProcessing')`
@@ -31,7 +35,7 @@ FROM (
 			toUInt64(greatest(toUnixTimestamp64Micro(ended) - toUnixTimestamp64Micro(query_start_time_microseconds), 0)) AS took
 		FROM system.query_log
 		WHERE `, logWindow, ` AND is_initial_query AND query_kind = 'Select' AND arrayExists(database -> `, inDatabase(database), `, databases)
-			AND position(client_name, {client:String}) = 0 AND position(http_user_agent, {client:String}) = 0
+			AND NOT match(concat(client_name, ' ', http_user_agent), {griddle:String})
 		ORDER BY event_date DESC, event_time DESC
 		LIMIT `, maxLogRows, `
 	)
@@ -60,7 +64,7 @@ func (e *exam) readLog(server Server) error {
 	seconds := clickhouse.Uint(uint64(server.Since.Seconds()))
 	var entries []logged
 	err := e.read(costliest(server.Database), clickhouse.Params{
-		"seconds": seconds, "database": clickhouse.String(server.Database), "client": clickhouse.String(ClientName),
+		"seconds": seconds, "database": clickhouse.String(server.Database), "griddle": clickhouse.String(ownClients),
 	}, func(row clickhouse.Row) error {
 		var entry logged
 		var own, whole uint64
@@ -70,13 +74,14 @@ func (e *exam) readLog(server Server) error {
 		entries = append(entries, entry)
 		return err
 	})
-	texts := map[string]string{}
+	texts := map[string]Statement{}
 	if err == nil && len(entries) > 0 {
 		ids := clickhouse.Strings(mapped(entries, func(entry logged) string { return entry.id }))
-		err = e.read(`SELECT query_id, query FROM system.query_log WHERE `+logWindow+` AND query_id IN {ids:Array(String)}
+		err = e.read(`SELECT query_id, query, toBool(Settings['final'] = '1') FROM system.query_log WHERE `+logWindow+` AND query_id IN {ids:Array(String)}
 LIMIT 1 BY query_id LIMIT `+fmt.Sprint(len(entries)), clickhouse.Params{"seconds": seconds, "ids": ids}, func(row clickhouse.Row) error {
-			var id, text string
-			err := row.Scan(&id, &text)
+			var id string
+			var text Statement
+			err := row.Scan(&id, &text.SQL, &text.Final)
 			texts[id] = text
 			return err
 		})
@@ -89,7 +94,9 @@ LIMIT 1 BY query_id LIMIT `+fmt.Sprint(len(entries)), clickhouse.Params{"seconds
 		e.note("The query log has no SELECT on these tables in the last %s.", server.Since)
 	}
 	for i, cost := range apportion(entries) {
-		if err := e.addRun(Statement{SQL: texts[entries[i].id], Cost: cost}, entries[i].shape.database); err != nil {
+		statement := texts[entries[i].id]
+		statement.Cost = cost
+		if err := e.addRun(statement, entries[i].shape.database); err != nil {
 			return err
 		}
 	}

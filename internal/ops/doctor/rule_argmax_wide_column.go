@@ -79,7 +79,7 @@ func isKeyOf(n, container *node) bool {
 func extractFirst(s *scope, aggregate *node) *node {
 	narrow := func(extraction *node) *node {
 		value := extraction.Swap(extraction.Arg(0), aggregate.Arg(0))
-		if stored := s.table.storedAs(value); stored != nil {
+		if stored := s.table.storedAs(value); stored != nil && s.entry.column(stored.name) != nil {
 			value = s.ref(stored)
 		}
 		if extraction.Is("JSONExtract", "arrayElement", "JSON_VALUE") {
@@ -150,10 +150,5 @@ func withFinal(s *scope) *node {
 		return nil
 	})
 	conditions := conjuncts(slices.Concat(latest.Items("WHERE"), latest.Items("HAVING"))...)
-	source := s.source()
-	final := sqlparse.Build("%s FINAL", source)
-	if source.Alias != "" {
-		final = sqlparse.Build("%s AS %s FINAL", source, sqlparse.Named(source.Alias))
-	}
-	return latest.With("FROM", final).With("WHERE", sqlparse.And(conditions...)).With("GROUP BY").With("HAVING")
+	return latest.With("FROM", s.finalSource()).With("WHERE", sqlparse.And(conditions...)).With("GROUP BY").With("HAVING")
 }

@@ -86,6 +86,9 @@ func precompute(e *exam, s *scope, pruning, dense []*node) (steps []*node) {
 		}
 		stored := subject
 		if !subject.Of(sqlparse.Column) {
+			if !s.seesNewColumns() {
+				return nil
+			}
 			var added []*node
 			stored, added = materialize(t, fmt.Sprint(t.columnsIn(subject)[0].name, "_match_", i+1), storedType, subject)
 			steps = append(steps, added...)

@@ -29,7 +29,7 @@ func hotJSONPath(e *exam) (faults []fault) {
 	uses := map[hotKey][]keyUse{}
 	var keys []hotKey
 	for _, q := range e.queries {
-		for _, s := range filtered(q.scopes, func(s *scope) bool { return s.table != nil }) {
+		for _, s := range filtered(q.scopes, (*scope).seesNewColumns) {
 			for _, expression := range s.needed() {
 				for n := range expression.Own() {
 					if key, extraction := hotKeyOf(s, n); extraction != nil {

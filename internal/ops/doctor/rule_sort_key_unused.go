@@ -29,7 +29,7 @@ func sortKeyUnused(e *exam, s *scope) *fault {
 		}
 	}
 	cause := fmt.Sprintf("The index cannot see through %s", listed(hidden))
-	before, measured := e.estimate(s, conditions)
+	_, measured := e.estimate(s, conditions)
 	remark := ""
 	for position, key := range t.primary {
 		if bounds := bucketBounds(s, key, slices.Concat(conditions, added)); len(bounds) > 0 && (measured || hidesItsColumn(t, position, conditions)) {
@@ -47,12 +47,8 @@ func sortKeyUnused(e *exam, s *scope) *fault {
 		return nil
 	}
 	found := &fault{evidence: cause + ".", saving: unmeasured, fix: statements(remark, s.rewritten(s.alsoFilteredBy(added...)))}
-	if after, ok := e.estimate(s, slices.Concat(conditions, added)); ok && measured {
-		if before == 0 || after > before/2 {
-			return nil
-		}
-		found.saving = 1 - after/before
-		found.evidence += fmt.Sprintf(" It reads %s, and the rewrite %s.", counted(before, "row"), number(after))
+	if measured, halves := e.measureSaving(s, found, added...); measured && !halves {
+		return nil
 	}
 	return found
 }

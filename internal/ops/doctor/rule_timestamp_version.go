@@ -11,7 +11,7 @@ import (
 // is the later: the one that happened to be inserted last wins.
 func timestampVersion(e *exam, t *table) []fault {
 	hasPayload := slices.ContainsFunc(t.columns, func(c *column) bool { return !t.fixedBy(c.node(), t.sortKey) })
-	if !t.isReplacing() || !hasPayload {
+	if !t.isReplacing() || !hasPayload || !t.canBeRebuilt() {
 		return nil
 	}
 	version := t.version()
@@ -49,20 +49,21 @@ func countsSeconds(version *column) bool {
 
 // versionFix uses a counter that the table has, or adds one that starts from the old order.
 func versionFix(e *exam, t *table) fix {
+	t, first := e.rebuildable(t)
 	old := t.version()
 	engine := func(version *node) *node {
 		return t.engineWith(append([]*node{version}, t.engineArgs[min(1, len(t.engineArgs)):]...)...)
 	}
 	for _, c := range t.columns {
 		if c != old && c.looksLikeVersion() && len(words(c.name)) == 1 && !t.fixedBy(c.node(), t.sortKey) {
-			return e.rebuilt(fix{}, t, nil, engine(c.node()))
+			return e.rebuilt(first, t, nil, engine(c.node()))
 		}
 	}
 	counter, initial := sqlparse.Named(t.freeName("row_version")), sqlparse.Number(0)
 	if old != nil {
 		initial = sqlparse.Build("toUInt64(toDateTime(%s)) * 1000000", old.node())
 	}
-	added := statements("Have each write set this column to a number that only rises for its row, such as microseconds made unique.",
-		t.alter("ADD COLUMN %s UInt64 DEFAULT %s", counter, initial.Tight()))
+	added := first.then("Have each write set this column to a number that only rises for its row, such as microseconds made unique.",
+		t.addColumn(counter, sqlparse.Word("UInt64"), "DEFAULT", initial.Tight())...)
 	return e.rebuilt(added, t, nil, engine(counter))
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/griddlehq/griddle/internal/db/rebuild"
 )
 
 // rule has one of its three checks.
@@ -30,6 +32,8 @@ var rules = []rule{
 	{name: "argmax-wide-column", scope: argmaxWideColumn},
 	{name: "dedup-before-narrowing", scope: dedupBeforeNarrowing},
 	{name: "filter-before-dedup", scope: filterBeforeDedup},
+	{name: "count-without-dedup", scope: countWithoutDedup},
+	{name: "like-misses-token-index", scope: likeMissesTokenIndex},
 	{name: "second-scan-prefilter", scope: secondScanPrefilter},
 	{name: "offset-over-group-by", scope: offsetOverGroupBy},
 	{name: "unstable-limit", scope: unstableLimit},
@@ -70,7 +74,7 @@ func (e *exam) check(r rule) (faults []fault) {
 	case r.workload != nil:
 		return r.workload(e)
 	case r.table != nil:
-		for _, t := range filtered(e.schema.tables, (*table).isMergeTree) {
+		for _, t := range filtered(e.schema.tables, func(t *table) bool { return t.isMergeTree() && !rebuild.Owns(t.name) }) {
 			for _, f := range r.table(e, t) {
 				f.table = t
 				faults = append(faults, f)

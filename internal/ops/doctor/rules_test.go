@@ -29,9 +29,10 @@ var testDatabase = regexp.MustCompile(`test_\w+\.`)
 //	quiet: WHY             a near miss, on which it fires on neither
 //	fires on data: WHY     it fires only on real tables
 //	quiet on data: WHY     it fires only from the files
-//	result                 the rows that the fix of the case before must return
+//	result                 the rows that the fix of the case before must return, or leave in its table
 //
-// The file's "proof:" line says how each fix of a query has to beat the query
+// Every fix is run, and must keep the rows unless the case has a result. The file's
+// "proof:" line says how each fix of a query has to beat the query
 // itself, unless the case is marked ", by memory" or ", unproven". RULE.golden has what is reported.
 func TestRules(t *testing.T) {
 	t.Parallel()
@@ -72,7 +73,7 @@ type ruleBench struct {
 	t                   *testing.T
 	rule, proof, tables string
 	// db is nil once a case has changed it.
-	db     clickhouse.DB
+	db     *asksOnce
 	report strings.Builder
 }
 
@@ -107,9 +108,6 @@ func (b *ruleBench) run(t *testing.T, title, script, result string) {
 	}
 	found := findings[len(findings)-1]
 	fmt.Fprintf(&b.report, "== %s\n%s\n%s\n\n", title, found.Evidence, found.Fix)
-	if unproven || strings.Contains(found.Fix, "griddle rebuild") {
-		return
-	}
 
 	settings := ""
 	for line := range strings.Lines(queries) {
@@ -118,28 +116,41 @@ func (b *ruleBench) run(t *testing.T, title, script, result string) {
 		}
 	}
 	var before *candidate
-	if b.proof == "bytes" || b.proof == "memory" {
+	var want []string
+	switch {
+	case result != "":
+		want = slices.Collect(strings.Lines(result))
+	case found.Query == "":
+		want = currentRows(t, db, found.Table, "*")
+	case unproven:
+		want = resultOf(t, db, settings+found.Query)
+	case b.proof == "bytes" || b.proof == "memory":
 		before = measure(t, db, settings+found.Query, b.proof)
-	} else if b.proof != "" {
+	default:
 		before = measure(t, db, queries, b.proof)
 	}
-	rewrite := ""
-	for _, piece := range statementsOf(t, found.Fix) {
-		if piece.Verb != "ALTER" {
-			rewrite = piece.SQL
-			continue
-		}
-		execute(t, db, piece.SQL)
+	columns := ""
+	if found.Query == "" {
+		columns = strings.Join(columnsOf(t, db, found.Table), ", ")
+	}
+	rewrite, altered := applyFix(t, db, found.Fix)
+	if altered {
 		b.db = nil
 	}
-	if again := b.examine(t, db, settings+rewrite); len(again) > 0 {
+	// The view that a fix has set aside is still at fault.
+	if again := filtered(b.examine(t, db, settings+rewrite), func(f Finding) bool { return f.Table != found.Table+"_old" }); len(again) > 0 {
 		t.Errorf("the fix is itself found: %+v", again)
 	}
-	if before != nil {
+	switch {
+	case before != nil:
 		b.prove(t, db, before, measure(t, db, settings+rewrite, b.proof))
-	} else if rewrite != "" {
-		if got := strings.Join(rowsOf(t, db, rewrite), ""); got != result {
-			t.Errorf("the fix returns\n%swant\n%s", got, result)
+	case rewrite == "":
+		if got := currentRows(t, db, found.Table, columns); !slices.Equal(got, want) {
+			t.Errorf("the fix leaves the rows %q, want %q", got, want)
+		}
+	default:
+		if got := resultOf(t, db, settings+rewrite); !slices.Equal(got, want) || len(want) == 0 {
+			t.Errorf("the fix returns %q, want %q, and some rows", got, want)
 		}
 	}
 }
@@ -148,7 +159,8 @@ func (b *ruleBench) examine(t *testing.T, db clickhouse.DB, queries string) []Fi
 	t.Helper()
 	var workload []Statement
 	err := newTestExam(t, db).eachStatement(File{Content: []byte(queries)}, "", func(statement fileStatement) error {
-		workload = append(workload, Statement{SQL: statement.Root.SQL(), Params: statement.params})
+		final := setsFinal(statement.settings.With(statement.Output.Assignments()))
+		workload = append(workload, Statement{SQL: statement.Root.SQL(), Params: statement.params, Final: final})
 		return nil
 	})
 	if err != nil {

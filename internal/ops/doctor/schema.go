@@ -81,6 +81,14 @@ func (set *tableSet) bind() {
 			t.label = sqlparse.Named(t.name)
 		}
 		t.bind()
+		if t.engine != "Distributed" || t.target == nil {
+			continue
+		}
+		if local := set.find(*t.target); local != nil {
+			// A server does not keep ON CLUSTER, and a change on one shard alone would break the reads of all.
+			local.cluster = cmp.Or(local.cluster, t.engineArgs[0])
+			t.cluster, local.fronts = cmp.Or(t.cluster, local.cluster), append(local.fronts, t)
+		}
 	}
 }
 

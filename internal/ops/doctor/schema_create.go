@@ -131,6 +131,8 @@ func (t *table) setQuery(statement *node, database string) {
 		t.target = &name
 	case statement.Has("VIEW") && !statement.Has("MATERIALIZED"):
 		t.view = withColumnNames(query, statement)
+	case t.owner != nil && !statement.Has("REFRESH"):
+		t.feed = query
 	}
 	if len(t.columns) > 0 {
 		return

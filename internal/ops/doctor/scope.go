@@ -20,6 +20,8 @@ type scope struct {
 	// Its first source is a MergeTree table, another scope, or neither.
 	table *table
 	from  *scope
+	// entry is the table that it names: that one, or one that forwards to it.
+	entry *table
 	// readers are the scopes that select from this one.
 	readers []*scope
 	// union is the one that it is a branch of, if any.
@@ -251,6 +253,14 @@ func (s *scope) alsoFilteredBy(conditions ...*node) *node {
 
 // source is its first source without FINAL, under its alias.
 func (s *scope) source() *node { return s.Sources()[0] }
+
+// finalSource is its first source with FINAL.
+func (s *scope) finalSource() *node {
+	if alias := s.source().Alias; alias != "" {
+		return sqlparse.Build("%s AS %s FINAL", s.source(), sqlparse.Named(alias))
+	}
+	return sqlparse.Build("%s FINAL", s.source())
+}
 
 // rewritten is the whole query, with selection in place of this scope.
 func (s *scope) rewritten(selection *node) *node { return s.query.root.Swap(s.Node, selection) }

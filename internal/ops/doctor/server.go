@@ -8,11 +8,13 @@ import (
 	"time"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/db/schema"
 	"github.com/griddlehq/griddle/internal/db/sqlparse"
 )
 
 // ClientName is what the doctor's connection should call itself, to be left out of the log that it reads.
-const ClientName = "griddle-doctor"
+const ClientName = remote.ClientName + "-doctor"
 
 const maxTables = 2000
 
@@ -41,6 +43,9 @@ func ExamineServer(ctx context.Context, engine clickhouse.DB, server Server, que
 	if len(e.schema.tables) == 0 {
 		return Report{}, errors.New("this user sees no table there: check the DSN's database, and the user's grants")
 	}
+	if server.Database == "" {
+		e.leaveOutGriddlesOwn()
+	}
 	if err := e.readLog(server); err != nil {
 		return Report{}, err
 	}
@@ -49,6 +54,18 @@ func ExamineServer(ctx context.Context, engine clickhouse.DB, server Server, que
 		return Report{}, err
 	}
 	return e.report()
+}
+
+// leaveOutGriddlesOwn drops the tables that only a Griddle server can change.
+func (e *exam) leaveOutGriddlesOwn() {
+	names := map[string][]string{}
+	for _, t := range e.schema.tables {
+		names[t.database] = append(names[t.database], t.name)
+	}
+	for _, t := range filtered(e.schema.tables, func(t *table) bool { return schema.IsGriddles(names[t.database]) }) {
+		e.note("The database %s is Griddle's own, and was left out. Its server examines it: run griddle doctor without --clickhouse.", sqlparse.Named(t.database))
+		e.schema.remove(t)
+	}
 }
 
 // inDatabase is a condition on a system table, which takes {database:String}.
@@ -92,7 +109,7 @@ WHERE `, inDatabase(database), ` AND NOT is_temporary ORDER BY database, name LI
 	for _, t := range e.schema.tables {
 		for _, name := range innerNames[t.tableName] {
 			if inner := e.schema.find(tableName{t.database, name}); inner != nil {
-				t.engine, t.target, inner.owner = "", &inner.tableName, t.owner
+				t.engine, t.target, inner.owner, inner.feed = "", &inner.tableName, t.owner, t.feed
 			}
 		}
 	}

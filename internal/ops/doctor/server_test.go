@@ -11,6 +11,7 @@ import (
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/testserver"
 )
 
 func TestAServer(t *testing.T) {
@@ -18,7 +19,7 @@ func TestAServer(t *testing.T) {
 	server := chtest.NewServer(t,
 		chtest.User{Name: "reader", ReadOnly: true, Grants: []string{"SELECT ON shop.*", "SELECT ON system.parts", "SELECT ON system.query_log"}},
 		chtest.User{Name: "guest", ReadOnly: true, Grants: []string{"SELECT ON shop.*"}})
-	admin, engine := chtest.Open(t, server.DSN(), "shop"), chtest.NewEmbedded(t)
+	admin, engine := openAsApplication(t, server.DSN(), "shop"), chtest.NewEmbedded(t)
 	execute(t, admin, `
 CREATE TABLE people (id UInt64, at DateTime64(6)) ENGINE = ReplacingMergeTree(at) PARTITION BY toYYYYMM(at) ORDER BY id;
 INSERT INTO people VALUES (1, '2026-01-05 00:00:00'), (1, '2026-02-05 00:00:00');
@@ -38,6 +39,14 @@ INSERT INTO views SELECT number, if(number % 100 = 0, 'Iceland', 'US'), toString
 	}
 	// Sleeping makes this the costliest on any machine, though it ran once.
 	logged("SELECT count() FROM views WHERE country = {country:String} HAVING sleep(1) = 0", clickhouse.Params{"country": clickhouse.String("Iceland")})
+	// Griddle's own statements, over either protocol, are at fault in a way that the application's are not.
+	for _, dsn := range []string{server.DSN(), server.HTTPDSN()} {
+		rowsOf(t, chtest.Open(t, dsn, "shop"), "SELECT page, count() AS n FROM views GROUP BY page ORDER BY n LIMIT 2")
+	}
+	// A profile that deduplicates makes this count right.
+	if err := admin.Exec(t.Context(), clickhouse.Statement{SQL: "SELECT count() FROM people", Settings: clickhouse.Settings{"final": "1"}}); err != nil {
+		t.Fatal(err)
+	}
 	execute(t, admin, "SYSTEM FLUSH LOGS")
 
 	examine := func(t *testing.T, dsn string) Report {
@@ -88,6 +97,14 @@ INSERT INTO views SELECT number, if(number % 100 = 0, 'Iceland', 'US'), toString
 		}
 	})
 
+	t.Run("Griddle's own database is left out", func(t *testing.T) {
+		const atFault = " (id UInt8, x UInt8) ENGINE = ReplacingMergeTree ORDER BY id"
+		execute(t, chtest.Open(t, server.DSN(), "griddle"), "CREATE TABLE schema_migrations"+atFault+"; CREATE TABLE server_state"+atFault)
+		if report := examine(t, server.DSN()); len(report.Findings) != 4 || len(report.Notes) != 1 {
+			t.Errorf("got %+v", report)
+		}
+	})
+
 	t.Run("the connection cannot write", func(t *testing.T) {
 		const readOnly clickhouse.Code = 164
 		if err := openReadOnly(t, server.DSN()).Exec(t.Context(), clickhouse.Statement{SQL: "TRUNCATE shop.people"}); !clickhouse.HasCode(err, readOnly) {
@@ -114,6 +131,17 @@ INSERT INTO views SELECT number, if(number % 100 = 0, 'Iceland', 'US'), toString
 	})
 }
 
+// openAsApplication connects as a program other than Griddle.
+func openAsApplication(t *testing.T, dsn, database string) clickhouse.DB {
+	t.Helper()
+	db, err := remote.Open(t.Context(), remote.Options{DSN: dsn, Database: database, ClientName: "not-griddle"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
 func openReadOnly(t *testing.T, dsn string) clickhouse.DB {
 	t.Helper()
 	db, err := remote.OpenReadOnly(t.Context(), dsn, ClientName)
@@ -129,7 +157,7 @@ func TestAMaterializedViewsTableIsFoundOnceAndByTheViewsName(t *testing.T) {
 	db := chtest.NewEmbedded(t)
 	execute(t, db, "CREATE MATERIALIZED VIEW latest ENGINE = ReplacingMergeTree ORDER BY id AS SELECT dummy AS id, 1 AS x FROM system.one")
 	report, err := Examine(t.Context(), db, nil, Options{})
-	if err != nil || len(report.Findings) != 1 || !strings.HasSuffix(report.Findings[0].Table, ".latest") || strings.Contains(report.Findings[0].Fix, "griddle rebuild") {
+	if err != nil || len(report.Findings) != 1 || !strings.HasSuffix(report.Findings[0].Table, ".latest") || !strings.Contains(report.Findings[0].Fix, ".latest_rows --engine") {
 		t.Errorf("got %+v, %v", report, err)
 	}
 }
@@ -196,5 +224,57 @@ func TestCompareJudgesResults(t *testing.T) {
 		if _, err := Compare(t.Context(), db, db, []File{files[0], {"b", []byte(sql)}}, 1, Options{}); !errors.As(err, new(*InputError)) {
 			t.Errorf("%s: got %v", sql, err)
 		}
+	}
+}
+
+func TestAColumnIsAddedToEveryShardAndToTheDistributedTable(t *testing.T) {
+	t.Parallel()
+	database := chtest.UniqueName()
+	var shards []clickhouse.DB
+	for _, server := range chtest.NewShards(t) {
+		shards = append(shards, chtest.Open(t, server.DSN(), database))
+		execute(t, shards[len(shards)-1], `CREATE TABLE local (id UInt64, props String) ENGINE = MergeTree ORDER BY id;
+CREATE TABLE everything AS local ENGINE = Distributed(`+testserver.ClusterName+`, currentDatabase(), local, id)`)
+	}
+	const insert = `INSERT INTO everything SELECT number, '{"plan":"pro","pad":"' || repeat('x', 100) || '"}' FROM numbers(10) SETTINGS distributed_foreground_insert = 1`
+	execute(t, shards[0], insert)
+	hot := Statement{SQL: "SELECT count() FROM everything WHERE JSONExtractString(props, 'plan') = 'pro'", Cost: Cost{Runs: hotRuns}}
+	report, err := Examine(t.Context(), shards[0], []Statement{hot}, Options{ShowLiterals: true})
+	if err != nil || len(report.Findings) != 1 {
+		t.Fatalf("got %+v, %v", report, err)
+	}
+	steps := statementsOf(t, report.Findings[0].Fix)
+	for _, step := range steps[:len(steps)-1] {
+		// These servers have no Keeper, so the test does what ON CLUSTER would.
+		before, after, onCluster := strings.Cut(step.SQL, " ON CLUSTER '"+testserver.ClusterName+"'")
+		if execute(t, shards[0], before+after); onCluster {
+			execute(t, shards[1], before+after)
+		}
+	}
+	execute(t, shards[1], insert)
+	for _, shard := range shards {
+		if got := rowsOf(t, shard, steps[len(steps)-1].SQL); !slices.Equal(got, []string{"20\n"}) {
+			t.Errorf("got %q after\n%s", got, report.Findings[0].Fix)
+		}
+	}
+}
+
+func TestATableThatIsReadByPartitionKeepsItsKey(t *testing.T) {
+	t.Parallel()
+	db := chtest.NewEmbedded(t)
+	tables := scripts("CREATE TABLE t (id UInt64, batch UInt32, version UInt64) ENGINE = ReplacingMergeTree(version) PARTITION BY batch ORDER BY id")
+	for query, want := range map[string]int{"SELECT id FROM t": 1, "SELECT id FROM t WHERE _partition_id = '7'": 0} {
+		if report, err := ExamineFiles(t.Context(), db, tables, scripts(query), Options{}); err != nil || len(report.Findings) != want {
+			t.Errorf("%s: got %+v, %v", query, report, err)
+		}
+	}
+}
+
+func TestAWordFromAPatternIsMasked(t *testing.T) {
+	t.Parallel()
+	tables := scripts("CREATE TABLE t (body String, INDEX i body TYPE tokenbf_v1(64, 1, 0)) ENGINE = MergeTree ORDER BY ()")
+	report, err := ExamineFiles(t.Context(), chtest.NewEmbedded(t), tables, scripts("SELECT 1 FROM t WHERE body LIKE '%private%'"), Options{})
+	if err != nil || len(report.Findings) != 1 || strings.Contains(fmt.Sprint(report), "private") {
+		t.Errorf("got %+v, %v", report, err)
 	}
 }

@@ -19,7 +19,7 @@ type table struct {
 	tableName
 	// label is how a report names it.
 	label *node
-	// cluster is its ON CLUSTER, which a fix repeats.
+	// cluster is its ON CLUSTER, or that of a Distributed table over it, which a fix repeats.
 	cluster *node
 
 	// engine lacks the prefix Replicated or Shared, and engineArgs the path and replica that go with it.
@@ -40,6 +40,10 @@ type table struct {
 	target *tableName
 	// owner is the name of the materialized view whose own table it is, or nil.
 	owner *node
+	// feed is that view's query, unless the view is refreshed.
+	feed *node
+	// fronts are the Distributed tables over it.
+	fronts []*table
 	// filled means that the schema's own statements have inserted into it.
 	filled bool
 	parts  []part
@@ -81,6 +85,8 @@ type part struct {
 
 func (t *table) isMergeTree() bool { return strings.HasSuffix(t.engine, "MergeTree") }
 func (t *table) isReplacing() bool { return t.engine == "ReplacingMergeTree" }
+
+func (t *table) isCollapsing() bool { return strings.HasSuffix(t.engine, "CollapsingMergeTree") }
 
 // version is nil unless the table replaces rows by one.
 func (t *table) version() *column {
@@ -190,7 +196,8 @@ func (t *table) storedAs(n *node) *column {
 // freeName is wanted, made into a plain identifier that nothing of the table has.
 func (t *table) freeName(wanted string) string {
 	name := strings.Join(words(wanted), "_")
-	for t.column(name) != nil || slices.ContainsFunc(t.projections, func(p *projection) bool { return p.name == name }) {
+	hasColumn := func(other *table) bool { return other.column(name) != nil }
+	for hasColumn(t) || slices.ContainsFunc(t.fronts, hasColumn) || slices.ContainsFunc(t.projections, func(p *projection) bool { return p.name == name }) {
 		name += "_2"
 	}
 	return name
