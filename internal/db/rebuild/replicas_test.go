@@ -1,6 +1,7 @@
 package rebuild_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -35,6 +36,11 @@ func newShard(t *testing.T, family, path string) (s shard) {
 	id := rig{T: t, db: chtest.NewOn(t, dsns[0])}.rows("SELECT generateUUIDv4()")[0]
 	for i, dsn := range dsns {
 		r := rig{t, chtest.Open(t, dsn, database), database}
+		t.Cleanup(func() {
+			if err := r.db.Exec(context.Background(), clickhouse.Statement{SQL: "DROP DATABASE " + database + " SYNC"}); err != nil {
+				t.Error(err)
+			}
+		})
 		r.exec(fmt.Sprintf("CREATE TABLE t UUID %s (n UInt64, v UInt64) ENGINE = Replicated%s('/tables/{database}/%s', 'r%d') PARTITION BY n %% 2 ORDER BY n",
 			strings.Trim(id, "()"), family, path, i))
 		s = append(s, r)
