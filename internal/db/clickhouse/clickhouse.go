@@ -85,6 +85,9 @@ type Row interface {
 type Stats struct {
 	RowsRead  uint64
 	BytesRead uint64
+	// Failovers counts the times that this process's reads had moved to another replica.
+	// Rows that were never acknowledged may be there before a move and not after it.
+	Failovers uint64
 }
 
 // Add counts other in s.
