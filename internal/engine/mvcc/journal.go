@@ -146,7 +146,7 @@ func (t *Tracker) follow(ctx context.Context, p *project, called time.Time, inLa
 		switch {
 		case cached != known || p.underWay != nil && p.underWay.own:
 			// This process has taken the lane meanwhile.
-		case caughtUp == nil:
+		case caughtUp == nil || caughtUp.Failovers != t.failovers.Load():
 			t.cache.Invalidate(p.id)
 		default:
 			p.underWay, p.followed = underWay, began

@@ -21,6 +21,7 @@ func (t *Tracker) load(ctx context.Context, p *project) error {
 		return err
 	}
 	contents = &Contents{table: t.table, projectID: p.id, Streams: map[string]Cells{}, Generation: t.generations.Add(1), LastArrival: end.settled}
+	contents.Failovers = t.failovers.Load()
 	if contents.hidden, err = t.readRemovals(ctx, p.id); err != nil {
 		return err
 	}

@@ -28,6 +28,8 @@ type Contents struct {
 	LastRemoval uint64
 	// Generation stays the same for as long as rows come only through this process's commits.
 	Generation uint64
+	// Failovers is clickhouse.Stats.Failovers as of the reading. The last commit may have been on that replica alone.
+	Failovers uint64
 
 	table     *Table
 	projectID uint64

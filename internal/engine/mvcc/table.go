@@ -3,6 +3,7 @@ package mvcc
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/sqlast"
@@ -89,14 +90,24 @@ func (t *Tracker) readCells(ctx context.Context, projectID uint64, where sqlast.
 type ownTables struct {
 	db   clickhouse.DB
 	name sqlast.Name
+	// failovers is the highest count that a statement has reported.
+	failovers *atomic.Uint64
+}
+
+func newOwnTables(db clickhouse.DB, name sqlast.Name) ownTables {
+	return ownTables{db, name, new(atomic.Uint64)}
 }
 
 func (t ownTables) tag(step string) string { return "mvcc." + string(t.name) + "/" + step }
 
 func (t ownTables) query(ctx context.Context, step string, statement clickhouse.Statement, each func(clickhouse.Row) error) error {
 	statement.Tag = t.tag(step)
-	if _, err := t.db.Query(ctx, statement, each); err != nil {
+	stats, err := t.db.Query(ctx, statement, each)
+	if err != nil {
 		return fmt.Errorf("%s: %w", statement.Tag, err)
+	}
+	for seen := t.failovers.Load(); seen < stats.Failovers; seen = t.failovers.Load() {
+		t.failovers.CompareAndSwap(seen, stats.Failovers)
 	}
 	return nil
 }

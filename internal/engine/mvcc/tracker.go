@@ -36,7 +36,7 @@ import (
 // cachedCells bounds a tracker's cells in memory, at 40 bytes each.
 const cachedCells = 2_000_000
 
-// ErrOvertaken fails a read whose snapshot has lost rows to a removal. On a new snapshot it may succeed.
+// ErrOvertaken fails a read whose snapshot has lost rows to a removal, or was taken on another replica. On a new snapshot it may succeed.
 var ErrOvertaken = errors.New("rows were removed while they were being read")
 
 // Lane runs a step while no commit to the project's rows runs, in any process. An ingest.Writer is one.
@@ -88,7 +88,7 @@ type commit struct {
 
 // NewTracker makes a Tracker on a migrated database.
 func NewTracker(db clickhouse.DB, table *Table, lane Lane, now func() time.Time) *Tracker {
-	return &Tracker{ownTables: ownTables{db, table.Name}, table: table, lane: lane, now: now, projects: map[uint64]*project{}, cache: otter.Must(&otter.Options[uint64, *Contents]{
+	return &Tracker{ownTables: newOwnTables(db, table.Name), table: table, lane: lane, now: now, projects: map[uint64]*project{}, cache: otter.Must(&otter.Options[uint64, *Contents]{
 		MaximumWeight: cachedCells,
 		Weigher:       func(_ uint64, contents *Contents) uint32 { return uint32(min(contents.size(), cachedCells/2)) + 4 },
 	})}
@@ -169,7 +169,7 @@ func (t *Tracker) Since(ctx context.Context, snapshot Snapshot) (ahead *Contents
 	p := t.project(snapshot.projectID)
 	_, ahead, err = t.latest(ctx, p, false)
 	t.locked(p, func(*Contents) {
-		if p.lastDeleted > snapshot.LastRemoval {
+		if p.lastDeleted > snapshot.LastRemoval || ahead != nil && ahead.Failovers != snapshot.Failovers {
 			err = ErrOvertaken
 		}
 	})

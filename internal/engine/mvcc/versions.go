@@ -50,7 +50,7 @@ type inserts struct {
 
 // NewVersions makes Versions without a state. The name tells its entries in the journal from others'.
 func NewVersions[T any](db clickhouse.DB, name string, projectID uint64) *Versions[T] {
-	return &Versions[T]{ownTables: ownTables{db, sqlast.Name(name)}, projectID: projectID, published: make(chan struct{}), inserts: map[string]inserts{}}
+	return &Versions[T]{ownTables: newOwnTables(db, sqlast.Name(name)), projectID: projectID, published: make(chan struct{}), inserts: map[string]inserts{}}
 }
 
 func (v *Versions[T]) locked(step func()) {
