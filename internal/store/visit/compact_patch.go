@@ -30,6 +30,8 @@ type patch struct {
 	// since has, for each of their anchors, the arrival after which any event puts its session in the patch.
 	since                    map[int64]uint64
 	lastArrival, lastRemoval uint64
+	// failovers tells the replica that it was copied from.
+	failovers uint64
 }
 
 // patches holds each project's latest.
@@ -86,8 +88,8 @@ func (s *Source) patched(ctx context.Context, wanted, listed []precompute.Span, 
 	defer p.turn.Release(1)
 
 	// One patch serves all the spans that are wanted now or were before, so that tiles with different windows share it.
-	old, next := p.patch, &patch{since: map[int64]uint64{}, lastArrival: s.lastArrival, lastRemoval: s.snapshot.LastRemoval}
-	if old == nil || old.lastRemoval != next.lastRemoval || len(old.ids) > 0 && s.spans.Age(old.ids[0]) > precompute.UnlistedLifetime {
+	old, next := p.patch, &patch{since: map[int64]uint64{}, lastArrival: s.lastArrival, lastRemoval: s.snapshot.LastRemoval, failovers: s.snapshot.Failovers}
+	if old == nil || old.lastRemoval != next.lastRemoval || old.failovers != next.failovers || len(old.ids) > 0 && s.spans.Age(old.ids[0]) > precompute.UnlistedLifetime {
 		old = &patch{}
 	}
 	if old.lastArrival >= s.lastArrival && isSubset(precompute.IDs(wanted), old.spans) {
