@@ -24,6 +24,7 @@ const (
 	QueryIDInUse        Code = 216
 	MemoryLimitExceeded Code = 241
 	TooDeepRecursion    Code = 306
+	QuorumTimedOut      Code = 319
 	StaleReplicas       Code = 369
 	QueryCancelled      Code = 394
 	ThrownByQuery       Code = 395

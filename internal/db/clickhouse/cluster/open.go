@@ -7,50 +7,58 @@ import (
 	"net"
 	"slices"
 	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
-	"github.com/griddlehq/griddle/internal/db/sqlparse"
 )
 
-// readSettings keep an answer whole and fresh, whatever the server's profile says.
-var readSettings = clickhouse.Settings{
-	"skip_unavailable_shards":  "0",
-	"distributed_product_mode": "global",
-	// An INSERT SELECT must have ended when it returns, with each row on its own shard.
-	"distributed_foreground_insert":      "1",
-	"parallel_distributed_insert_select": "0",
-}
-
-// Open connects to the named cluster of the server that options give, or with
-// no name to that server alone. It refuses data that was laid out the other way.
+// Open connects to the named cluster of the server that options give, or with no name to that
+// server alone. It refuses data that was laid out the other way, and servers on which locks would not hold.
 func Open(ctx context.Context, options remote.Options, name string) (clickhouse.DB, error) {
-	if name != "" {
-		options.Settings = readSettings
-	}
 	entry, err := remote.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkKind(ctx, entry, name != ""); err != nil {
+	if err = checkKind(ctx, entry, name != ""); err == nil && name == "" {
+		if err = entry.CheckOneServer(ctx); err == nil {
+			return entry, nil
+		}
+	}
+	if err != nil {
 		return nil, errors.Join(err, entry.Close())
 	}
-	if name == "" {
-		return entry, nil
+	db := &DB{dsn: options.DSN, name: name, database: entry.Database(), location: entry.String(), inFlight: clickhouse.NewInFlight(), changed: make(chan struct{})}
+	if err = errors.Join(db.listHosts(ctx, entry), entry.Close()); err == nil {
+		err = db.start(ctx)
 	}
-	db := &DB{DB: entry, name: name}
-	if err := db.connect(ctx, options.DSN); err != nil {
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cluster %s: %w", name, err), db.Close())
 	}
 	return db, nil
 }
 
+const kindSQL = `
+SELECT
+    assumeNotNull((SELECT any(engine) FROM system.tables WHERE database = currentDatabase() AND name = 'schema_migrations')),
+    assumeNotNull((SELECT countIf(value IN ('1', 'true')) FROM system.settings WHERE name = 'cloud_mode'))`
+
 func checkKind(ctx context.Context, db *remote.DB, wantCluster bool) error {
-	const sql = "SELECT engine = 'Distributed' FROM system.tables WHERE database = currentDatabase() AND name = 'schema_migrations'"
-	distributed, err := clickhouse.Values[uint8](ctx, db, clickhouse.Statement{SQL: sql, Tag: "cluster.open"})
+	var engine string
+	var cloud uint64
+	err := clickhouse.Scan(ctx, db, clickhouse.Statement{SQL: kindSQL, Tag: "cluster.open"}, &engine, &cloud)
 	switch {
-	case err != nil || len(distributed) == 0 || (distributed[0] == 1) == wantCluster:
+	case err != nil:
 		return err
+	case cloud > 0 || strings.HasPrefix(engine, "Shared"):
+		return fmt.Errorf("%s is on ClickHouse Cloud, whose connections can reach any of its replicas, so Griddle could store an event twice; "+
+			"keep Griddle's data on the embedded engine (--data) or on servers that each have their own address", db)
+	case strings.HasPrefix(engine, "Replicated"):
+		return fmt.Errorf("%s has replicated tables, and Griddle does not know their replicas; take a backup, and restore that into a new database with --cluster", db)
+	case engine == "" || (engine == "Distributed") == wantCluster:
+		return nil
 	case wantCluster:
 		return fmt.Errorf("%s was made without --cluster; to spread it, take a backup and restore that into a new database", db)
 	default:
@@ -58,77 +66,114 @@ func checkKind(ctx context.Context, db *remote.DB, wantCluster bool) error {
 	}
 }
 
-func (db *DB) connect(ctx context.Context, dsn string) error {
-	if !db.Native() {
+const hostsSQL = `
+SELECT shard_num, shard_weight, host_name, port, is_local FROM system.clusters
+WHERE cluster = {cluster:String}
+ORDER BY shard_num, replica_num`
+
+// listed is a host as one server sees it.
+type listed struct {
+	shard, weight uint32
+	address       string
+	isItself      bool
+}
+
+func (db *DB) list(ctx context.Context, on *remote.DB) (hosts []listed, err error) {
+	statement := clickhouse.Statement{SQL: hostsSQL, Params: clickhouse.Params{"cluster": clickhouse.String(db.name)}, Tag: "cluster.open"}
+	_, err = on.Query(ctx, statement, func(row clickhouse.Row) error {
+		var host listed
+		var port uint16
+		var isLocal uint8
+		err := row.Scan(&host.shard, &host.weight, &host.address, &port, &isLocal)
+		host.address, host.isItself = net.JoinHostPort(host.address, strconv.Itoa(int(port))), isLocal == 1
+		hosts = append(hosts, host)
+		return err
+	})
+	return hosts, err
+}
+
+func (db *DB) listHosts(ctx context.Context, entry *remote.DB) error {
+	if !entry.Native() {
 		return errors.New("ClickHouse lists a cluster's hosts by their native ports, so the DSN must begin with clickhouse://")
 	}
-	if err := db.listHosts(ctx); err != nil {
+	hosts, err := db.list(ctx, entry)
+	if err != nil {
 		return err
 	}
-	for position, s := range db.shards {
-		db.slots = append(db.slots, slices.Repeat([]int{position}, int(s.weight))...)
+	for _, host := range hosts {
+		if position := len(db.shards); position == 0 || db.shards[position-1].number != host.shard {
+			db.shards = append(db.shards, &shard{position: position, number: host.shard, recorded: map[string]time.Time{}})
+			db.slots = append(db.slots, slices.Repeat([]int{position}, int(host.weight))...)
+		}
+		last := db.shards[len(db.shards)-1]
+		last.replicas = append(last.replicas, &replica{shard: last, address: host.address, isHome: host.isItself})
+		if db.home == nil || host.isItself {
+			db.home = last
+		}
 	}
 	if len(db.slots) == 0 {
 		return errors.New("system.clusters has no cluster of that name")
 	}
-	for position, s := range db.shards {
-		var settings clickhouse.Settings
-		if len(s.replicas) > 1 {
-			// A read may go to any replica, so each must have a write before it is acknowledged.
-			settings = clickhouse.Settings{"insert_quorum": strconv.Itoa(len(s.replicas)), "alter_sync": "2", "insert_deduplicate": "0"}
-		}
-		for i := range s.replicas {
-			h := &s.replicas[i]
-			var err error
-			if h.front, err = remote.Open(ctx, remote.Options{DSN: dsn, Address: h.address, Database: db.Database()}); err != nil {
-				return err
-			}
-			if h.local, err = remote.Open(ctx, remote.Options{DSN: dsn, Address: h.address, Database: db.localName(), Settings: settings}); err != nil {
-				return err
-			}
-			if err := checkPlace(ctx, h.local, fmt.Sprintf("shard %d of the slots %v", position, db.slots)); err != nil {
-				return err
-			}
-		}
-	}
 	return nil
 }
 
-const hostsSQL = `
-SELECT shard_num, shard_weight, host_name, port FROM system.clusters
-WHERE cluster = {cluster:String}
-ORDER BY shard_num, replica_num`
-
-func (db *DB) listHosts(ctx context.Context) error {
-	statement := clickhouse.Statement{SQL: hostsSQL, Params: clickhouse.Params{"cluster": clickhouse.String(db.name)}, Tag: "cluster.open"}
-	_, err := db.DB.Query(ctx, statement, func(row clickhouse.Row) error {
-		var next shard
-		var name string
-		var port uint16
-		if err := row.Scan(&next.number, &next.weight, &name, &port); err != nil {
-			return err
+// start returns once the hosts that answer have been probed.
+func (db *DB) start(ctx context.Context) error {
+	if err := inParallel(db.shards, func(s *shard) error { return db.openShard(ctx, s) }); err != nil {
+		return err
+	}
+	for _, r := range db.hosts() {
+		if r.shard.replicated() {
+			db.background.Go(func() { db.watch(db.inFlight.Closing, r) })
+			db.background.Go(func() { db.repair(db.inFlight.Closing, r) })
 		}
-		if len(db.shards) == 0 || db.shards[len(db.shards)-1].number != next.number {
-			db.shards = append(db.shards, &next)
-		}
-		last := db.shards[len(db.shards)-1]
-		last.replicas = append(last.replicas, host{address: net.JoinHostPort(name, strconv.Itoa(int(port)))})
-		return nil
+	}
+	// Another server that starts at the same moment may be filling the replicas.
+	return db.await(ctx, clickhouse.ErrNoMajority, func() bool {
+		return !slices.ContainsFunc(db.shards, func(s *shard) bool { return !s.takesWrites() })
 	})
-	return err
 }
 
-// checkPlace refuses a host whose share of the keys has changed. The versions of
-// a profile would come to lie on two shards, and both would count.
-func checkPlace(ctx context.Context, local *remote.DB, place string) error {
-	create := "CREATE TABLE IF NOT EXISTS place (nothing UInt8) ENGINE = Null COMMENT " + sqlparse.Quote(place)
-	if err := local.Exec(ctx, clickhouse.Statement{SQL: create, Tag: "cluster.open"}); err != nil {
+func (db *DB) openShard(ctx context.Context, s *shard) error {
+	var down atomic.Pointer[error]
+	var filled atomic.Bool
+	err := inParallel(s.replicas, func(r *replica) error {
+		err := db.connect(ctx, r)
+		if err == nil {
+			var place string
+			if place, err = placeOf(ctx, r.local); place != "" {
+				filled.Store(true)
+			}
+		}
+		if s.replicated() && errors.Is(err, clickhouse.ErrUnreachable) {
+			down.Store(&err)
+			return nil
+		}
 		return err
-	}
-	const sql = "SELECT comment FROM system.tables WHERE database = currentDatabase() AND name = 'place'"
-	was, err := clickhouse.Values[string](ctx, local, clickhouse.Statement{SQL: sql, Tag: "cluster.open"})
-	if err != nil || len(was) == 0 || was[0] == place {
+	})
+	switch {
+	case err != nil:
 		return err
+	case filled.Load():
+	case down.Load() != nil:
+		return fmt.Errorf("no replica of shard %d that answers has Griddle's tables, so all must be up: %w", s.number, *down.Load())
+	default:
+		if err := inParallel(s.replicas, func(r *replica) error { return db.markFilled(ctx, r) }); err != nil {
+			return err
+		}
 	}
-	return fmt.Errorf("the shards have changed: %s holds %s, and is now listed as %s; to move the data, take a backup on the old cluster and restore it on the new", local, was[0], place)
+	return inParallel(s.replicas, func(r *replica) (err error) {
+		answer := report{filled: true, writable: true}
+		if r.local == nil {
+			return nil
+		} else if s.replicated() {
+			answer, err = db.probe(ctx, r)
+		}
+		if err == nil {
+			db.noteReport(r, answer)
+		} else if !errors.Is(err, clickhouse.ErrUnreachable) {
+			return fmt.Errorf("%s: %w", r.local, err)
+		}
+		return nil
+	})
 }

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
-	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
 )
 
 func TestOnlyMergeTreesAreReplicated(t *testing.T) {
@@ -21,7 +20,7 @@ func TestOnlyMergeTreesAreReplicated(t *testing.T) {
 }
 
 func TestQueriesOfOwnStorageReadEveryShard(t *testing.T) {
-	db := &DB{DB: &remote.DB{}, name: "main"}
+	db := &DB{name: "main"}
 	for sql, want := range map[string]string{
 		"FROM system.parts_columns, system.mutations WHERE database = currentDatabase()": "FROM cluster({cluster_name:String}, system.parts_columns), " +
 			"cluster({cluster_name:String}, system.mutations) WHERE database = {local_database:String}",

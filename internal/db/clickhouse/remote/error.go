@@ -49,7 +49,19 @@ func neverSent(err error) bool {
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	failure, ok := errors.AsType[*net.OpError](err)
-	return untrusted || ok && failure.Op == "dial"
+	// A server that has stalled still accepts connections. The client has no type for that failure.
+	ungreeted := (ok || errors.Is(err, io.EOF)) && strings.Contains(err.Error(), "handshake: ")
+	return untrusted || ungreeted || ok && failure.Op == "dial"
+}
+
+type notSentError struct{ error }
+
+func (e notSentError) Unwrap() error { return e.error }
+
+// NotSent reports whether a write failed before the server had what it takes to carry it out.
+func NotSent(err error) bool {
+	_, ok := errors.AsType[notSentError](err)
+	return ok
 }
 
 // callbackError hides the caller's own error from the rules above.

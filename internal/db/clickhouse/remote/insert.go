@@ -29,6 +29,7 @@ const (
 
 // Insert implements clickhouse.DB. Once begun it is not cancelled. If the
 // connection breaks, it returns only when the server no longer runs the insert.
+// A caller that abandons the server has to find that out by itself.
 func (db *DB) Insert(ctx context.Context, batch clickhouse.Batch) error {
 	if err := db.insert(ctx, batch); err != nil {
 		return fmt.Errorf("insert into %s: %w", batch.Table, err)
@@ -44,12 +45,16 @@ func (db *DB) insert(ctx context.Context, batch clickhouse.Batch) error {
 	if rows, err := countRows(batch.Columns); err != nil || rows == 0 {
 		return err
 	}
+	sending, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	defer onAbandon(ctx, hangUp)()
 	// The server frees a lock's id a moment after it has answered the statement before. It then took no row.
-	return db.whileInUse(ctx, func() error { return db.send(context.WithoutCancel(ctx), batch) })
+	return db.whileInUse(ctx, func() error { return db.send(sending, batch) })
 }
 
 func (db *DB) send(ctx context.Context, batch clickhouse.Batch) error {
-	return db.onSomeHost(func(host client.Conn) error {
+	sent := false
+	err := db.onSomeHost(func(host client.Conn) error {
 		id, giveUp := rand.Text(), time.Now().Add(insertLifetime)
 		if fence := fenceOf(ctx); fence != "" {
 			// The lock's next holder waits for this id, so the caller need not wait long.
@@ -61,11 +66,16 @@ func (db *DB) send(ctx context.Context, batch clickhouse.Batch) error {
 		if err != nil {
 			return err
 		}
+		sent = true
 		if err = prepared.Send(); err != nil && !reportedByServer(err) && !neverSent(err) {
 			db.awaitEnd(ctx, host, id, cmp.Or(giveUp, time.Now().Add(cancelTimeout)))
 		}
 		return err
 	})
+	if err != nil && !sent {
+		return notSentError{err}
+	}
+	return err
 }
 
 func countRows(columns []clickhouse.Column) (int, error) {

@@ -32,7 +32,8 @@ const (
 	lastLockPause  = 100 * time.Millisecond
 )
 
-var errLockLost = fmt.Errorf("%w: a lock was lost", clickhouse.ErrUnreachable)
+// ErrLockLost fails work whose lock ended before it did.
+var ErrLockLost = fmt.Errorf("%w: a lock was lost", clickhouse.ErrUnreachable)
 
 type fenceKey struct{}
 
@@ -48,21 +49,43 @@ func (db *DB) Locked(ctx context.Context, name string, work func(context.Context
 	}
 	defer db.inFlight.End()
 
-	id := "griddle/" + db.database + "/" + name
-	held, release, err := db.acquire(ctx, id)
+	held, release, err := db.acquire(ctx, lockID(db.database, name))
 	if err != nil {
 		return fmt.Errorf("lock %s: %w", name, err)
 	}
 	defer release()
-	held = context.WithValue(held, fenceKey{}, id+"/insert")
+	held = Fenced(held, db.database, name)
 	if err = db.AwaitInserts(held); err == nil {
 		err = work(held)
 	}
 	if err != nil && ctx.Err() == nil && held.Err() != nil {
-		return fmt.Errorf("%w: %w", errLockLost, err)
+		return fmt.Errorf("%w: %w", ErrLockLost, err)
 	}
 	return err
 }
+
+func lockID(database, name string) string { return "griddle/" + database + "/" + name }
+
+// Hold takes this server's share of a lock that lies on several. Only the first of them needs to queue its waiters.
+func (db *DB) Hold(ctx context.Context, name string, queued bool) (held context.Context, release func(), err error) {
+	id := lockID(db.database, name)
+	if queued {
+		return db.acquire(ctx, id)
+	}
+	err = db.whileInUse(ctx, func() (err error) {
+		held, release, err = db.hold(ctx, id)
+		return err
+	})
+	return held, release, err
+}
+
+// Fenced makes the inserts under a context those of a lock's holder, for which AwaitInserts waits.
+func Fenced(held context.Context, database, name string) context.Context {
+	return context.WithValue(held, fenceKey{}, lockID(database, name)+"/insert")
+}
+
+// Unfenced lets an insert run beside those of the context's lock.
+func Unfenced(held context.Context) context.Context { return context.WithValue(held, fenceKey{}, "") }
 
 // AwaitInserts returns once this server runs no insert of an earlier holder of the context's lock.
 func (db *DB) AwaitInserts(held context.Context) error { return db.awaitFree(held, fenceOf(held)) }
@@ -133,7 +156,7 @@ func (db *DB) hold(ctx context.Context, id string) (held context.Context, releas
 		defer context.AfterFunc(ctx, hangUp)()
 		rows, err := host.Query(db.clientContext(holding, id, statement), holdSQL)
 		if err == nil && !rows.Next() {
-			err = cmp.Or(rows.Err(), errLockLost)
+			err = cmp.Or(rows.Err(), ErrLockLost)
 			_ = rows.Close()
 		}
 		if err != nil {
@@ -149,7 +172,9 @@ func (db *DB) hold(ctx context.Context, id string) (held context.Context, releas
 			_ = rows.Close()
 			lose()
 		}()
+		unwatch := onAbandon(ctx, hangUp)
 		release = func() {
+			defer unwatch()
 			// Hanging up frees it too, but only once the server has noticed.
 			defer time.AfterFunc(cancelTimeout, hangUp).Stop()
 			kill := clickhouse.Statement{Tag: "lock", Settings: lockSettings(), Params: clickhouse.Params{"tag": clickhouse.String(statement.Tag)}}

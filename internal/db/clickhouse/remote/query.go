@@ -73,10 +73,11 @@ func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func
 	defer context.AfterFunc(ctx, cancel)()
 	defer context.AfterFunc(db.inFlight.Closing, cancel)()
 
+	sent := false
 	err := db.onSomeHost(func(host client.Conn) error {
 		id := rand.Text()
 		err := work(db.clientContext(either, id, statement), cancel, host, statement.SQL)
-		if err != nil && !reportedByServer(err) && !neverSent(err) {
+		if sent = !neverSent(err); sent && err != nil && !reportedByServer(err) && !abandoned(ctx) {
 			stop(context.WithoutCancel(ctx), host, id)
 		}
 		return err
@@ -84,6 +85,8 @@ func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func
 	switch {
 	case err == nil:
 		return nil
+	case !sent && ctx.Err() == nil:
+		return notSentError{err}
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case db.inFlight.Closing.Err() != nil:
