@@ -3,6 +3,7 @@ package index
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
@@ -19,10 +20,7 @@ func (e *Edit) catchUp(ctx context.Context, projectID uint64) error {
 	case err != nil:
 		return err
 	case present == nil || slices.ContainsFunc(grown, func(table string) bool { return e.tables[sqlast.Name(table)] == nil }):
-		e.Catalog = &Catalog{
-			ProjectID: projectID, versions: versions, lastSeq: versions.LastInsert(),
-			indexes: map[string]*Index{}, templates: map[entryKey]*Template{}, tables: map[sqlast.Name]columnSet{},
-		}
+		e.Catalog = emptyCatalog(projectID, versions)
 		return e.load(ctx)
 	case len(grown) == 0:
 		return nil
@@ -34,6 +32,36 @@ func (e *Edit) catchUp(ctx context.Context, projectID uint64) error {
 		}
 	}
 	return e.publish(ctx)
+}
+
+func emptyCatalog(projectID uint64, versions *mvcc.Versions[Catalog]) *Catalog {
+	return &Catalog{
+		ProjectID: projectID, versions: versions, lastSeq: versions.LastInsert(),
+		indexes: map[string]*Index{}, templates: map[entryKey]*Template{}, tables: map[sqlast.Name]columnSet{},
+	}
+}
+
+// loadWithoutLane reads a catalog for one request, while the database takes no writes and so gives no lock.
+// It fails with that refusal if a change is under way, or was cut short between a document's new row and its old one.
+func (s *Store) loadWithoutLane(ctx context.Context, projectID uint64, refusal error) (*Catalog, error) {
+	e := &Edit{store: s, Catalog: emptyCatalog(projectID, mvcc.NewVersions[Catalog](s.db, "indexes", projectID))}
+	if err := errors.Join(e.loadEntries(ctx), e.loadColumns(ctx)); err != nil {
+		return nil, err
+	}
+	for table := range e.tables {
+		if err := e.addCells(ctx, table, 0); err != nil {
+			return nil, err
+		}
+	}
+	after := &Edit{store: s, Catalog: emptyCatalog(projectID, e.versions)}
+	if err := after.loadEntries(ctx); err != nil {
+		return nil, err
+	}
+	needsRepair := func(index *Index) bool { return index.NeedsRepair }
+	if after.lastVersion != e.lastVersion || slices.ContainsFunc(slices.Collect(maps.Values(e.indexes)), needsRepair) {
+		return nil, refusal
+	}
+	return e.Catalog, nil
 }
 
 // load fills an empty catalog from the disk, and finishes whatever a crash interrupted.

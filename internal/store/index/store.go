@@ -60,6 +60,10 @@ func (s *Store) Open(ctx context.Context, projectID uint64) (catalog *Catalog, r
 	catalog, release, err = s.versions(projectID).Open(ctx, func() error {
 		return s.Change(ctx, projectID, func(context.Context, *Edit) error { return nil })
 	})
+	if errors.Is(err, clickhouse.ErrNoMajority) || errors.Is(err, clickhouse.ErrInDoubt) {
+		catalog, err = s.loadWithoutLane(ctx, projectID, err)
+		release = func() {}
+	}
 	if err != nil {
 		return nil, nil, err
 	}
