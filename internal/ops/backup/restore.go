@@ -82,6 +82,8 @@ func (r restoring) load(ctx context.Context, entry string, content []byte) error
 		if err := json.Unmarshal(content, &t); err != nil {
 			return fmt.Errorf("%w: %w", ErrDamaged, err)
 		}
+		// A backup that was made on ClickHouse Cloud may name its engines.
+		t.Definition = unreplicated(t.Definition)
 		r.tables[name] = t
 		return r.exec(ctx, "CREATE TABLE IF NOT EXISTS {table:Identifier} "+t.Definition, name, clickhouse.Params{})
 	}

@@ -2,6 +2,7 @@ package backup
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -45,4 +46,27 @@ func TestARestoreThatFailsCanOnlyBeRepeated(t *testing.T) {
 	f("", false, whole...)
 	f(errNotEmpty.Error(), false, whole...)
 	wantValues(t, db, "SELECT toString(n) FROM t ORDER BY n", "1", "2")
+}
+
+func TestADefinitionKeepsOnlyThePlainEngine(t *testing.T) {
+	db := chtest.New(t)
+	f := func(name, engine, want string) {
+		t.Helper()
+		const head, tail = "(n UInt8, v UInt8)\nENGINE = ", "\nORDER BY n"
+		if got := unreplicated(head + engine + tail); got != head+want+tail {
+			t.Errorf("got %q, want the engine %s", got, want)
+		}
+		entry, err := json.Marshal(table{head + engine + tail, "n UInt8, v UInt8"})
+		if err == nil {
+			err = restoring{db, map[string]table{}}.load(t.Context(), name+"/"+tableEntry, entry)
+		}
+		if err != nil {
+			t.Errorf("restore %s: %v", engine, err)
+		}
+	}
+	f("cloud", "SharedMergeTree('/clickhouse/tables/{uuid}/{shard}', '{replica}')", "MergeTree")
+	f("versions", "SharedReplacingMergeTree('/clickhouse/tables/{uuid}/{shard}', '{replica}', v)", "ReplacingMergeTree(v)")
+	f("bare", "SharedReplacingMergeTree(v)", "ReplacingMergeTree(v)")
+	f("replicated", "ReplicatedAggregatingMergeTree('/griddle/main', 'db1:9000')", "AggregatingMergeTree")
+	f("plain", "ReplacingMergeTree(v)", "ReplacingMergeTree(v)")
 }

@@ -125,11 +125,17 @@ func (w *writer) define(ctx context.Context, name sqlast.Name) (columns []sqlast
 	return columns, w.document(string(name)+"/"+tableEntry, table{definition, strings.Join(structure, ", ")})
 }
 
-// unreplicated takes off what a cluster adds to an engine. A restore on one adds it again.
+// unreplicated takes off what a cluster or ClickHouse Cloud adds to an engine. A restore on a cluster adds its own.
 func unreplicated(create string) string {
 	definition := sqlparse.ReadDefinition(create)
-	if engine, found := strings.CutPrefix(definition.Engine, "Replicated"); found && len(definition.EngineArguments) >= 2 {
-		definition.Engine, definition.EngineArguments = engine, definition.EngineArguments[2:]
+	for _, prefix := range []string{"Replicated", "Shared"} {
+		if engine, found := strings.CutPrefix(definition.Engine, prefix); found {
+			definition.Engine = engine
+			// The path and the replica's name are texts, and an engine's own arguments are columns.
+			if arguments := definition.EngineArguments; len(arguments) >= 2 && strings.HasPrefix(arguments[0], "'") {
+				definition.EngineArguments = arguments[2:]
+			}
+		}
 	}
 	return definition.String()
 }
