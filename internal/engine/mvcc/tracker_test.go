@@ -57,9 +57,10 @@ func (d *database) Exclusive(ctx context.Context, _ uint64, step func(context.Co
 type process struct {
 	clickhouse.DB
 	*mvcc.Tracker
-	d        *database
-	onDelete func() error
-	rowsRead uint64
+	d         *database
+	onDelete  func() error
+	rowsRead  uint64
+	failovers uint64
 }
 
 func (d *database) start() *process {
@@ -73,6 +74,7 @@ func (p *process) Exclusive() bool { return !p.d.shared }
 func (p *process) Query(ctx context.Context, s clickhouse.Statement, each func(clickhouse.Row) error) (clickhouse.Stats, error) {
 	stats, err := p.DB.Query(ctx, s, each)
 	p.rowsRead += stats.RowsRead
+	stats.Failovers += p.failovers
 	return stats, err
 }
 
@@ -195,6 +197,21 @@ func TestOthersSeeACommitWholeOrNotAtAll(t *testing.T) {
 	d.must(err)
 	reader.holds(7)
 	writer.holds(7)
+}
+
+func TestAFailoverForgetsRowsThatOnlyTheOldReplicaHad(t *testing.T) {
+	d := newDatabase(t, true)
+	writer, reader := d.start(), d.start()
+	d.must(writer.commit(rowsOf("a", 0, 1), nil))
+	d.must(writer.commit(rowsOf("unacknowledged", 1, 2), nil))
+	before := reader.holds(4)
+
+	d.must(d.db.Exec(t.Context(), clickhouse.Statement{SQL: "ALTER TABLE rows DELETE WHERE owner = 'unacknowledged'", Settings: clickhouse.WholeMutation()}))
+	reader.failovers++
+	if err := reader.check(before); !errors.Is(err, mvcc.ErrOvertaken) {
+		t.Errorf("a snapshot from before the failover gives %v", err)
+	}
+	d.must(reader.check(reader.holds(2)))
 }
 
 func TestCatchingUpReadsNoHistory(t *testing.T) {

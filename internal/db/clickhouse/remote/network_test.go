@@ -3,6 +3,7 @@ package remote_test
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"io"
 	"net"
 	"net/http/httptest"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/chtest"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
 )
 
 // proxy stands for the network between Griddle and a server.
@@ -25,6 +27,12 @@ type proxy struct {
 }
 
 func newProxy(t *testing.T, target string, secure *tls.Config) *proxy {
+	t.Helper()
+	return newBalancer(t, secure, target)
+}
+
+// newBalancer gives each connection to the next of the targets.
+func newBalancer(t *testing.T, secure *tls.Config, targets ...string) *proxy {
 	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	if err != nil {
@@ -41,7 +49,7 @@ func newProxy(t *testing.T, target string, secure *tls.Config) *proxy {
 			if err != nil {
 				return
 			}
-			p.accepted.Add(1)
+			target := targets[int(p.accepted.Add(1))%len(targets)]
 			p.clients.Store(client, nil)
 			go p.relay(t.Context(), client, target)
 		}
@@ -138,4 +146,36 @@ func TestInsertHasEndedWhenItsConnectionBreaks(t *testing.T) {
 			t.Errorf("%d inserts are running and %d rows are stored, want 0 and 1", left, stored)
 		}
 	})
+}
+
+func TestAHostThatNeverGreetsIsPassedOver(t *testing.T) {
+	address := chtest.NewServer(t).NativeAddress
+	mute := newProxy(t, address, nil)
+	mute.refusing.Store(true)
+	if got := value[uint8](t, chtest.Open(t, "clickhouse://"+mute.address+","+address, "default"), "SELECT 2"); got != 2 {
+		t.Errorf("got %d", got)
+	}
+}
+
+func TestALocksNextHolderWaitsForAnInsertSelect(t *testing.T) {
+	server := chtest.NewServer(t)
+	direct, name := server.NewDatabase(t)
+	mustExec(t, direct, "CREATE TABLE t (n UInt8) ENGINE = MergeTree ORDER BY n")
+	// This is the last insert of a holder that has lost its lock.
+	late := make(chan error, 1)
+	go func() {
+		late <- direct.Exec(remote.Fenced(t.Context(), name, "turn"), clickhouse.Statement{SQL: "INSERT INTO t SELECT sleep(1)", Tag: name})
+	}()
+	for value[uint64](t, direct, "SELECT count() FROM system.processes WHERE Settings['log_comment'] = '"+name+"'") == 0 && len(late) == 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	err := direct.Locked(t.Context(), "turn", func(context.Context) error {
+		if stored := value[uint64](t, direct, "SELECT count() FROM t"); stored != 1 {
+			t.Errorf("the holder finds %d rows, want 1", stored)
+		}
+		return nil
+	})
+	if err = errors.Join(err, <-late); err != nil {
+		t.Error(err)
+	}
 }

@@ -11,6 +11,7 @@ import (
 	client "github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/sqlparse"
 )
 
 // cancelTimeout bounds the wait for a cancelled statement. One that outlasts it
@@ -20,7 +21,7 @@ const cancelTimeout = 5 * time.Second
 // Query implements clickhouse.DB.
 func (db *DB) Query(ctx context.Context, statement clickhouse.Statement, each func(clickhouse.Row) error) (clickhouse.Stats, error) {
 	var read progress
-	err := db.run(withProgress(ctx, &read), statement, func(ctx context.Context, abandon func(), host client.Conn, sql string) error {
+	err := db.run(withProgress(ctx, &read), rand.Text(), statement, func(ctx context.Context, abandon func(), host client.Conn, sql string) error {
 		rows, err := host.Query(ctx, sql)
 		if err != nil {
 			return err
@@ -47,13 +48,20 @@ func (db *DB) Query(ctx context.Context, statement clickhouse.Statement, each fu
 // Exec implements clickhouse.DB.
 func (db *DB) Exec(ctx context.Context, statement clickhouse.Statement) error {
 	statement.Stream = false
-	return db.run(ctx, statement, func(ctx context.Context, _ func(), host client.Conn, sql string) error {
-		return host.Exec(ctx, sql)
+	id := rand.Text()
+	if insert, _ := sqlparse.CutKeywords(statement.SQL, "INSERT"); insert != "" {
+		// A lock's next holder waits for this one as for a batch.
+		id = cmp.Or(fenceOf(ctx), id)
+	}
+	return db.whileInUse(ctx, func() error {
+		return db.run(ctx, id, statement, func(ctx context.Context, _ func(), host client.Conn, sql string) error {
+			return host.Exec(ctx, sql)
+		})
 	})
 }
 
 // run calls work, and stops the statement on the server if work leaves it running.
-func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func(ctx context.Context, abandon func(), host client.Conn, sql string) error) error {
+func (db *DB) run(ctx context.Context, id string, statement clickhouse.Statement, work func(ctx context.Context, abandon func(), host client.Conn, sql string) error) error {
 	if err := db.inFlight.Begin(ctx); err != nil {
 		return err
 	}
@@ -75,7 +83,6 @@ func (db *DB) run(ctx context.Context, statement clickhouse.Statement, work func
 
 	sent := false
 	err := db.onSomeHost(func(host client.Conn) error {
-		id := rand.Text()
 		err := work(db.clientContext(either, id, statement), cancel, host, statement.SQL)
 		if sent = !neverSent(err); sent && err != nil && !reportedByServer(err) && !abandoned(ctx) {
 			stop(context.WithoutCancel(ctx), host, id)
