@@ -31,7 +31,7 @@ func (db *DB) align(ctx context.Context, via route, r *replica, isEvicted bool) 
 	}
 	for table, create := range own {
 		if isEvicted && (wanted[table] == "" || keeperPath(wanted[table]) != keeperPath(create)) {
-			if err := exec(ctx, r.local, "DROP TABLE IF EXISTS "+sqlparse.QuoteName(table)+" SYNC"); err != nil {
+			if err := exec(ctx, r.local, "DROP TABLE IF EXISTS "+sqlparse.QuoteName(table)); err != nil {
 				return err
 			}
 			delete(own, table)
@@ -50,7 +50,7 @@ func (db *DB) align(ctx context.Context, via route, r *replica, isEvicted bool) 
 	}
 	for table := range own {
 		if wanted[table] == "" && err == nil {
-			err = exec(ctx, r.front, "DROP TABLE IF EXISTS "+sqlparse.QuoteName(table)+" SYNC")
+			err = exec(ctx, r.front, "DROP TABLE IF EXISTS "+sqlparse.QuoteName(table))
 		}
 	}
 	for table, create := range wanted {
@@ -104,5 +104,5 @@ func exec(ctx context.Context, on clickhouse.DB, sql string) error {
 	return on.Exec(ctx, clickhouse.Statement{SQL: sql, Tag: "cluster.schema", Settings: anyTypes})
 }
 
-// anyTypes allows the types that a table was once allowed to have.
-var anyTypes = clickhouse.Settings{"allow_suspicious_low_cardinality_types": "1"}
+// anyTypes allows the types and codecs that a table was once allowed to have.
+var anyTypes = clickhouse.Settings{"allow_suspicious_low_cardinality_types": "1", "allow_suspicious_codecs": "1"}

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -129,6 +130,9 @@ func (db *DB) evict(ctx context.Context, c confirmation, behind []*replica) erro
 	}
 	if err := db.record(ctx, through, evictions, out); err != nil {
 		return err
+	}
+	for _, e := range evictions {
+		slog.WarnContext(ctx, "a replica missed a write, and is not read until it has caught up", "replica", e.replica)
 	}
 	return db.awaitNews(ctx, c.done)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"slices"
 	"strconv"
@@ -117,7 +118,7 @@ func (db *DB) listHosts(ctx context.Context, entry *remote.DB) error {
 	return nil
 }
 
-// start returns once the hosts that answer have been probed.
+// start returns once every shard takes writes.
 func (db *DB) start(ctx context.Context) error {
 	if err := inParallel(db.shards, func(s *shard) error { return db.openShard(ctx, s) }); err != nil {
 		return err
@@ -128,9 +129,19 @@ func (db *DB) start(ctx context.Context) error {
 			db.background.Go(func() { db.repair(db.inFlight.Closing, r) })
 		}
 	}
-	// Another server that starts at the same moment may be filling the replicas.
-	return db.await(ctx, clickhouse.ErrNoMajority, func() bool {
-		return !slices.ContainsFunc(db.shards, func(s *shard) bool { return !s.takesWrites() })
+	return inParallel(db.shards, func(s *shard) error {
+		for {
+			// A majority that answers may still include a replica that is catching up.
+			var able int
+			err := db.await(ctx, clickhouse.ErrNoMajority, func() bool {
+				able = len(slices.DeleteFunc(slices.Clone(s.replicas), func(r *replica) bool { return !r.answering() || !r.report.writable }))
+				return s.takesWrites()
+			})
+			if !errors.Is(err, clickhouse.ErrNoMajority) || able < s.majority() {
+				return err
+			}
+			slog.WarnContext(ctx, "waiting for a replica to catch up", "shard", s.number)
+		}
 	})
 }
 

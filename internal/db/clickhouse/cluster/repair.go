@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 // repair brings a replica back whenever it has fallen behind, until the context ends.
 // Every process does so, and no step suffers from being taken twice.
 func (db *DB) repair(ctx context.Context, r *replica) {
+	var failure string
 	for pause(ctx, heartbeat) == nil {
 		var owes string
 		var isReady, filled bool
@@ -35,8 +37,12 @@ func (db *DB) repair(ctx context.Context, r *replica) {
 				db.update(func() { r.owes = "" })
 			}
 		case !filled || len(evictions) > 0:
-			if db.rejoin(ctx, r, evictions) == nil {
-				_ = db.awaitNews(ctx, r.shard.replicas)
+			if err := db.rejoin(ctx, r, evictions); err == nil {
+				slog.InfoContext(ctx, "a replica has caught up", "replica", r.address)
+				failure, _ = "", db.awaitNews(ctx, r.shard.replicas)
+			} else if ctx.Err() == nil && err.Error() != failure {
+				failure = err.Error()
+				slog.WarnContext(ctx, "a replica cannot catch up yet", "replica", r.address, "error", err)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -84,21 +85,22 @@ func (db *DB) watch(ctx context.Context, r *replica) {
 					return
 				}
 			}
-			db.noteSilence(r)
+			db.noteSilence(ctx, r, errSilent)
 		}()
 		answer, err := db.probe(probing, r)
 		done()
 		if <-timed; err != nil {
-			db.noteSilence(r)
+			db.noteSilence(ctx, r, err)
 		} else {
 			db.noteReport(r, answer)
 		}
 	}
 }
 
-func (db *DB) noteSilence(r *replica) {
+func (db *DB) noteSilence(ctx context.Context, r *replica, cause error) {
 	db.update(func() {
-		if r.answering() {
+		if r.answering() && ctx.Err() == nil {
+			slog.WarnContext(ctx, "a replica has stopped answering", "replica", r.address, "error", cause)
 			r.silence()
 			r.alive = nil
 			db.distrust(r)

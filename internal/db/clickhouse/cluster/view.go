@@ -120,7 +120,7 @@ func (db *DB) checkMajority(shards ...*shard) (err error) {
 // await calls holds under the mutex whenever the state has changed, and fails once it has stayed false for some beats.
 func (db *DB) await(ctx context.Context, failure error, holds func() bool) error {
 	const beats = int((patience + lease) / heartbeat)
-	var beat <-chan time.Time
+	beat := time.Tick(heartbeat)
 	for passed := 0; ; {
 		var held bool
 		var changed chan struct{}
@@ -129,9 +129,6 @@ func (db *DB) await(ctx context.Context, failure error, holds func() bool) error
 		}
 		if passed > beats {
 			return failure
-		}
-		if beat == nil {
-			beat = time.Tick(heartbeat)
 		}
 		select {
 		case <-changed:
