@@ -69,6 +69,7 @@ GRIDDLE_ADMIN_KEY sets the admin key. Without it, the first start makes one and 
 func serve(cmd *cobra.Command, options serveOptions) (err error) {
 	ctx, config := cmd.Context(), options.config
 	log := newLogger(cmd.ErrOrStderr(), options.logLevel, options.logJSON)
+	slog.SetDefault(log) // The cluster's driver tells of its replicas there.
 	config.Log, config.Version, config.AdminKey = log, version(), os.Getenv("GRIDDLE_ADMIN_KEY")
 	config.MetricsKey = os.Getenv("GRIDDLE_METRICS_KEY")
 	if config.AdminKey != "" && len(config.AdminKey) < shortAdminKey {
