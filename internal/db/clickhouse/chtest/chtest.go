@@ -52,7 +52,7 @@ func removeAtExit(dir string) error {
 
 // New returns an empty database that is dropped when the test ends. Parallel
 // tests may each have one. It is on the server that GRIDDLE_TEST_CLICKHOUSE
-// names, or else embedded.
+// names, and its cluster GRIDDLE_TEST_CLUSTER if that is set, or else embedded.
 func New(t testing.TB) clickhouse.DB {
 	t.Helper()
 	switch dsn := os.Getenv(serverVariable); dsn {
@@ -63,6 +63,9 @@ func New(t testing.TB) clickhouse.DB {
 	case "shards":
 		return NewShards(t).NewDatabase(t)
 	default:
+		if name := os.Getenv(clusterVariable); name != "" {
+			return Cluster{DSN: dsn, Name: name}.NewDatabase(t)
+		}
 		return NewOn(t, dsn)
 	}
 }

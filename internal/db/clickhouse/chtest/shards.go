@@ -6,8 +6,6 @@ import (
 	"testing"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
-	"github.com/griddlehq/griddle/internal/db/clickhouse/cluster"
-	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/testserver"
 )
 
@@ -29,17 +27,11 @@ func NewShards(t testing.TB) Shards {
 // NewDatabase makes an empty database, which is dropped when the test ends.
 func (s Shards) NewDatabase(t testing.TB) clickhouse.DB {
 	t.Helper()
-	name := UniqueName()
-	for _, server := range s {
-		dropAtEnd(t, server.DSN(), name)
-		dropAtEnd(t, server.DSN(), name+"_local")
-	}
-	return s.Open(t, 0, name)
+	return Cluster{DSN: s[0].DSN(), Name: testserver.ClusterName}.NewDatabase(t)
 }
 
 // Open opens a database, made if missing, through one of the servers until the test ends.
 func (s Shards) Open(t testing.TB, through int, database string) clickhouse.DB {
 	t.Helper()
-	db, err := cluster.Open(t.Context(), remote.Options{DSN: s[through].DSN(), Database: database}, testserver.ClusterName)
-	return closedAtEnd(t, db, err)
+	return Cluster{DSN: s[through].DSN(), Name: testserver.ClusterName}.Open(t, database)
 }
