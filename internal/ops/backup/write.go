@@ -92,8 +92,9 @@ func (w *writer) copy(ctx context.Context, name sqlast.Name, where sqlast.Expr) 
 	return w.rows(ctx, name, sqlast.Select{Columns: []sqlast.Expr{rowBinary(columns)}, From: name, Where: where})
 }
 
+// rowBinary must not use formatRowNoNewline, which cuts off a last byte that happens to be a newline.
 func rowBinary(columns []sqlast.Expr) sqlast.Expr {
-	return sqlast.Call("formatRowNoNewline", append([]sqlast.Expr{sqlast.TypeName("RowBinary")}, columns...)...)
+	return sqlast.Call("formatRow", append([]sqlast.Expr{sqlast.TypeName("RowBinary")}, columns...)...)
 }
 
 const columnsSQL = `

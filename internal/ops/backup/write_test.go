@@ -31,7 +31,7 @@ func TestABackupHasEveryTableAndOnlyTheRowsToKeep(t *testing.T) {
 	must(err)
 	const awkward = "it's\t\\N\n\x00\xff"
 	must(db.Exec(t.Context(), clickhouse.Statement{
-		SQL:    "INSERT INTO events (project_id, distinct_id) SELECT {id:UInt64}, {name:String}",
+		SQL:    "INSERT INTO events (project_id, distinct_id, properties) SELECT {id:UInt64}, {name:String}, 'ends the row\\n'",
 		Params: clickhouse.Params{"id": clickhouse.Uint(shop.ID), "name": clickhouse.String(awkward)},
 	}))
 	must(db.Exec(t.Context(), clickhouse.Statement{SQL: "INSERT INTO visitor_salts (salt) SELECT 'of today'"}))
@@ -50,6 +50,7 @@ func TestABackupHasEveryTableAndOnlyTheRowsToKeep(t *testing.T) {
 	must(err)
 	wantValues(t, restored, definitionsSQL, definitions...)
 	wantValues(t, restored, "SELECT distinct_id FROM events", awkward)
+	wantValues(t, restored, "SELECT properties FROM events", "ends the row\n")
 	wantValues(t, restored, "SELECT toString(count()) FROM visitor_salts", "0")
 	projects, err = project.Open(t.Context(), restored)
 	must(err)
