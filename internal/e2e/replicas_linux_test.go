@@ -85,6 +85,14 @@ func TestReplicasHoldEachRowOnce(t *testing.T) {
 				t.Fatal(err, failure)
 			}
 			same(t, "the answers after a restore", inProcess(t, restored).answers(t), r.alone.answers(t))
+
+			// The rows end in every possible byte.
+			for _, sql := range []string{"CREATE TABLE bytes (n UInt8) ENGINE = MergeTree ORDER BY n", "INSERT INTO bytes SELECT number FROM numbers(256)"} {
+				if err := restored.Exec(t.Context(), clickhouse.Statement{SQL: sql}); err != nil {
+					t.Fatal(err)
+				}
+			}
+			same(t, "the sum of the bytes", count(t, restored, "SELECT sum(n) FROM bytes"), 255*256/2)
 		})
 	}
 }

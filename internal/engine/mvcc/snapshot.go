@@ -108,7 +108,3 @@ func (c *Contents) without(ids ...uint64) *Contents {
 	next.hidden = slices.DeleteFunc(slices.Clone(c.hidden), func(removal Removal) bool { return slices.Contains(ids, removal.id) })
 	return &next
 }
-
-func (c *Contents) hides(id uint64) bool {
-	return slices.ContainsFunc(c.hidden, func(removal Removal) bool { return removal.id == id })
-}

@@ -65,7 +65,7 @@ func between(value sqlast.Expr, from, to int64) sqlast.Expr {
 // readCells sums up a project's rows. Without a condition, the projection serves it.
 func (t *Tracker) readCells(ctx context.Context, projectID uint64, where sqlast.Expr) (Tally, error) {
 	statement := sqlast.Select{From: t.table.Name, Where: sqlast.And(ownedBy(projectID), where), GroupBy: []sqlast.Expr{hourColumn, t.table.Group}}
-	var stream sqlast.Expr = sqlast.Bind(clickhouse.String(""))
+	stream := sqlast.Bind(clickhouse.String(""))
 	if t.table.Stream != "" {
 		stream, statement.GroupBy = t.table.Stream, append(statement.GroupBy, t.table.Stream)
 	}

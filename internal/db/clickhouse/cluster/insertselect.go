@@ -92,7 +92,7 @@ func (db *DB) encodeRows(ctx context.Context, s clickhouse.Statement, target sql
 	if err == nil && len(names) == 0 {
 		err = &clickhouse.Error{Code: clickhouse.UnknownTable, Message: "there is no table " + target.Table}
 	}
-	s.SQL = fmt.Sprintf("SELECT toUInt64(%s), formatRowNoNewline('RowBinary', %s) FROM (%s\n) AS relayed (%s)",
+	s.SQL = fmt.Sprintf("SELECT toUInt64(%s), formatRow('RowBinary', %s) FROM (%s\n) AS relayed (%s)",
 		keyOf(target.Table).sql(), strings.Join(casts, ", "), target.Rest, strings.Join(names, ", "))
 	s.Params, s.Settings, s.Stream = params, s.Settings.With(anyTypes), true
 	return s, strings.Join(columns, ", "), err
