@@ -30,6 +30,7 @@ var enums = map[reflect.Type][]any{
 		source.HiddenPatches, source.VersionsMove, source.NoWholeHour, source.IntervalUnderHour, source.Gauge, source.NoRollup,
 		source.FieldNotCovered, source.FilterNotCovered, source.MeasureNotHeld, source.Unfiltered, source.NoSessionsNeeded,
 		source.FilterNotNarrowed, source.TooManySessions, source.SessionFilter, source.BotsIncluded, source.TooManyTests,
+		source.HiddenShards, source.RowPolicy, source.ReplicaBehind,
 	),
 	reflect.TypeFor[usage.Type](): enum(usage.Event, usage.Gauge),
 }

@@ -14,9 +14,7 @@ func cell(hour, anchor int64, count uint64) mvcc.Cell {
 	return mvcc.Cell{Hour: hour * hourSeconds, Group: anchor * hourSeconds, Count: count, HashSum: 7, LastArrival: 1}
 }
 
-func hoursOf(cells ...mvcc.Cell) *hours {
-	return sumUp(mvcc.Snapshot{Contents: &mvcc.Contents{Streams: map[string]mvcc.Cells{"": cells}}})
-}
+func hoursOf(cells ...mvcc.Cell) *hours { return sumUp(cells) }
 
 func span(first, last int64) calendar.Window { return hourSpan(first*hourSeconds, last*hourSeconds) }
 

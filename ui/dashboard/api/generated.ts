@@ -2056,7 +2056,10 @@ export type SourceReason =
   | "too_many_sessions"
   | "session_filter"
   | "bots_included"
-  | "too_many_tests";
+  | "too_many_tests"
+  | "hidden_shards"
+  | "row_policy"
+  | "replica_behind";
 
 export interface SourceSegment {
   from: string;
