@@ -134,6 +134,17 @@ func TestReplicasGoOnWithOneOfThreeDown(t *testing.T) {
 	}
 }
 
+func TestReplicasGoOnWhenTheWriterRefuses(t *testing.T) {
+	hosts := replicaHosts(t)
+	r := newReplicatedShop(t, "trio", hosts["r1"])
+	r.sites[0].fill(t, 0, 1)
+	hosts["r1"].exec(t, "ALTER TABLE "+r.database+"_local.events MODIFY SETTING max_parts_in_total = 0")
+	if refusals := feeds[0].sendUntilStored(t, r.sites, 1); refusals != 1 {
+		t.Errorf("the batch was refused %d times", refusals)
+	}
+	r.sites[0].holdsOnce(t, 2, 1, 1, 1)
+}
+
 func texts(t *testing.T, db clickhouse.DB, sql string) []string {
 	t.Helper()
 	values, err := clickhouse.Values[string](t.Context(), db, clickhouse.Statement{SQL: sql})

@@ -244,6 +244,11 @@ func TestCompactRowsAreBuiltAndKeptInTheBackground(t *testing.T) {
 		t.Errorf("the progress is %+v", got)
 	}
 
+	// These spans are old, and so lack the keys of their views' sessions.
+	c.same("/query", with(allDays, object{
+		"source": "events", "precompute": false, "filters": []any{spec("is_view", "is", "true")}, "measures": []any{object{"op": "distinct", "field": "session"}},
+	}))
+
 	// A click reads no event, and builds buckets only once it is repeated.
 	click["filters"] = []any{spec("channel", "is", "Direct")}
 	for _, wantJobs := range []int{0, 1} {

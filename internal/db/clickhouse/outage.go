@@ -56,3 +56,9 @@ func Outage(err error) string {
 		return outages[failure.Code]
 	}
 }
+
+// IsOfOneServer reports whether a write was refused for a fault that the server's replicas need not have, such as a full disk.
+func IsOfOneServer(err error) bool {
+	const tableIsReadOnly, tooManyParts = 242, 252
+	return Outage(err) == diskFull || HasCode(err, tableIsReadOnly) || HasCode(err, tooManyParts)
+}

@@ -2,6 +2,7 @@ package precompute
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -117,9 +118,24 @@ func (p *Spans) Insert(ctx context.Context, tag string, insert sqlast.InsertInto
 	})
 }
 
-// InsertUnlisted writes rows that no span is going to list.
+var errPurging = errors.New("the project's buckets are being deleted")
+
+// InsertUnlisted writes rows that no span is going to list. A read may be waiting, so it fails where it would wait for a purge.
 func (p *Spans) InsertUnlisted(ctx context.Context, tag string, insert sqlast.InsertInto) error {
-	return p.store.unlessErased(p.key.project, func() error { return p.store.insert(ctx, tag, insert, nil) })
+	fence := p.store.erasures.of(p.key.project)
+	if !fence.writes.TryRLock() {
+		return errPurging
+	}
+	defer fence.writes.RUnlock()
+	if fence.erased.Load() {
+		return errPurging
+	}
+	return p.store.insert(ctx, tag, insert, nil)
+}
+
+// DeleteUnlisted deletes such rows at once.
+func (p *Spans) DeleteUnlisted(ctx context.Context, table sqlast.Name, id uint64) error {
+	return p.store.deleteWhere(ctx, string(table), "bucket = {value:UInt64}", clickhouse.Uint(id))
 }
 
 // Publish runs build while no other build or purge of the project's spans does,

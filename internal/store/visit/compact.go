@@ -134,7 +134,7 @@ func isKind(kind sqlast.Int) sqlast.Expr { return sqlast.Op(kindColumn, sqlast.E
 
 // spanFingerprint is what a span of the window carries, if it is built from those hours.
 func (s *Source) spanFingerprint(of *hours, window calendar.Window) uint64 {
-	return mix(of.sums(window).sessions, s.project.Epoch, compactVersion)
+	return mix(of.sums(window).sessions, compactVersion)
 }
 
 // checkSpans fails if a purge has taken compact rows from under a statement.

@@ -1,7 +1,9 @@
 package visit
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -15,6 +17,7 @@ import (
 	"github.com/griddlehq/griddle/internal/base/memo"
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/sqlast"
+	"github.com/griddlehq/griddle/internal/engine/mvcc"
 	"github.com/griddlehq/griddle/internal/engine/precompute"
 	"github.com/griddlehq/griddle/internal/model/query"
 )
@@ -46,8 +49,8 @@ type patcher struct {
 	patch *patch
 }
 
-// proof holds until the next removal.
-type proof struct{ span, epoch, lastRemoval uint64 }
+// proof holds until the next removal, or until reads move to another replica.
+type proof struct{ span, lastRemoval, failovers uint64 }
 
 func newPatches() patches {
 	return patches{
@@ -57,7 +60,7 @@ func newPatches() patches {
 }
 
 func (s *Source) proofOf(span precompute.Span) proof {
-	return proof{span.ID, s.project.Epoch, s.snapshot.LastRemoval}
+	return proof{span.ID, s.snapshot.LastRemoval, s.snapshot.Failovers}
 }
 
 func (s *Source) isDisproved(span precompute.Span) bool {
@@ -165,6 +168,10 @@ func (s *Source) extend(ctx context.Context, old, next *patch, tag string) error
 	}
 	if err := s.spans.InsertUnlisted(ctx, tag+"/patch", table.insert()); err != nil {
 		return fmt.Errorf("patch the compact rows: %w", err)
+	}
+	// An erasure that began meanwhile may have purged the table before these rows came.
+	if present, err := s.sources.Events.Changes.Latest(ctx, s.project.ID); err != nil || present.LastRemoval != s.snapshot.LastRemoval {
+		return errors.Join(cmp.Or(err, mvcc.ErrOvertaken), s.spans.DeleteUnlisted(context.WithoutCancel(ctx), patchTable, id))
 	}
 	next.ids = append(next.ids, id)
 	return nil

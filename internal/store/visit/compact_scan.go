@@ -12,7 +12,7 @@ import (
 
 var compactTime = sqlast.Op(sqlast.Op(sqlast.Call("toInt64", dayColumn), sqlast.Times, sqlast.Int(calendar.Day.Millis)), sqlast.Plus, millisColumn)
 
-// compactEventColumn is what holds a field in compactEvents, or nil.
+// compactEventColumn is what holds a field in compactEvents, or nil. Only some spans have the session's key.
 func compactEventColumn(field query.Field) sqlast.Expr {
 	switch {
 	case field == query.Time:
@@ -21,7 +21,7 @@ func compactEventColumn(field query.Field) sqlast.Expr {
 		return page
 	case field == joinedUTM:
 		return sourceMediumCampaign
-	case slices.Contains(slices.Concat([]query.Field{Visitor, sessionHash, IsView, EventName, Page, previousPage}, contextTexts, sessionTexts), field):
+	case slices.Contains(slices.Concat([]query.Field{Visitor, IsView, EventName, Page, previousPage}, contextTexts, sessionTexts), field):
 		return sqlast.Name(field.Name)
 	default:
 		return nil

@@ -156,6 +156,11 @@ func (db *DB) keeperPath(s *shard, name string) string {
 
 // replicated gives a table's definition the replicated form of its engine.
 func replicated(create, keeperPath, replica string) string {
+	// A part that was fetched counts towards the quorum, so it must be as durable as one that was inserted.
+	const syncsInserts, syncsFetches = "fsync_after_insert = 1", "min_compressed_bytes_to_fsync_after_fetch = 1"
+	if before, settings, found := sqlparse.FindKeywords(create, "SETTINGS"); found && strings.Contains(settings, syncsInserts) && !strings.Contains(settings, syncsFetches) {
+		create = before + "\nSETTINGS " + syncsFetches + ", " + settings
+	}
 	definition := sqlparse.ReadDefinition(create)
 	if strings.HasSuffix(definition.Engine, "MergeTree") {
 		definition.Engine = "Replicated" + definition.Engine

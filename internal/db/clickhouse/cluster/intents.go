@@ -168,8 +168,9 @@ func (db *DB) settle(held context.Context, s *shard, writers []string) error {
 	return nil
 }
 
+// A replica that has been dropped is not in the map. That is empty only if Keeper did not answer.
 const sessionEndedSQL = `
-SELECT mapContains(replica_is_active, {replica:String}) AND replica_is_active[{replica:String}] = 0
+SELECT notEmpty(replica_is_active) AND replica_is_active[{replica:String}] = 0
 FROM system.replicas WHERE database = currentDatabase() AND table = 'evictions'`
 
 // fence makes sure that the writer can commit no insert of an earlier holder. Either it says that it runs none,

@@ -41,6 +41,8 @@ type replica struct {
 	report  report
 	// owes is a table of which the replica did not fetch a part in time.
 	owes string
+	// refusedAt is when it last refused a write for a fault of its own.
+	refusedAt time.Time
 }
 
 // report is a replica's answer to a probe.

@@ -31,6 +31,8 @@ const (
 	offsets = 60
 	// attempts bounds the routes that one statement tries.
 	attempts = 3
+	// avoidedFor is how long a replica that has refused a write is passed over.
+	avoidedFor = time.Minute
 
 	// hostTable has a column that is named for its host's address, and there is no strayTable.
 	hostTable  = "host"
@@ -68,7 +70,7 @@ func (db *DB) route(ctx context.Context) (via route, err error) {
 // DSN's host, which may have attached tables that the others lack.
 func (db *DB) choose(called time.Time, writable bool) (via route, found bool) {
 	usable := func(r *replica) bool {
-		return r.answering() && r.shard.viewAt(called).inSync(r) && (r.report.writable || !writable)
+		return r.answering() && r.shard.viewAt(called).inSync(r) && (r.report.writable && called.Sub(r.refusedAt) > avoidedFor || !writable)
 	}
 	var own *replica
 	for _, r := range db.home.replicas {

@@ -77,6 +77,9 @@ func (db *DB) write(ctx context.Context, w write) error {
 			db.noteOwed(writer, w.table)
 			err = errors.Join(clickhouse.ErrNoMajority, err)
 		}
+		if clickhouse.IsOfOneServer(err) {
+			db.update(func() { writer.refusedAt = time.Now() })
+		}
 		// A statement that the server refused has ended, but it may have left some of its parts.
 		doubt := err
 		if _, refused := errors.AsType[*clickhouse.Error](err); err == nil || refused && clickhouse.Outage(err) == "" {
