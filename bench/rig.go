@@ -119,13 +119,17 @@ func (r *rig) project(ctx context.Context, name string, load func(project.Projec
 
 // settle waits for the engine to finish its merges, and to delete the parts that
 // they replaced. Either would take a core from what is timed next.
-func (r *rig) settle(ctx context.Context) error {
+func (r *rig) settle(ctx context.Context) error { return r.settleAbove(ctx, 0) }
+
+// settleAbove leaves out the merges of fewer bytes.
+func (r *rig) settleAbove(ctx context.Context, bytes uint64) error {
 	const fewParts = 1000
-	const sql = `SELECT assumeNotNull((SELECT count() FROM system.merges)), countIf(_state != 'Active') FROM system.parts`
+	const sql = `SELECT assumeNotNull((SELECT count() FROM system.merges WHERE total_size_bytes_compressed >= {bytes:UInt64})),
+		countIf(_state != 'Active') FROM system.parts`
 	for quiet := 0; quiet < 3; quiet++ {
 		time.Sleep(time.Second)
 		var merges, replaced uint64
-		if err := r.scan(ctx, sql, nil, &merges, &replaced); err != nil {
+		if err := r.scan(ctx, sql, clickhouse.Params{"bytes": clickhouse.Uint(bytes)}, &merges, &replaced); err != nil {
 			return err
 		}
 		if merges > 0 || replaced > fewParts {

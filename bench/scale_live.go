@@ -21,6 +21,8 @@ const (
 	liveBatchPeriod = 500 * time.Millisecond
 	busyFor         = 30 * time.Minute
 	maxBusySlowdown = 1.5
+	// smallMerge is the bytes of a few minutes of events at that rate, whose merges never end while they come.
+	smallMerge = 20 << 20
 	// rampUp is how long sessions have to be starting before their events come at the full rate.
 	rampUp = 10 * time.Minute
 )
@@ -72,19 +74,23 @@ func (b site) sendLive(ctx context.Context, from time.Time, caughtUp func(), don
 	var batch []event.Input
 	due := time.Now()
 	for in := range liveEvents(from) {
-		if in.Timestamp.After(due) || len(batch) == loadBatch/2 {
+		if isLive := in.Timestamp.After(due); isLive || len(batch) == loadBatch/2 {
+			wait := time.Duration(0)
+			if isLive {
+				wait = time.Until(due)
+			}
 			select {
 			case <-done:
 				if late := time.Since(in.Timestamp); late > 5*time.Second {
 					return fmt.Errorf("the live events fell %v behind", late)
 				}
 				return nil
-			case <-time.After(time.Until(due)):
+			case <-time.After(wait):
 			}
 			if _, err := b.client.WriteEvents(ctx, b.owner.Name, ndjson(batch)); err != nil {
 				return fmt.Errorf("send live events: %w", err)
 			}
-			if batch, due = nil, due.Add(liveBatchPeriod); time.Now().After(due) {
+			if batch, due = nil, due.Add(liveBatchPeriod); !isLive || time.Now().After(due) {
 				due = time.Now()
 			} else {
 				caughtUp()
@@ -116,8 +122,8 @@ func (b *scaleBench) measureBusyHour(ctx context.Context) error {
 	var warm [2]loading
 	var click [2]time.Duration
 	measure := func(i int) (err error) {
-		// A server that had been running would have done this as the events came.
-		if err := errors.Join(b.large.compact(ctx), b.large.warm(ctx, s)); err != nil {
+		// A server that had been running would have done this, and the large merges, as the events came.
+		if err := errors.Join(b.large.compact(ctx), b.large.warm(ctx, s), b.settleAbove(ctx, smallMerge)); err != nil {
 			return err
 		}
 		if warm[i], err = b.large.timeViewing(ctx, s); err == nil {
