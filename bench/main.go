@@ -15,6 +15,7 @@ func main() {
 	root.AddCommand(
 		newWebCommand(),
 		newScaleCommand(),
+		newTrickleCommand(),
 		newHistoryCommand(),
 		newAttachCommand(),
 		newUsageCommand(),

@@ -32,7 +32,6 @@ var scaleParts = []struct {
 	{"cache", (*scaleBench).measureCacheHit},
 	{"ingest", (*scaleBench).measureIngest},
 	{"neighbors", (*scaleBench).measureNeighbors},
-	{"trickle", (*scaleBench).measureTrickle},
 	{"busy", (*scaleBench).measureBusyHour},
 }
 
