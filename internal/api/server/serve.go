@@ -23,12 +23,17 @@ const (
 
 // Serve answers requests until ctx ends, then lets those in flight finish.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	return Serve(ctx, listener, s, s.Log)
+}
+
+// Serve is that for any handler.
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
-		Handler:           s,
+		Handler:           handler,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout,
 		IdleTimeout:       idleTimeout,
-		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -43,7 +48,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if err := server.Shutdown(draining); !errors.Is(err, context.DeadlineExceeded) {
 		return err
 	}
-	s.Log.Warn("cancelling the requests that did not finish", "waited", drainTimeout)
+	log.Warn("cancelling the requests that did not finish", "waited", drainTimeout)
 	return server.Close()
 }
 

@@ -42,6 +42,14 @@ type Statement struct {
 	// one block of it is held at a time, but Stats may then fall short: the
 	// embedded engine does not report what it read after the last row.
 	Stream bool
+	// External, unless nil, is a table that travels with the statement. Only a server takes one.
+	External *External
+}
+
+// External is a table of one String column.
+type External struct {
+	Table, Column string
+	Values        []string
 }
 
 // Settings are ClickHouse settings by name.

@@ -29,6 +29,9 @@ var Null Expr = keyword("NULL")
 
 type keyword string
 
+// Verbatim is SQL that sqlparse has printed.
+func Verbatim(sql string) Expr { return keyword(sql) }
+
 // Bind is a value sent beside the statement.
 func Bind(value clickhouse.Param) Expr { return bound(value) }
 

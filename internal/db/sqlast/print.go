@@ -23,6 +23,14 @@ func RenderExpr(expression Expr) clickhouse.Statement {
 	return p.statement()
 }
 
+// Constants prints an expression with each bound value as a constant of its type. It is for
+// one that holds only Griddle's own values, and goes into a statement whose parameters are someone else's.
+func Constants(expression Expr) string {
+	p := printer{constants: true}
+	p.parenthesized([]Expr{expression})
+	return p.text.String()
+}
+
 // Render prints the insert with its bound values.
 func (i InsertInto) Render() clickhouse.Statement {
 	var p printer
@@ -45,6 +53,8 @@ type printer struct {
 	text   bytes.Buffer
 	depth  int
 	inline bool
+	// constants has bound values printed as casts of their text.
+	constants bool
 	// names gives equal values one parameter, so that equal expressions print alike.
 	names map[clickhouse.Param]string
 	// shared is what the SELECT that is being printed has used. Outside any, it is nil.
@@ -95,6 +105,10 @@ func (p *printer) nested(query Query) {
 }
 
 func (p *printer) bind(value clickhouse.Param) {
+	if p.constants {
+		Cast(TypeName(value.Text), value.Type).print(p)
+		return
+	}
 	if p.inline {
 		p.write("{" + value.Type + " " + strconv.Quote(value.Text) + "}")
 		return

@@ -166,6 +166,20 @@ func (n *Node) Replace(with func(*Node) *Node) *Node {
 	return &copied
 }
 
+// Mapped copies n without its alias, with what change makes of each of its Args.
+func (n *Node) Mapped(change func(position int, arg *Node) *Node) *Node {
+	copied := n.bare()
+	copied.Args = make([]*Node, len(n.Args))
+	for i, arg := range n.Args {
+		changed := *change(i, arg)
+		if changed.before == "" && arg.Alias == "" {
+			changed.before, changed.after = arg.before, arg.after
+		}
+		copied.Args[i] = &changed
+	}
+	return copied
+}
+
 // Copy is a deep copy.
 func (n *Node) Copy() *Node { return n.Replace(func(*Node) *Node { return nil }) }
 

@@ -94,6 +94,11 @@ func (n *Node) ParamType() string {
 	return strings.TrimSuffix(declared, "}")
 }
 
+// Parametric gives the two lists of f(parameters)(arguments).
+func (n *Node) Parametric() (parameters, arguments []*Node) {
+	return n.Args[:n.parameters], n.Args[n.parameters:]
+}
+
 // Arg is nil if there is no such argument.
 func (n *Node) Arg(i int) *Node {
 	if n == nil || i < 0 || i >= len(n.Args) {

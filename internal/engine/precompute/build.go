@@ -14,12 +14,8 @@ import (
 	"github.com/griddlehq/griddle/internal/model/source"
 )
 
-const (
-	// maxSlotsPerScan bounds the groups that one statement holds in memory.
-	maxSlotsPerScan = 64
-	// maxStepTime is well under grace, so a step never reads or lists rows that have been deleted.
-	maxStepTime = 10 * time.Minute
-)
+// maxStepTime is well under grace, so a step never reads or lists rows that have been deleted.
+const maxStepTime = 10 * time.Minute
 
 // Built is what a build did.
 type Built struct {
@@ -111,27 +107,16 @@ func (b *build) list(ctx context.Context) error {
 
 // fill scans the slots that nothing is stored for, many to a statement, and
 // then merges the others from the buckets inside them, innermost first.
-func (b *build) fill(ctx context.Context, slots []slot, budget uint64) error {
+func (b *build) fill(ctx context.Context, slots []Slot, budget uint64) error {
 	if err := b.list(ctx); err != nil {
 		return err
 	}
-	var scans, merges []slot
-	var sortOut func([]slot)
-	sortOut = func(slots []slot) {
-		for _, slot := range slots {
-			switch {
-			case holds(b.clean, slot.Window) || b.subject.Source.Rows(slot.Window) == 0:
-			case len(slot.parts) == 0 && len(choose(b.clean, slot.Window)) == 0:
-				scans = append(scans, slot)
-			default:
-				sortOut(slot.parts)
-				merges = append(merges, slot)
-			}
-		}
+	rows, clean := Rows(b.subject.Source.Rows), make([]calendar.Window, len(b.clean))
+	for i, bucket := range b.clean {
+		clean[i] = bucket.Window
 	}
-	sortOut(slots)
-
-	for _, batch := range b.batches(scans, budget) {
+	scans, merges := rows.Missing(slots, clean)
+	for _, batch := range rows.Batches(scans, budget) {
 		var windows []calendar.Window
 		for _, slot := range batch {
 			windows = append(windows, slot.Window)
@@ -143,10 +128,10 @@ func (b *build) fill(ctx context.Context, slots []slot, budget uint64) error {
 	for _, merge := range merges {
 		err := b.step(ctx, func() error {
 			// A part that was discarded has changed, so the whole would be discarded too.
-			if !b.lacks(merge) || slices.ContainsFunc(merge.parts, b.lacks) {
+			if !b.lacks(merge) || slices.ContainsFunc(merge.Parts, b.lacks) {
 				return nil
 			}
-			return b.write(ctx, []slot{merge}, coverWith(b.subject, b.clean, merge.Window))
+			return b.write(ctx, []Slot{merge}, coverWith(b.subject, b.clean, merge.Window))
 		})
 		if err != nil {
 			return err
@@ -168,26 +153,12 @@ func (b *build) step(ctx context.Context, work func() error) error {
 	})
 }
 
-func (b *build) lacks(part slot) bool {
+func (b *build) lacks(part Slot) bool {
 	return !holds(b.clean, part.Window) && b.subject.Source.Rows(part.Window) > 0
 }
 
-func (b *build) batches(slots []slot, budget uint64) [][]slot {
-	var batches [][]slot
-	var rows uint64
-	for _, next := range slots {
-		size := b.subject.Source.Rows(next.Window)
-		if last := len(batches) - 1; last >= 0 && rows+size <= budget && len(batches[last]) < maxSlotsPerScan {
-			batches[last], rows = append(batches[last], next), rows+size
-		} else {
-			batches, rows = append(batches, []slot{next}), size
-		}
-	}
-	return batches
-}
-
 // write stores the slots' rows, read as cover says, and publishes them.
-func (b *build) write(ctx context.Context, slots []slot, cover Cover) error {
+func (b *build) write(ctx context.Context, slots []Slot, cover Cover) error {
 	if err := b.store.createRowTable(ctx, b.subject.Stack); err != nil {
 		return err
 	}
@@ -226,7 +197,7 @@ func (b *build) input(ctx context.Context, cover Cover) (pancake.Input, error) {
 }
 
 // publish lists the buckets whose fingerprints are the same now as before the build.
-func (b *build) publish(ctx context.Context, slots []slot, ids []uint64) error {
+func (b *build) publish(ctx context.Context, slots []Slot, ids []uint64) error {
 	before, q := b.subject.Source, b.subject.Stack.Query
 	asOf := time.Now()
 	changed, err := before.Since(ctx)
@@ -249,7 +220,7 @@ func (b *build) publish(ctx context.Context, slots []slot, ids []uint64) error {
 			continue
 		}
 		built := bucket{Window: slot.Window, id: ids[i], fingerprint: fingerprint, rows: counts[ids[i]], asOf: asOf}
-		facts = append(facts, fact{shapeKey: b.key, bucket: built, used: now, expires: now.Add(slot.lifetime)})
+		facts = append(facts, fact{shapeKey: b.key, bucket: built, used: now, expires: now.Add(slot.Lifetime)})
 	}
 	if b.isNew && len(facts) > 0 {
 		if err := b.store.makeRoomForShape(ctx, b.key.project); err != nil {

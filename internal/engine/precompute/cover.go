@@ -51,7 +51,7 @@ func (s *Store) Cover(ctx context.Context, subject Subject, maxStaleness time.Du
 	slots := layout(subject, now, defaultRowBudget)
 	s.usage.record(key, clean, slots, subject.Source.AsOf(), now)
 
-	unbuilt := slices.ContainsFunc(slots, func(slot slot) bool { return !holds(clean, slot.Window) })
+	unbuilt := slices.ContainsFunc(slots, func(slot Slot) bool { return !holds(clean, slot.Window) })
 	if !unbuilt {
 		// No build would come to replace a dirty bucket that happened to be longer.
 		maxStaleness = 0
@@ -106,7 +106,7 @@ func coverWith(subject Subject, usable []bucket, window calendar.Window) Cover {
 	if len(cover.ids) > 0 {
 		cover.Stored = &pancake.Stored{Table: rowTable(subject.Stack), Where: rowsOf(subject.Source.Project(), cover.ids)}
 	}
-	cover.Live = slices.DeleteFunc(window.Without(cover.Buckets), func(gap calendar.Window) bool { return subject.Source.Rows(gap) == 0 })
+	cover.Live = Rows(subject.Source.Rows).Gaps(window, cover.Buckets)
 	return cover
 }
 

@@ -20,17 +20,8 @@ type mark struct {
 
 // record notes that buckets were clean at asOf, and renews those that fill a
 // slot. The others, such as yesterday's hours, are left to expire.
-func (u *usage) record(key shapeKey, clean []bucket, slots []slot, asOf, now time.Time) {
-	lifetimes := map[[2]int64]time.Duration{}
-	var walk func([]slot)
-	walk = func(slots []slot) {
-		for _, slot := range slots {
-			lifetimes[[2]int64{slot.From.UnixMilli(), slot.To.UnixMilli()}] = slot.lifetime
-			walk(slot.parts)
-		}
-	}
-	walk(slots)
-
+func (u *usage) record(key shapeKey, clean []bucket, slots []Slot, asOf, now time.Time) {
+	lifetimes := Lifetimes(slots)
 	u.mutex.Lock()
 	defer u.mutex.Unlock()
 	if u.marks == nil {
@@ -39,7 +30,7 @@ func (u *usage) record(key shapeKey, clean []bucket, slots []slot, asOf, now tim
 	for _, bucket := range clean {
 		mark := u.marks[bucket.id]
 		mark.shapeKey, mark.lastClean = key, later(mark.lastClean, asOf)
-		if lifetime, fills := lifetimes[[2]int64{bucket.From.UnixMilli(), bucket.To.UnixMilli()}]; fills {
+		if lifetime, fills := lifetimes(bucket.Window); fills {
 			mark.used, mark.expires = now, later(mark.expires, now.Add(lifetime))
 		}
 		u.marks[bucket.id] = mark

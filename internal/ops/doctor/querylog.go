@@ -17,7 +17,7 @@ const (
 )
 
 // ownClients matches Griddle's programs, whose statements nobody else can change.
-const ownClients = "(^| )(" + remote.ClientName + "|" + ClientName + ")/"
+const ownClients = "(^| )(" + remote.ClientName + "|" + remote.ProxyClientName + "|" + ClientName + ")/"
 
 // logWindow takes {seconds:UInt64}.
 const logWindow = `event_date >= toDate(now() - {seconds:UInt64}) - 1 AND event_time >= now() - {seconds:UInt64} AND type IN ('QueryFinish', 'ExceptionWhileProcessing')`

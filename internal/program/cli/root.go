@@ -34,6 +34,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newDemoCommand(),
 		newServeCommand(),
+		newProxyCommand(),
 		newProjectCommand(),
 		newImportCommand(),
 		newExportCommand(),

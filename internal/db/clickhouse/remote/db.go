@@ -19,8 +19,11 @@ import (
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 )
 
-// ClientName marks Griddle's statements in a server's logs.
-const ClientName = "griddle"
+// These mark Griddle's statements in a server's logs.
+const (
+	ClientName      = "griddle"
+	ProxyClientName = ClientName + "-proxy"
+)
 
 // Options say where the server is.
 type Options struct {

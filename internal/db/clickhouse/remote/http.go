@@ -57,6 +57,9 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 }
 
 func moveParamsToBody(request *http.Request) error {
+	if strings.HasPrefix(request.Header.Get("Content-Type"), "multipart/") {
+		return nil // It holds external data.
+	}
 	inURL := request.URL.Query()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	client "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/ext"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 	"github.com/griddlehq/griddle/internal/db/sqlparse"
@@ -71,7 +72,7 @@ func (db *DB) run(ctx context.Context, id string, statement clickhouse.Statement
 		return refusal
 	}
 	statement.SQL = adapted
-	if db.overHTTP {
+	if db.overHTTP && statement.External == nil {
 		statement = splitLongParams(statement)
 	}
 
@@ -122,11 +123,25 @@ func (db *DB) clientContext(ctx context.Context, id string, statement clickhouse
 	for name, param := range statement.Params {
 		params[name] = param.Text
 	}
-	options := []client.QueryOption{client.WithQueryID(id), client.WithSettings(db.allowed(settings)), client.WithParameters(params), client.WithUserLocation(time.UTC)}
+	settings = db.allowed(settings)
+	for name, value := range callersSettings(ctx) {
+		settings[name] = value
+	}
+	options := []client.QueryOption{client.WithQueryID(id), client.WithSettings(settings), client.WithParameters(params), client.WithUserLocation(time.UTC)}
+	if statement.External != nil {
+		options = append(options, client.WithExternalTable(externalTable(statement.External)))
+	}
 	if read := progressOf(ctx); read != nil {
 		options = append(options, client.WithProgress(func(step *client.Progress) { read.add(step.Rows, step.Bytes) }))
 	}
 	return client.Context(ctx, options...)
+}
+
+func externalTable(external *clickhouse.External) *ext.Table {
+	// Neither can fail for a String.
+	table, _ := ext.NewTable(external.Table, ext.Column(external.Column, "String"))
+	_, _ = table.Block().Columns[0].Append(external.Values)
+	return table
 }
 
 // stop cancels the statement with that id, and waits for it to end.

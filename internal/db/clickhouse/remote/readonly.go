@@ -11,6 +11,9 @@ import (
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 )
 
+// changeable picks from system.settings those that the user may give any value.
+const changeable = "NOT readonly AND min IS NULL AND max IS NULL AND (name != 'readonly' OR value = '0')"
+
 // OpenReadOnly connects to someone else's server, of any version, under a client
 // name that its logs will show. It makes nothing, and the server refuses its writes.
 // A setting that the server lacks, or that the user may not change, is not sent.
@@ -24,7 +27,7 @@ func OpenReadOnly(ctx context.Context, dsn, clientName string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = db.askSupport(ctx, "NOT readonly AND min IS NULL AND max IS NULL AND (name != 'readonly' OR value = '0')")
+	err = db.askSupport(ctx, changeable)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("ClickHouse at %s: %w", db, err), db.Close())
 	}

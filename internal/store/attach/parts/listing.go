@@ -31,6 +31,8 @@ type listing struct {
 	Policy string
 	// Behind, unless 0, is how long before AsOf a write can have been made that a scan misses.
 	Behind time.Duration
+	// PassedOver reports whether a stale replica was left out, which a scan must then be kept from.
+	PassedOver bool
 }
 
 // host is what one server says of its table.
@@ -187,9 +189,11 @@ func (l *listing) checkShards(ctx context.Context, db clickhouse.DB, t *schema.T
 		shard := shardOf(t.Storage, name)
 		current[shard] = current[shard] || !lag.isStale(t.Storage, name)
 	}
+	answered := len(l.hosts)
 	maps.DeleteFunc(l.hosts, func(name string, _ *host) bool {
 		return lag.isStale(t.Storage, name) && current[shardOf(t.Storage, name)]
 	})
+	l.PassedOver = len(l.hosts) < answered
 	l.parts = slices.DeleteFunc(l.parts, func(p part) bool { return l.hosts[p.host] == nil })
 	return nil
 }

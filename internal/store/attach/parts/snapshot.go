@@ -22,6 +22,9 @@ type Sum struct {
 // rowCount is the sum that every part has. It reads the time alone: a row's number is a hash of its part's key.
 var rowCount = Sum{}
 
+// Versions is the sum for a read with FINAL, whose rows depend on which part each came in.
+var Versions = rowCount
+
 // SumOf is the sum of an expression.
 func SumOf(value sqlast.Expr) Sum { return Sum{sqlast.Identity(value), value} }
 
@@ -39,7 +42,7 @@ func baseSums(t *schema.Table) []Sum {
 // Content is the sum that changes with anything that a query reads of a row.
 func Content(t *schema.Table, q *query.Query) Sum {
 	if t.Merging {
-		return rowCount
+		return Versions
 	}
 	return SumOf(t.Hash(schema.FieldsOf(q)))
 }
@@ -131,6 +134,11 @@ func (s *Snapshot) groupByHost() map[string][]part {
 
 // Scan reads windows raw. It finds the snapshot's rows, or those of a later one.
 func (s *Snapshot) Scan(windows []calendar.Window, filter query.Filter) pancake.Scan {
+	return s.table.Scan(windows, filter, s.Known(windows))
+}
+
+// Known is what the snapshot can tell a scan of the windows.
+func (s *Snapshot) Known(windows []calendar.Window) schema.Known {
 	known := schema.Known{Extent: s.Extent(), Behind: s.Behind > 0}
 	for _, key := range s.table.TimeKeys {
 		strays := straysFrom(key)
@@ -141,7 +149,7 @@ func (s *Snapshot) Scan(windows []calendar.Window, filter query.Filter) pancake.
 			known.TimeKeys = append(known.TimeKeys, key)
 		}
 	}
-	return s.table.Scan(windows, filter, known)
+	return known
 }
 
 func (s *Snapshot) spanOfParts() (extent calendar.Window) {

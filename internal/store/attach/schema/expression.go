@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -29,9 +28,6 @@ func (e notOfTheRow) Error() string { return string(e) }
 func notOfTheRowf(format string, arguments ...any) error {
 	return notOfTheRow(fmt.Sprintf(format, arguments...))
 }
-
-// varying matches the functions that the parser calls pure, but that read the clock, the server or chance, or multiply rows.
-var varying = regexp.MustCompile(`(?i)^(now|today|yesterday|current|curdate|local|utc_?timestamp|(server)?timezone$|generate|dateTimeToUUID|chdb|unnest|array(Partial|Shuffle|Random))`)
 
 // parseExpression gives the tree of one expression.
 func parseExpression(ctx context.Context, db clickhouse.DB, text string) (*sqlparse.Node, error) {
@@ -75,7 +71,7 @@ func (c *compiler) term(node *sqlparse.Node, arguments []string) (sqlast.Expr, e
 		return c.name(node, arguments)
 	case !node.Of(sqlparse.Call):
 		return nil, notOfTheRowf("it may hold only columns, values and functions, and not %s", node.SQL())
-	case !node.IsPure() || node.IsAggregate() || varying.MatchString(node.Name):
+	case !node.IsDeterministic() || node.IsAggregate():
 		return nil, notOfTheRowf("%s is not a function of one row's values alone", node.Name)
 	case node.IsMembership() && !node.Arg(1).Of(sqlparse.Literal) && !node.Arg(1).Is("tuple", "array"):
 		// A name there can be a table's.

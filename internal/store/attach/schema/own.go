@@ -8,6 +8,9 @@ import (
 // refuseOwn keeps Griddle's own tables from being attached, as they hold every project's data and keys.
 // On a cluster, their rows are in a second database.
 func (t *Table) refuseOwn(own string, definitions ...definition) error {
+	if t.Spec.Proxied {
+		return nil
+	}
 	for _, database := range []string{own, own + "_local"} {
 		if t.Spec.Database == database {
 			return Refuse("%s is in Griddle's own database, which holds every project's data and keys", t)

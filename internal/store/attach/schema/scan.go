@@ -32,8 +32,15 @@ type Known struct {
 	Behind bool
 }
 
-// Scan reads windows raw, and allows for the times at which key expressions wrap.
+// Scan reads windows raw.
 func (t *Table) Scan(windows []calendar.Window, filter query.Filter, known Known) pancake.Scan {
+	from := t.Name()
+	from.Final = t.Merging
+	return pancake.Scan{From: from, Where: t.Where(windows, filter, known, t.Merging), Row: t.Row, Narrow: t.narrow(filter), Settings: t.scanSettings(known)}
+}
+
+// Where picks the rows of a scan with or without FINAL, and allows for the times at which key expressions wrap.
+func (t *Table) Where(windows []calendar.Window, filter query.Filter, known Known, final bool) (where sqlast.Expr) {
 	wraps := false
 	if !known.Extent.Empty() {
 		// A window that is open at one end can bound the keys once it is cut to where there are rows.
@@ -43,22 +50,18 @@ func (t *Table) Scan(windows []calendar.Window, filter query.Filter, known Known
 		}
 		windows, wraps = calendar.Coalesce(cut), slices.ContainsFunc(cut, t.Time.Wraps)
 	}
-
-	from := t.Name()
-	from.Final = t.Merging
-	scan := pancake.Scan{From: from, Row: t.Row, Narrow: t.narrow(filter), Settings: t.scanSettings(known)}
-	if t.Merging {
-		scan.Where = t.whereFinal(windows, filter, known.TimeKeys)
+	if final {
+		where = t.whereFinal(windows, filter, known.TimeKeys)
 	} else {
-		scan.Where = sqlast.And(AnyOf(windows, func(window calendar.Window) sqlast.Expr {
+		where = sqlast.And(AnyOf(windows, func(window calendar.Window) sqlast.Expr {
 			return sqlast.And(t.Time.bounds(t.Time.looseTerms, window), t.Time.keyBounds(known.TimeKeys, window), t.Time.Within(window))
 		}), t.RowFilter.Early, t.condition(nil, filter))
 	}
 	if wraps {
 		// A key such as toDate(time) files 1960 under 2139, and the engine would prune by it.
-		scan.Where = sqlast.Call("identity", scan.Where)
+		return sqlast.Call("identity", where)
 	}
-	return scan
+	return where
 }
 
 // whereFinal picks among the rows that stand. Only a condition on the sort key is the
@@ -85,7 +88,7 @@ func (t *Table) whereFinal(windows []calendar.Window, filter query.Filter, keys 
 	} else {
 		after = sqlast.And(within, after)
 	}
-	if t.family == "VersionedCollapsingMergeTree" {
+	if t.family == "VersionedCollapsingMergeTree" && !t.Spec.Proxied {
 		// Its FINAL keeps a cancellation whose row has not come.
 		after = sqlast.And(sqlast.Op(t.sign, sqlast.Greater, sqlast.Int(0)), after)
 	}

@@ -117,7 +117,7 @@ func (d definition) versioning() string {
 func (t *Table) readStorage(ctx context.Context, db clickhouse.DB, attached definition) (stored []definition, err error) {
 	t.Storage = Storage{Database: t.Spec.Database, Table: t.Spec.Table, Hosts: map[string]Host{"": {Version: attached.version}}}
 	if !t.IsDistributed() {
-		if strings.HasPrefix(t.Engine, "Replicated") {
+		if strings.HasPrefix(t.Engine, "Replicated") && !t.Spec.Proxied {
 			err = t.readKeeperPaths(ctx, db)
 		}
 		if clickhouse.HasCode(err, clickhouse.AccessDenied) {

@@ -31,6 +31,8 @@ type Spec struct {
 	Columns map[string]string `json:"columns"`
 	// Paths has the JSON paths that a sample held, as COLUMN.PATH.
 	Paths map[string]fields.Type `json:"paths"`
+	// Proxied means that the connection is a user's own, who is owed whatever their server would answer, even if it lags.
+	Proxied bool `json:"-"`
 }
 
 // Table is a table's definition, as it was when it was read. It never changes once it is shared.
@@ -158,6 +160,22 @@ func Describe(ctx context.Context, db clickhouse.DB, spec Spec, zone *time.Locat
 		t.Opaque = source.ComputedOnRead
 	}
 	return t, nil
+}
+
+// ColumnTypes has the type of each column that the user may read. It is empty if there is no such table.
+func ColumnTypes(ctx context.Context, db clickhouse.DB, database, table string) (map[string]string, error) {
+	columns, err := listColumns(ctx, db, Storage{Database: database, Table: table})
+	types := make(map[string]string, len(columns))
+	for _, c := range columns {
+		types[c.Name] = c.Type
+	}
+	return types, err
+}
+
+// IsStored reports whether the table has a column of that name, whose values change only when its parts do.
+func (t *Table) IsStored(column string) bool {
+	found, known := t.columns[column]
+	return known && !found.Volatile && found.derived == nil
 }
 
 // listColumns gives those of a table, once for each of its hosts.

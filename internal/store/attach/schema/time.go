@@ -39,22 +39,10 @@ type TimeColumn struct {
 }
 
 // anyDistance is the reach of a sort key that does not hold the time.
-const anyDistance = time.Duration(math.MaxInt64)
+const anyDistance = sqlparse.Unbounded
 
 // monotonic is an expression of a time that never falls as the time goes on.
 type monotonic func(sqlast.Expr) sqlast.Expr
-
-// monotonicFunctions gives the longest span over which each holds still, where that is a day or less.
-var monotonicFunctions = map[string]time.Duration{
-	"toDateTime": time.Second, "toUnixTimestamp": time.Second, "toStartOfSecond": time.Second,
-	"toUnixTimestamp64Milli": time.Second, "toUnixTimestamp64Micro": time.Second, "toUnixTimestamp64Nano": time.Second,
-	"toStartOfMinute": time.Hour, "toStartOfFiveMinutes": time.Hour, "toStartOfFiveMinute": time.Hour,
-	"toStartOfTenMinutes": time.Hour, "toStartOfFifteenMinutes": time.Hour, "toStartOfHour": 2 * time.Hour,
-	"toDate": 26 * time.Hour, "toDate32": 26 * time.Hour, "toStartOfDay": 26 * time.Hour, "toYYYYMMDD": 26 * time.Hour,
-	"toMonday": anyDistance, "toStartOfWeek": anyDistance, "toStartOfMonth": anyDistance, "toYYYYMM": anyDistance,
-	"toStartOfQuarter": anyDistance, "toStartOfYear": anyDistance, "toYear": anyDistance, "toStartOfInterval": anyDistance,
-	"toUInt32": anyDistance, "toUInt64": anyDistance, "toInt64": anyDistance, "intDiv": anyDistance,
-}
 
 func (t *Table) readTimeColumn(ctx context.Context, db clickhouse.DB, serverZone string, partitionKey []string) error {
 	name := t.Spec.Time
@@ -71,6 +59,10 @@ func (t *Table) readTimeColumn(ctx context.Context, db clickhouse.DB, serverZone
 	c.zones = []string{"UTC", serverZone, ""}
 	if _, err := db.Query(ctx, probe, func(row clickhouse.Row) error { return row.Scan(&c.zones[2]) }); err != nil {
 		return t.Explain(err)
+	}
+	if t.Spec.Proxied {
+		// The session is the caller's, and is not in UTC unless they chose that.
+		c.zones[0] = t.Zone.String()
 	}
 	if len(arguments) > 0 {
 		c.zones = []string{sqlparse.Unquote(arguments[0])}
@@ -117,7 +109,7 @@ func (c TimeColumn) Monotonic(expression string) (build monotonic, reach time.Du
 		return asItIs, 0
 	}
 	function, arguments := sqlparse.SplitCall(expression)
-	reach, known := monotonicFunctions[function]
+	reach, known := sqlparse.HoldsStill(function)
 	if !known || len(arguments) == 0 {
 		return nil, 0
 	}
@@ -152,6 +144,9 @@ func constant(text string) sqlast.Expr {
 func (c TimeColumn) Within(window calendar.Window) sqlast.Expr {
 	return sqlast.And(c.notBefore(window.From), sqlast.Not(c.notBefore(window.To)), c.IsSet())
 }
+
+// Zones are those in which the engine may read the column.
+func (c TimeColumn) Zones() []string { return c.zones }
 
 // HasHours reports whether every row has a time of day.
 func (c TimeColumn) HasHours() bool { return !c.Nullable && !isDate(c.Type) }

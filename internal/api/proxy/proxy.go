@@ -1,0 +1,216 @@
+// Package proxy stands in front of someone's ClickHouse, speaks its two protocols, and
+// answers aggregates over a time range from buckets that it keeps.
+//
+// It is a front door and a place for buckets. What has changed comes from attach/parts, which
+// buckets a window should have from precompute, and their SQL from rewrite. Four rules hold:
+//
+//  1. Every statement runs as the caller, and what is stored is found only under the state
+//     that the server itself reports for them: user, roles, database, zone and settings.
+//  2. A bucket is used only while the table gives the fingerprint that it was built under.
+//  3. The answer is always the server's reply to one statement of the caller's connection.
+//     That statement reads the table too, so the server checks the login and the grants.
+//  4. A read waits for no build, and whatever fails on the way, the original statement is sent.
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/base/memo"
+	"github.com/griddlehq/griddle/internal/base/safely"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/db/sqlparse"
+	"github.com/griddlehq/griddle/internal/engine/precompute"
+	"github.com/griddlehq/griddle/internal/model/rewrite"
+	"github.com/griddlehq/griddle/internal/model/source"
+)
+
+// Config is what a Proxy stands on.
+type Config struct {
+	// HTTP and Native are the server's two addresses. Either may be nil.
+	HTTP, Native *remote.Upstream
+	// Engine only parses.
+	Engine clickhouse.DB
+	// Dir is emptied, and then holds up to MaxBytes of buckets.
+	Dir      string
+	MaxBytes int64
+	// MinRows is how many a window needs for its shape to get buckets unasked.
+	MinRows uint64
+	// VerifySample is the share of rewritten statements that are checked against the original.
+	VerifySample float64
+	// MetricsKey, unless empty, is needed to read /metrics.
+	MetricsKey string
+	Log        *slog.Logger
+}
+
+// The defaults of a Config.
+const (
+	DefaultMaxBytes = 2 << 30
+	DefaultMinRows  = 1_000_000
+)
+
+// Proxy is safe for concurrent use.
+type Proxy struct {
+	Config
+	parser *sqlparse.Parser
+	logins *logins
+	tables memo.Cache[tableKey, *table]
+	shapes *shapes
+	report *report
+	// Builds wait in one queue and checks in another, as a check scans everything.
+	builds, checks *precompute.Queue
+
+	stop    context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// New starts a Proxy's background work, and reaches no server.
+func New(ctx context.Context, config Config) (*Proxy, error) {
+	config.MaxBytes, config.MinRows = cmp.Or(config.MaxBytes, DefaultMaxBytes), cmp.Or(config.MinRows, DefaultMinRows)
+	parser, err := sqlparse.NewParser(ctx, config.Engine)
+	if err != nil {
+		return nil, err
+	}
+	p := &Proxy{
+		Config: config, parser: parser, logins: newLogins(), tables: newTables(), report: newReport(),
+		builds: precompute.NewQueue(config.Log, time.Now), checks: precompute.NewQueue(config.Log, time.Now),
+	}
+	if p.shapes, err = newShapes(config.Dir, config.MaxBytes); err != nil {
+		return nil, err
+	}
+	ctx, p.stop = context.WithCancel(context.WithoutCancel(ctx))
+	p.workers.Go(func() { p.builds.Run(ctx) })
+	p.workers.Go(func() { p.checks.Run(ctx) })
+	return p, nil
+}
+
+// Close ends the background work and removes the buckets.
+func (p *Proxy) Close() error {
+	p.stop()
+	p.workers.Wait()
+	p.logins.close()
+	return p.shapes.close()
+}
+
+// request is a statement as either protocol brings it.
+type request struct {
+	caller
+	sql    string
+	params map[string]string
+	// warm has the missing buckets built first, and used whatever they gain.
+	warm bool
+}
+
+// The reasons beside a statement's own, and those that any source of the ladder can give.
+const (
+	reasonSession       rewrite.Reason = "session"
+	reasonLogin         rewrite.Reason = "unsupported_login"
+	reasonRequest       rewrite.Reason = "unsupported_request"
+	reasonExternalData  rewrite.Reason = "external_data"
+	reasonTable         rewrite.Reason = "unreadable_table"
+	reasonColumnsDiffer rewrite.Reason = "columns_differ"
+	reasonTooManyGroups rewrite.Reason = "too_many_groups"
+	reasonNoGain        rewrite.Reason = "no_gain"
+	reasonDiffered      rewrite.Reason = "differed"
+	reasonFailed        rewrite.Reason = "failed"
+
+	reasonNotBuilt    = rewrite.Reason(source.NotBuilt)
+	reasonDataChanged = rewrite.Reason(source.DataChanged)
+)
+
+func reasonOf(err error) rewrite.Reason {
+	if reason, declined := errors.AsType[rewrite.Reason](err); declined {
+		return reason
+	}
+	return reasonFailed
+}
+
+// maxPlanning is how long a read may take to find its buckets, before it is sent as it came.
+const maxPlanning = 5 * time.Second
+
+// decision is what to send for a request.
+type decision struct {
+	proxy *Proxy
+	*ask
+	started time.Time
+	// reason is empty if there is a plan.
+	reason rewrite.Reason
+	plan   *plan
+}
+
+// decide never fails. Its caller tells the decision what came of it.
+func (p *Proxy) decide(ctx context.Context, r request) *decision {
+	d := &decision{proxy: p, ask: &ask{request: r}, started: time.Now()}
+	err := safely.Run(func() (err error) {
+		if err := p.read(ctx, d.ask); err != nil {
+			return err
+		}
+		if r.warm {
+			if err := p.learn(ctx, d.ask, context.Context.Err); err != nil {
+				return err
+			}
+			d.started = time.Now()
+		}
+		if err := p.recall(d.ask); err != nil {
+			return err
+		}
+		defer p.builds.Reading()()
+		ctx, cancel := context.WithTimeout(ctx, maxPlanning)
+		defer cancel()
+		d.plan, err = p.plan(ctx, d.ask)
+		return err
+	})
+	if err != nil {
+		d.plan, d.reason = nil, reasonOf(err)
+		p.logFailure(ctx, "a statement passes through", d.ask, err)
+	}
+	return d
+}
+
+// passing is the decision for a request that the front door has declined itself.
+func (p *Proxy) passing(r request, reason rewrite.Reason) *decision {
+	return &decision{proxy: p, ask: &ask{request: r}, reason: reason}
+}
+
+// logFailure gives the server's error code alone, as its message can quote a statement or a row.
+func (p *Proxy) logFailure(ctx context.Context, message string, a *ask, err error) {
+	if ctx.Err() != nil || errors.As(err, new(rewrite.Reason)) {
+		return
+	}
+	if failure, fromServer := errors.AsType[*clickhouse.Error](err); fromServer {
+		p.Log.Info(message, "shape", a.id(), "code", failure.Code)
+		p.Log.Debug(message, "shape", a.id(), "error", err)
+	} else {
+		p.Log.Warn(message, "shape", a.id(), "error", err)
+	}
+}
+
+// fallBack notes that the rewritten statement failed, so that the original is sent.
+func (d *decision) fallBack(ctx context.Context, code clickhouse.Code) {
+	d.proxy.logFailure(ctx, "a rewritten statement failed", d.ask, &clickhouse.Error{Code: code})
+	d.shape.noteLoss(reasonFailed)
+	d.plan, d.reason = nil, reasonFailed
+}
+
+// isFinal reports whether a failure of the rewritten statement is the caller's answer, as someone has stopped it.
+func isFinal(code clickhouse.Code) bool {
+	return code == clickhouse.QueryCancelled || code == clickhouse.TimeoutExceeded
+}
+
+// accepted is called once the server has taken the caller's login and statement.
+func (d *decision) accepted() {
+	p, saved := d.proxy, cost{}
+	if d.plan != nil {
+		saved = d.shape.noteServed(time.Since(d.started), d.plan)
+		p.maybeVerify(d.ask)
+	}
+	p.report.count(d.ask, d.reason, saved)
+	if d.wantsLearning {
+		p.learnLater(d.ask)
+	}
+}

@@ -1,0 +1,97 @@
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"time"
+
+	"github.com/griddlehq/griddle/internal/base/calendar"
+	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/model/rewrite"
+)
+
+// state is what the server says of the context in which a caller's statements run.
+type state struct {
+	user, roles, database string
+	zone                  *time.Location
+	// identity changes with any of those, with the server, and with any setting that can change a result.
+	identity string
+	// unsafe means that one of the settings rules stored results out.
+	unsafe bool
+	readAt time.Time
+}
+
+const stateColumns = `currentUser(), toString(arraySort(enabledRoles())), currentDatabase(), timezone(), concat(version(), ' ', hostName()),
+(SELECT CAST(groupArray((name, value)), 'Map(String, String)') FROM system.settings WHERE changed)`
+
+// readState runs a statement that begins with stateColumns, and scans the others into more.
+func readState(ctx context.Context, statement clickhouse.Statement, more ...any) (*state, error) {
+	s := &state{readAt: time.Now()}
+	var zone, server string
+	var settings map[string]string
+	err := clickhouse.Scan(ctx, asCaller{}, statement, append([]any{&s.user, &s.roles, &s.database, &zone, &server, &settings}, more...)...)
+	if err != nil {
+		return nil, err
+	}
+	if s.zone, err = calendar.LoadZone(zone); err != nil || server == "" {
+		return nil, rewrite.Setting
+	}
+	maps.DeleteFunc(settings, func(name, _ string) bool { return harmless.MatchString(name) })
+	s.identity, s.unsafe = fmt.Sprintf("%q", []any{s.user, s.roles, s.database, zone, server, settings}), !areSafe(settings)
+	return s, nil
+}
+
+// identify asks the server for the caller's state, outside any session.
+func (a *ask) identify(ctx context.Context) (*state, error) {
+	found, err := readState(a.as(ctx, ""), clickhouse.Statement{SQL: "SELECT " + stateColumns, Tag: "proxy/state"})
+	if err == nil {
+		a.login.states.Set(stateKey(a.caller), found)
+	}
+	return found, err
+}
+
+var (
+	// harmless settings can fail a statement, or change how fast it runs or how its result travels, and no more.
+	harmless = regexp.MustCompile(`^(log_|http_|enable_http_compression|cancel_http_|add_http_cors_header|send_|receive_timeout|network_|connect_timeout|` +
+		`opentelemetry_|priority$|workload$|readonly$|replace_running_query|max_execution_time$|max_threads$|max_memory_usage|use_query_condition_cache$)`)
+	// ofFinalResult act on the outermost query alone, which the rewritten statement has as the original does.
+	ofFinalResult = regexp.MustCompile(`^(limit|offset|extremes|max_result_(rows|bytes)|result_overflow_mode)$`)
+	overflowMode  = regexp.MustCompile(`_overflow_mode(_leaf)?$`)
+)
+
+// safeValues has the one value under which each of these leaves a statement's rows and names as the rewriter takes them.
+// Any other setting may have any value, as it is part of the shape.
+var safeValues = clickhouse.Settings{
+	"limit": "0", "offset": "0", "extremes": "0", "additional_result_filter": "", "additional_table_filters": "{}", "use_query_cache": "0",
+	"final": "0", "apply_mutations_on_fly": "0", "apply_deleted_mask": "1", "apply_patch_parts": "1",
+	"skip_unavailable_shards": "0", "distributed_group_by_no_merge": "0", "parallel_replicas_count": "0",
+	"allow_experimental_parallel_reading_from_replicas": "0", "enable_parallel_replicas": "0",
+	"allow_experimental_analyzer": "1", "enable_analyzer": "1", "dialect": "clickhouse", "implicit_transaction": "0",
+	"prefer_column_name_to_alias": "0", "enable_positional_arguments": "1", "enable_order_by_all": "1", "enable_global_with_statement": "1",
+	"count_distinct_implementation": "uniqExact", "aggregate_functions_null_for_empty": "0",
+	"empty_result_for_aggregation_by_empty_set": "0", "empty_result_for_aggregation_by_constant_keys_on_empty_set": "1",
+	"do_not_merge_across_partitions_select_final": "0", "optimize_move_to_prewhere_if_final": "0",
+}
+
+func areSafe(settings clickhouse.Settings) bool {
+	spelled := map[string]string{"true": "1", "false": "0"}
+	for name, value := range settings {
+		safe, listed := safeValues[name]
+		if listed && cmp.Or(spelled[value], value) != safe || overflowMode.MatchString(name) && value != "throw" {
+			return false
+		}
+	}
+	return true
+}
+
+// ofPartialRows keeps those of a request's settings that the proxy's own statements must run under.
+func ofPartialRows(settings clickhouse.Settings) (clickhouse.Settings, error) {
+	maps.DeleteFunc(settings, func(name, _ string) bool { return harmless.MatchString(name) || ofFinalResult.MatchString(name) })
+	if !areSafe(settings) {
+		return nil, rewrite.Setting
+	}
+	return settings, nil
+}
