@@ -18,6 +18,7 @@ func main() {
 		newTrickleCommand(),
 		newHistoryCommand(),
 		newAttachCommand(),
+		newProxyCommand(),
 		newUsageCommand(),
 		newSearchCommand(),
 		newProfilesCommand(),

@@ -276,7 +276,9 @@ func (b *build) measureOriginal(ctx context.Context) error {
 	started := time.Now()
 	stats, err := asCaller{}.Query(ctx, b.bound("measure", "SELECT sum(ignore(*)) FROM ("+b.statement.Query()+")"), func(clickhouse.Row) error { return nil })
 	if s := b.shape; err == nil {
-		s.locked(func() { s.original, s.originalRows = cost{time.Since(started), stats.RowsRead}, b.before.Rows(b.window) })
+		s.locked(func() {
+			s.original, s.originalRows = cost{time.Since(started), stats.RowsRead}, b.before.Rows(b.window)
+		})
 	}
 	// A statement that is too heavy for the server alone is the better off with its buckets.
 	return ctx.Err()

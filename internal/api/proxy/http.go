@@ -141,6 +141,7 @@ func exceptionIn(reply *http.Response) clickhouse.Code {
 }
 
 func (d *decision) label(header http.Header) {
+	header.Del(ReasonHeader)
 	if header.Set(TierHeader, string(tierOf(d.reason))); d.reason != "" {
 		header.Set(ReasonHeader, string(d.reason))
 	}

@@ -121,7 +121,9 @@ func (asCaller) Exec(ctx context.Context, statement clickhouse.Statement) error 
 
 func (asCaller) Insert(context.Context, clickhouse.Batch) error { return errReadOnly }
 
-func (asCaller) Locked(context.Context, string, func(context.Context) error) error { return errReadOnly }
+func (asCaller) Locked(context.Context, string, func(context.Context) error) error {
+	return errReadOnly
+}
 
 func (asCaller) Exclusive() bool { return false }
 

@@ -48,11 +48,8 @@ type Config struct {
 	Log        *slog.Logger
 }
 
-// The defaults of a Config.
-const (
-	DefaultMaxBytes = 2 << 30
-	DefaultMinRows  = 1_000_000
-)
+// DefaultMaxBytes is that of a Config that gives none.
+const DefaultMaxBytes = 2 << 30
 
 // Proxy is safe for concurrent use.
 type Proxy struct {
@@ -71,7 +68,7 @@ type Proxy struct {
 
 // New starts a Proxy's background work, and reaches no server.
 func New(ctx context.Context, config Config) (*Proxy, error) {
-	config.MaxBytes, config.MinRows = cmp.Or(config.MaxBytes, DefaultMaxBytes), cmp.Or(config.MinRows, DefaultMinRows)
+	config.MaxBytes, config.MinRows = cmp.Or(config.MaxBytes, DefaultMaxBytes), cmp.Or(config.MinRows, rewrite.MinRows)
 	parser, err := sqlparse.NewParser(ctx, config.Engine)
 	if err != nil {
 		return nil, err
@@ -179,7 +176,7 @@ func (p *Proxy) passing(r request, reason rewrite.Reason) *decision {
 
 // logFailure gives the server's error code alone, as its message can quote a statement or a row.
 func (p *Proxy) logFailure(ctx context.Context, message string, a *ask, err error) {
-	if ctx.Err() != nil || errors.As(err, new(rewrite.Reason)) {
+	if err == nil || ctx.Err() != nil || errors.As(err, new(rewrite.Reason)) {
 		return
 	}
 	if failure, fromServer := errors.AsType[*clickhouse.Error](err); fromServer {

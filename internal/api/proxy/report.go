@@ -123,6 +123,8 @@ func (r *report) copied() (entries []entry, total tally, checks map[requestlog.O
 		copied.counts = maps.Clone(e.counts)
 		entries = append(entries, copied)
 	}
-	slices.SortFunc(entries, func(a, b entry) int { return cmp.Or(cmp.Compare(b.saved.elapsed, a.saved.elapsed), b.lastAt.Compare(a.lastAt)) })
+	slices.SortFunc(entries, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(b.saved.elapsed, a.saved.elapsed), b.lastAt.Compare(a.lastAt))
+	})
 	return entries, tally{maps.Clone(r.total.counts), r.total.saved}, maps.Clone(r.checks)
 }

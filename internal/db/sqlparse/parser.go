@@ -87,7 +87,9 @@ func (p *Parser) IsFunction(name string) bool {
 }
 
 // IsAggregate reports whether a name is that of an aggregate function, with or without combinators.
-func (p *Parser) IsAggregate(name string) bool { return p.functions.find(strings.ToLower(name)).aggregate }
+func (p *Parser) IsAggregate(name string) bool {
+	return p.functions.find(strings.ToLower(name)).aggregate
+}
 
 // stringLiteral is left out of an error, as it may be a password.
 var stringLiteral = regexp.MustCompile(`'(\\.|[^'\\])*'`)

@@ -54,6 +54,9 @@ const (
 // MaxBytes is a server's default max_query_size.
 const MaxBytes = 256 << 10
 
+// MinRows is how many a range must hold for stored results to be worth their keep.
+const MinRows = 1_000_000
+
 // ownPrefix begins every name that a rewritten statement adds.
 const ownPrefix = "_proxy_"
 
@@ -230,7 +233,9 @@ func (s *Statement) readSettings() error {
 func (s *Statement) Query() string { return s.root.SQL() }
 
 // Formatted puts the statement's output format after a query.
-func (s *Statement) Formatted(query string) string { return strings.TrimSpace(query + " " + s.output.SQL()) }
+func (s *Statement) Formatted(query string) string {
+	return strings.TrimSpace(query + " " + s.output.SQL())
+}
 
 // Params binds the statement's parameters.
 func (s *Statement) Params() clickhouse.Params {

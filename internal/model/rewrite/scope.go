@@ -39,7 +39,12 @@ func newScope(statement *Statement, types map[string]string) *scope {
 	s := &scope{types: types, aliases: map[string]*node{}, outer: map[string]*node{}, roots: map[string]string{}}
 	table := statement.core.Sources()[0]
 	s.qualifiers = [][]string{table.Path, {table.Name}, {table.Alias}}
-	for n := range statement.core.Own() {
+	// In "x WITH FILL INTERPOLATE (y AS z)", z is no alias.
+	var orderings []*node
+	for _, item := range statement.core.Items("ORDER BY") {
+		orderings = append(orderings, item.Terms()[0])
+	}
+	for n := range statement.core.With("ORDER BY", orderings...).Own() {
 		if known := s.aliases[n.Alias]; n.Alias == "" || n == table {
 			continue
 		} else if n.Is("lambda") || known != nil && known.Key() != n.Key() {
@@ -94,7 +99,7 @@ func (s *scope) expandAt(n *node, at place) *node {
 	case !n.Of(sqlparse.Call):
 		s.fail(Syntax)
 		return n
-	case !n.IsKnown():
+	case !n.IsKnown() && !n.Is("grouping"):
 		s.fail(UnknownFunction)
 	case n.Is("lambda"):
 		for _, argument := range n.Arg(0).Elements() {
@@ -199,7 +204,9 @@ func (s *scope) inOrdering(item *node, change func(*node) *node) *node {
 
 // verbatim is for what names only the query's own output. An aggregate there would fold the partial rows.
 func (s *scope) verbatim(n *node) *node {
-	if n.Find(func(inner *node) bool { return inner.IsAggregate() || inner.IsQuery() || inner.Of(sqlparse.Call) && !inner.IsKnown() }) != nil {
+	if n.Find(func(inner *node) bool {
+		return inner.IsAggregate() || inner.IsQuery() || inner.Of(sqlparse.Call) && !inner.IsKnown()
+	}) != nil {
 		s.fail(Syntax)
 	}
 	return n
@@ -211,7 +218,7 @@ func (s *scope) ofRow(n *node) {
 		switch {
 		case inner.IsAggregate(), inner.Of(sqlparse.Window):
 			s.fail(Syntax)
-		case inner.Of(sqlparse.Call) && !inner.IsDeterministic() && !inner.Is("arrayJoin", "transform"):
+		case inner.Of(sqlparse.Call) && !inner.IsDeterministic() && !inner.Is("arrayJoin", "transform", "caseWithExpression"):
 			s.fail(Nondeterministic)
 		}
 	}
@@ -219,5 +226,7 @@ func (s *scope) ofRow(n *node) {
 
 // isConstant reports whether an expanded expression is the same for every row, if it is deterministic.
 func isConstant(n *node) bool {
-	return n.Find(func(inner *node) bool { return inner.Of(sqlparse.Column, sqlparse.Window) || inner.IsAggregate() || inner.Is("arrayJoin") }) == nil
+	return n.Find(func(inner *node) bool {
+		return inner.Of(sqlparse.Column, sqlparse.Window) || inner.IsAggregate() || inner.Is("arrayJoin")
+	}) == nil
 }

@@ -67,7 +67,12 @@ func (a *Aggregate) scan(where, slot string, more []string) string {
 	for i, s := range a.states {
 		columns = append(columns, s.call("State", s.parameters, s.arguments)+" AS "+stateName(i))
 	}
-	return a.grouped(where, slot, append(columns, more...))
+	query := a.grouped(where, slot, append(columns, more...))
+	if slot == "" && len(a.keys) == 0 {
+		// Grouped by constants, no rows must give no group.
+		query += " HAVING count() > 0"
+	}
+	return query
 }
 
 func (a *Aggregate) grouped(where, slot string, folds []string) string {
@@ -228,4 +233,6 @@ func (a *Aggregate) Rewritten(layout Layout, result []Column, edges string) stri
 	return a.root.Swap(a.core, merging).SQL()
 }
 
-func (a *Aggregate) inRange(condition string) string { return allOf(append(texts(a.bounds), condition)) }
+func (a *Aggregate) inRange(condition string) string {
+	return allOf(append(texts(a.bounds), condition))
+}

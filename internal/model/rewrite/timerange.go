@@ -34,7 +34,9 @@ func timeColumnOf(name, declared string) (c timeColumn, isTime bool) {
 
 func (c timeColumn) hasHours() bool { return strings.HasPrefix(c.kind, "DateTime") }
 
-func (c timeColumn) is(n *node) bool { return n.Of(sqlparse.Column) && n.Name == sqlparse.Identifier(c.name) }
+func (c timeColumn) is(n *node) bool {
+	return n.Of(sqlparse.Column) && n.Name == sqlparse.Identifier(c.name)
+}
 
 // at is the column's value at an instant in Unix seconds, or its last before that. A Date begins in the zone.
 func (c timeColumn) at(seconds, zone string, before bool) *node {

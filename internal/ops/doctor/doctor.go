@@ -60,6 +60,8 @@ type exam struct {
 	// dsn goes in the commands that fixes give. It has no password.
 	dsn   string
 	notes []string
+	// proxy is nil unless a query log was read.
+	proxy *ProxyShare
 }
 
 func newExam(ctx context.Context, engine clickhouse.DB, options Options) (*exam, error) {

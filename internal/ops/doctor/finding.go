@@ -22,6 +22,8 @@ type Finding struct {
 // Report is the result of an examination.
 type Report struct {
 	Findings []Finding `json:"findings"`
+	// Proxy is set only for a server whose query log has SELECTs.
+	Proxy *ProxyShare `json:"proxy,omitempty"`
 	// Notes say what could not be examined, and why.
 	Notes []string `json:"-"`
 }

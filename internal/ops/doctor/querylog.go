@@ -24,12 +24,12 @@ const logWindow = `event_date >= toDate(now() - {seconds:UInt64}) - 1 AND event_
 
 // costliest ranks the log's latest SELECTs. It carries no text, which is fetched for the winners alone.
 func costliest(database string) string {
-	return fmt.Sprint(`SELECT id, current_database, runs, shape_runs, shape_microseconds, shape_rows, shape_bytes, microseconds, rows, bytes, shape
+	return fmt.Sprint(`SELECT id, current_database, runs, shape_runs, shape_microseconds, shape_rows, shape_bytes, microseconds, rows, bytes, shape, all_microseconds
 FROM (
 	SELECT normalized_query_hash AS shape, current_database, argMax(query_id, ended) AS id, max(ended) AS last,
 		count() AS runs, sum(took) AS microseconds, sum(read_rows) AS rows, sum(read_bytes) AS bytes,
 		sum(runs) OVER same AS shape_runs, sum(microseconds) OVER same AS shape_microseconds,
-		sum(rows) OVER same AS shape_rows, sum(bytes) OVER same AS shape_bytes
+		sum(rows) OVER same AS shape_rows, sum(bytes) OVER same AS shape_bytes, sum(microseconds) OVER () AS all_microseconds
 	FROM (
 		SELECT normalized_query_hash, current_database, cityHash64(query) AS variant, query_id, read_rows, read_bytes, event_time_microseconds AS ended,
 			toUInt64(greatest(toUnixTimestamp64Micro(ended) - toUnixTimestamp64Micro(query_start_time_microseconds), 0)) AS took
@@ -63,13 +63,15 @@ type loggedShape struct {
 func (e *exam) readLog(server Server) error {
 	seconds := clickhouse.Uint(uint64(server.Since.Seconds()))
 	var entries []logged
+	var share ProxyShare
 	err := e.read(costliest(server.Database), clickhouse.Params{
 		"seconds": seconds, "database": clickhouse.String(server.Database), "griddle": clickhouse.String(ownClients),
 	}, func(row clickhouse.Row) error {
 		var entry logged
-		var own, whole uint64
+		var own, whole, all uint64
 		err := row.Scan(&entry.id, &entry.shape.database, &entry.own.Runs, &entry.whole.Runs, &whole, &entry.whole.RowsRead, &entry.whole.BytesRead,
-			&own, &entry.own.RowsRead, &entry.own.BytesRead, &entry.shape.hash)
+			&own, &entry.own.RowsRead, &entry.own.BytesRead, &entry.shape.hash, &all)
+		share.Total = time.Duration(all) * time.Microsecond
 		entry.own.Elapsed, entry.whole.Elapsed = time.Duration(own)*time.Microsecond, time.Duration(whole)*time.Microsecond
 		entries = append(entries, entry)
 		return err
@@ -99,6 +101,12 @@ LIMIT 1 BY query_id LIMIT `+fmt.Sprint(len(entries)), clickhouse.Params{"seconds
 		if err := e.addRun(statement, entries[i].shape.database); err != nil {
 			return err
 		}
+		if e.proxyServes(statement, entries[i].shape.database, entries[i].whole) {
+			share.Served += cost.Elapsed
+		}
+	}
+	if share.Total > 0 {
+		e.proxy = &share
 	}
 	return nil
 }

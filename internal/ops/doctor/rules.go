@@ -66,7 +66,9 @@ func (e *exam) report() (Report, error) {
 			findings = append(findings, e.finding(r, f))
 		}
 	}
-	return NewReport(findings, e.notes...), e.ctx.Err()
+	report := NewReport(findings, e.notes...)
+	report.Proxy = e.proxy
+	return report, e.ctx.Err()
 }
 
 func (e *exam) check(r rule) (faults []fault) {

@@ -16,8 +16,12 @@ func printFindings(out *output, report doctor.Report) error {
 	for _, note := range report.Notes {
 		out.cmd.PrintErrln("Note:", printable(note))
 	}
-	report = doctor.NewReport(report.Findings)
-	err := out.printText(report, describeFindings(report.Findings))
+	report.Findings = doctor.NewReport(report.Findings).Findings
+	text := describeFindings(report.Findings)
+	if report.Proxy != nil {
+		text += report.Proxy.String() + "\n"
+	}
+	err := out.printText(report, text)
 	if err == nil && len(report.Findings) > 0 {
 		return errFindings
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/griddlehq/griddle/internal/api/server"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/embedded"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/remote"
+	"github.com/griddlehq/griddle/internal/model/rewrite"
 )
 
 type proxyOptions struct {
@@ -48,7 +49,7 @@ Everything else passes through. Callers use their own ClickHouse logins, and not
 	flags.StringVar(&options.tls.certificate, "tls-cert", "", "speak TLS on both with the certificates in this PEM `FILE`")
 	flags.StringVar(&options.tls.key, "tls-key", "", "the PEM `FILE` with their private key")
 	flags.Var((*byteCount)(&options.maxBytes), "max-disk", "the `SIZE` that buckets may take")
-	flags.Uint64Var(&options.config.MinRows, "min-rows", proxy.DefaultMinRows, "build buckets only for a range with `N` rows or more")
+	flags.Uint64Var(&options.config.MinRows, "min-rows", rewrite.MinRows, "build buckets only for a range with `N` rows or more")
 	flags.Var((*share)(&options.config.VerifySample), "verify-sample", "check this `SHARE`, from 0 to 1, of the rewritten statements against their originals")
 	flags.TextVar(&options.logLevel, "log-level", slog.LevelInfo, "the least `LEVEL` to log: debug, info, warn or error")
 	flags.BoolVar(&options.logJSON, "log-json", false, "log JSON lines")

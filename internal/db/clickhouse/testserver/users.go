@@ -33,6 +33,11 @@ func (s *Server) DSNOf(name string) string {
 	return "clickhouse://" + name + ":" + password + "@" + s.NativeAddress
 }
 
+// SetUsers gives a lone server other users, from its next Run.
+func (s *Server) SetUsers(users ...User) error {
+	return writeConfig(s.dir, config{Users: users, ShardPorts: []string{s.nativePort}})
+}
+
 // config fills in config.xml.
 type config struct {
 	Users      []User

@@ -1,5 +1,5 @@
 // Command shards runs ClickHouse servers on loopback until its input ends, and
-// prints the first one's DSN. They are for checks alone, and have no password.
+// prints the first one's two DSNs, native and HTTP. They are for checks alone, and have no password.
 package main
 
 import (
@@ -20,7 +20,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(servers[0].DSN())
+	fmt.Println(servers[0].DSN(), servers[0].HTTPDSN())
 	_, _ = io.Copy(io.Discard, os.Stdin)
 	for _, server := range servers {
 		server.Close()
