@@ -15,16 +15,18 @@ var (
 	reader   = chtest.User{Name: "reader", Grants: []string{"SELECT ON shop.spans"}, ReadOnly: true}
 	tenant   = chtest.User{Name: "tenant", Grants: reader.Grants, RowPolicies: map[string]map[string]string{"shop": {"spans": "service = 'cart'"}}}
 	narrow   = chtest.User{Name: "narrow", Grants: []string{"SELECT(ts, service) ON shop.spans"}}
+	limited  = chtest.User{Name: "limited", Grants: reader.Grants, Limit: 2}
 	outsider = chtest.User{Name: "outsider"}
 )
 
 func TestNoOneSeesMoreThanTheirLoginAllows(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, reader, tenant, narrow, outsider)
+	r := newRig(t, reader, tenant, narrow, limited, outsider)
 	sql := r.inRange(chart)
 	r.gives("", sql, warm)
 	r.gives("not_built", sql, r.as("reader"))
 	r.gives("", sql, warm.with(r.as("reader")))
+	r.gives("setting", sql, warm.with(r.as("limited")))
 	r.gives("row_policy", sql, warm.with(r.as("tenant")))
 	for _, refused := range []sent{r.as("narrow"), r.as("outsider"), {"X-ClickHouse-User": "reader", "X-ClickHouse-Key": "wrong"}, {"user": "reader"}} {
 		for _, extra := range []sent{refused, warm.with(refused)} {
@@ -70,9 +72,9 @@ func TestAChangeOfAccessHoldsOnTheNextRequest(t *testing.T) {
 		must(t, r.server.SetUsers(user))
 		must(t, r.server.Run(t.Context()))
 	}
-	revoked, limited, renamed := reader, reader, reader
-	revoked.Grants, limited.RowPolicies, renamed.Name = []string{"SELECT(ts, service) ON shop.spans"}, tenant.RowPolicies, "another"
-	for _, changed := range []chtest.User{revoked, limited, renamed} {
+	revoked, policed, renamed := reader, reader, reader
+	revoked.Grants, policed.RowPolicies, renamed.Name = []string{"SELECT(ts, service) ON shop.spans"}, tenant.RowPolicies, "another"
+	for _, changed := range []chtest.User{revoked, policed, renamed} {
 		eventually(t, "it is rewritten", func() bool { return r.compare(sql, warm.with(password)) == "" })
 		restartWith(changed)
 		// The second has connections that the restart has not broken.

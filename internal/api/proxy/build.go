@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -120,7 +121,7 @@ func (p *Proxy) buildShape(ctx context.Context, a *ask, pause precompute.Pause) 
 	s.locked(func() {
 		s.asks, s.pinned = s.asks+1, s.pinned || a.warm
 		b.pinned, isNew, isMeasured = s.pinned, len(s.buckets) == 0, s.originalRows > 0
-		wanted = a.warm || s.asks >= asksToBuild && !time.Now().Before(s.retry)
+		wanted = a.warm && s.reason != reasonDiffered || s.asks >= asksToBuild && !time.Now().Before(s.retry)
 	})
 	if !wanted {
 		return nil
@@ -138,7 +139,12 @@ func (p *Proxy) buildShape(ctx context.Context, a *ask, pause precompute.Pause) 
 	if err := b.fill(ctx); err != nil {
 		return err
 	}
-	s.locked(func() { s.reason = "" })
+	s.locked(func() {
+		// It may have been dropped meanwhile.
+		if a.warm && s.reason != reasonDiffered || !time.Now().Before(s.retry) {
+			s.reason, s.retry = "", time.Time{}
+		}
+	})
 	if !isMeasured {
 		return b.measureOriginal(ctx)
 	}
@@ -182,7 +188,10 @@ func (b *build) fill(ctx context.Context) (err error) {
 		}
 	}
 	clean, _ = b.shape.clean(b.before, b.window, nil)
-	return fit(choose(clean, b.window))
+	if sizeOf(choose(clean, b.window)) > maxStatementBytes {
+		return reasonTooManyGroups
+	}
+	return nil
 }
 
 // readLayout starts the shape afresh if its table has changed.
@@ -226,15 +235,16 @@ func (b *build) write(ctx context.Context, slots []precompute.Slot, scanned []ca
 		}
 		statement.External = rewrite.External(contents)
 	}
-	groups, contents := make([]uint64, len(slots)), make([]string, len(slots))
+	groups, contents, bytes := make([]uint64, len(slots)), make([]string, len(slots)), 0
 	_, err := asCaller{}.Query(ctx, statement, func(row clickhouse.Row) error {
 		var position, count uint64
 		var content string
 		err := row.Scan(&position, &count, &content)
-		if err == nil {
-			groups[position-1], contents[position-1] = count, content
+		if bytes += len(content); err != nil || bytes > maxStatementBytes {
+			return cmp.Or[error](err, reasonTooManyGroups)
 		}
-		return err
+		groups[position-1], contents[position-1] = count, content
+		return nil
 	})
 	if err != nil {
 		return err
@@ -257,7 +267,7 @@ func (b *build) write(ctx context.Context, slots []precompute.Slot, scanned []ca
 func (a *ask) since(ctx context.Context, before watched, window calendar.Window) (watched, error) {
 	if now, err := a.identify(ctx); err != nil {
 		return watched{}, err
-	} else if now.identity != a.state.identity {
+	} else if now.identity != a.state.identity || now.unsafe {
 		return watched{}, reasonNotBuilt
 	}
 	after, err := before.table.watch(ctx, a.aggregate, false)

@@ -91,13 +91,19 @@ func unreachable(w http.ResponseWriter) {
 
 func (f *forwarder) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	sent, asked, reason := readRequest(r, f.HTTP)
+	if r.URL.Path != "/" || sent.readCaller(r, &caller{}) == reasonLogin {
+		// The server's answer will not show that it is this user's.
+		asked.User = ""
+	}
 	x := &exchange{form: sent}
 	if reason != "" {
 		x.decision = f.passing(asked, reason)
 	} else {
 		x.decision = f.decide(r.Context(), asked)
 	}
-	r.Header.Del(WarmHeader)
+	if r.Header.Del(WarmHeader); x.plan != nil {
+		defer x.plan.release()
+	}
 	if x.plan == nil && sent.wantsProgress() && r.ProtoMajor == 1 {
 		f.tunnel(w, r, x.decision)
 		return
@@ -158,6 +164,7 @@ func (f *forwarder) tunnel(w http.ResponseWriter, r *http.Request, d *decision) 
 	defer context.AfterFunc(r.Context(), func() { _ = server.Close() })()
 	out := r.Clone(r.Context())
 	out.Host, out.Close = f.HTTP.Address, true
+	(&httputil.ProxyRequest{In: r, Out: out}).SetXForwarded()
 	out.Header.Del("Connection")
 	out.Header.Del("Expect")
 	replies := bufio.NewReader(server)

@@ -111,6 +111,12 @@ func (f *form) readBody(r *http.Request, asked *request) rewrite.Reason {
 	if asked.sql += strings.Join(f.inBody["query"], ""); len(parts.File) > 0 {
 		return reasonExternalData
 	}
+	for name := range f.inBody {
+		// What the server makes of any other depends on its version.
+		if name != "query" && !strings.HasPrefix(name, "param_") {
+			return reasonRequest
+		}
+	}
 	return ""
 }
 

@@ -67,6 +67,8 @@ func (l *logins) find(c caller) *login {
 	return found
 }
 
+func (l *logins) forget(c caller) { l.open.Invalidate(l.key(c)) }
+
 func (l *logins) connect(ctx context.Context, c caller) (*login, error) {
 	return l.open.Get(ctx, l.key(c), otter.LoaderFunc[string, *login](func(ctx context.Context, _ string) (*login, error) {
 		db, err := c.upstream.Open(ctx, c.Login, remote.ProxyClientName)

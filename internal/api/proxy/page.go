@@ -109,6 +109,7 @@ var explanations = map[rewrite.Reason]string{
 	reasonTooManyGroups: "It has too many groups for stored results to help.",
 	reasonNoGain:        "Stored results were no faster.",
 	reasonDiffered:      "A check found that the rewritten statement gives another answer.",
+	reasonBusy:          "Too many buckets were on their way to the server at once.",
 	reasonFailed:        "The server refused a build or the rewritten statement.",
 	reasonNotBuilt:      "Its buckets are not built yet.",
 	reasonDataChanged:   "The table or its buckets changed while it was being planned.",

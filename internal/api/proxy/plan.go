@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -24,6 +25,8 @@ const (
 	maxHistory = 5 * 366 * 24 * time.Hour
 	// maxStatementBytes bounds the buckets that travel with one statement.
 	maxStatementBytes = 64 << 20
+	// maxLoadedBytes bounds those of all statements at once. Each is copied twice on its way.
+	maxLoadedBytes = 2 * maxStatementBytes
 	// A day with more rows is kept as hours too, so that a sliding window or a late row costs a scan of one.
 	maxRowsOfDay = 2_000_000
 )
@@ -33,8 +36,11 @@ type plan struct {
 	// query lacks the output format.
 	query    string
 	external *clickhouse.External
-	// edges picks the rows that the buckets leave.
+	// release gives back the memory that external was allowed.
+	release func()
+	// edges picks the rows that the buckets leave, of which gaps are those in the window.
 	edges  string
+	gaps   []calendar.Window
 	layout rewrite.Layout
 	table  watched
 	// window is the whole hours of the range. It has rows, of which the buckets stand for storedRows.
@@ -71,25 +77,43 @@ func (p *Proxy) plan(ctx context.Context, a *ask) (*plan, error) {
 	case len(chosen) == 0:
 		return nil, reasonNotBuilt
 	}
-	contents, err := a.shape.contents(chosen)
-	if err != nil {
-		return nil, err
-	}
 	covered := calendar.Coalesce(windowsOf(chosen))
 	for _, each := range covered {
 		made.storedRows += w.Rows(each)
 	}
-	// Outside the whole hours, the range's own conditions say which rows count.
-	edges := slices.Concat(calendar.Always.Without([]calendar.Window{window}), precompute.Rows(w.Rows).Gaps(window, covered))
-	made.edges, made.external = w.where(calendar.Coalesce(edges)), rewrite.External(contents)
+	// Outside the buckets, the range's own conditions say which rows count.
+	made.gaps, made.edges = window.Without(covered), w.where(calendar.Always.Without(covered))
 	if a.aggregate.ReadsClock() {
 		// The range has moved on since it was located, and may have left the first bucket.
 		first, last := fmt.Sprint(covered[0].From.Unix()), fmt.Sprint(covered[len(covered)-1].To.Unix())
-		made.edges = "(" + made.edges + ") AND NOT throwIf(NOT (" + a.aggregate.HoldsThroughout(first, last, f.Time.Zones()) + "), 'the range has moved')"
+		made.edges += " AND NOT throwIf(NOT (" + a.aggregate.HoldsThroughout(first, last, f.Time.Zones()) + "), 'the range has moved')"
 	}
 	result, err := a.resultColumns(a.as(ctx, ""), made)
+	if err != nil {
+		return nil, err
+	}
+	if a.upstream.Native {
+		// A connection keeps the roles and the profile that it began with, so the caller's may not have those of the proxy's.
+		made.edges += fmt.Sprintf(" AND NOT throwIf(%s != %d, 'the connection has another state')", stateHash, a.state.hash)
+	}
 	made.query = a.aggregate.Rewritten(layout, result, made.edges)
-	return made, err
+	return made, p.load(made, a.shape, chosen)
+}
+
+// load reads the plan's buckets into memory, if there is room.
+func (p *Proxy) load(made *plan, s *shape, chosen []bucket) error {
+	size := sizeOf(chosen)
+	if size > maxStatementBytes {
+		return reasonTooManyGroups
+	} else if !p.memory.TryAcquire(size) {
+		return reasonBusy
+	}
+	made.release = sync.OnceFunc(func() { p.memory.Release(size) })
+	contents, err := s.contents(chosen)
+	if made.external = rewrite.External(contents); err != nil {
+		made.release()
+	}
+	return err
 }
 
 // forgetIfRedefined has a table described again if a failure may come of its definition.
@@ -149,7 +173,7 @@ func (a *ask) hoursInRange(ctx context.Context, candidates calendar.Window, zone
 	case session != "" && (temporary != 0 || found.identity != a.state.identity):
 		return calendar.Window{}, reasonSession
 	case found.identity != a.state.identity:
-		a.login.states.Set(stateKey(a.caller), found)
+		a.login.states.Invalidate(stateKey(a.caller))
 		return calendar.Window{}, reasonNotBuilt
 	case hours == 0 || last-first != int64(hours-1)*hourSeconds:
 		return calendar.Window{}, rewrite.Reason(source.NoWholeBucket)

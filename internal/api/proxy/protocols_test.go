@@ -163,6 +163,25 @@ func TestAllElsePassesThroughTheNativeProtocol(t *testing.T) {
 	r.awaitEnd()
 }
 
+func TestANativeConnectionIsServedOnlyUnderItsOwnState(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.MinRows = 1
+	conn, want := r.connect(client.Options{Addr: []string{r.nativeAt}}), r.ask(r.connect(client.Options{Addr: []string{r.server.NativeAddress}}))
+	r.rewrites(conn, want)
+	r.pinAll()
+	// This is how the proxy's own connections look once the user has been given another role.
+	asker := caller{upstream: r.Native, Login: remote.Login{User: defaultUser, Database: r.database}}
+	stale := *r.logins.find(asker).stateUnder(asker)
+	stale.hash++
+	eventually(t, "the background is idle", func() bool { return r.builds.Len() == 0 })
+	r.logins.find(asker).states.Set(stateKey(asker), &stale)
+	if before := r.served(); r.ask(conn) != want || r.served() != before {
+		t.Error("it was served")
+	}
+	r.rewrites(conn, want)
+}
+
 func (r *rig) awaitEnd() {
 	r.t.Helper()
 	eventually(r.t, "the query has ended on the server", func() bool {

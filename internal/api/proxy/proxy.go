@@ -20,6 +20,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/griddlehq/griddle/internal/base/memo"
 	"github.com/griddlehq/griddle/internal/base/safely"
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
@@ -59,6 +61,8 @@ type Proxy struct {
 	tables memo.Cache[tableKey, *table]
 	shapes *shapes
 	report *report
+	// memory is that of the buckets which are on their way to the server.
+	memory *semaphore.Weighted
 	// Builds wait in one queue and checks in another, as a check scans everything.
 	builds, checks *precompute.Queue
 
@@ -74,7 +78,7 @@ func New(ctx context.Context, config Config) (*Proxy, error) {
 		return nil, err
 	}
 	p := &Proxy{
-		Config: config, parser: parser, logins: newLogins(), tables: newTables(), report: newReport(),
+		Config: config, parser: parser, logins: newLogins(), tables: newTables(), report: newReport(), memory: semaphore.NewWeighted(maxLoadedBytes),
 		builds: precompute.NewQueue(config.Log, time.Now), checks: precompute.NewQueue(config.Log, time.Now),
 	}
 	if p.shapes, err = newShapes(config.Dir, config.MaxBytes); err != nil {
@@ -114,6 +118,7 @@ const (
 	reasonTooManyGroups rewrite.Reason = "too_many_groups"
 	reasonNoGain        rewrite.Reason = "no_gain"
 	reasonDiffered      rewrite.Reason = "differed"
+	reasonBusy          rewrite.Reason = "busy"
 	reasonFailed        rewrite.Reason = "failed"
 
 	reasonNotBuilt    = rewrite.Reason(source.NotBuilt)
@@ -190,7 +195,12 @@ func (p *Proxy) logFailure(ctx context.Context, message string, a *ask, err erro
 // fallBack notes that the rewritten statement failed, so that the original is sent.
 func (d *decision) fallBack(ctx context.Context, code clickhouse.Code) {
 	d.proxy.logFailure(ctx, "a rewritten statement failed", d.ask, &clickhouse.Error{Code: code})
-	d.shape.noteLoss(reasonFailed)
+	if code == clickhouse.ThrownByQuery && d.upstream.Native {
+		// The proxy's connections may be the ones that began under other roles.
+		d.proxy.logins.forget(d.caller)
+	} else {
+		d.shape.noteLoss(reasonFailed)
+	}
 	d.plan, d.reason = nil, reasonFailed
 }
 

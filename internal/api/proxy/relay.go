@@ -205,8 +205,9 @@ func (r *relay) takeQuery(ctx context.Context, query *native.Query) error {
 		d.accepted()
 		return err
 	}
+	defer d.plan.release()
 	rewritten, err := query.Rewritten(d.statement.Formatted(d.plan.query), d.plan.external)
-	if err != nil {
+	if d.plan.external = nil; err != nil {
 		return err
 	}
 	r.sending.Lock()

@@ -95,6 +95,9 @@ func (r *report) count(a *ask, reason rewrite.Reason, saved cost) {
 	id := entryID(a.User, text)
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
+	if r.total.add(reason, saved); a.User == "" {
+		return
+	}
 	e := r.entries[id]
 	if e == nil {
 		if len(r.entries) >= maxEntries {
@@ -105,7 +108,6 @@ func (r *report) count(a *ask, reason rewrite.Reason, saved cost) {
 	}
 	e.last, e.lastAt = reason, time.Now()
 	e.add(reason, saved)
-	r.total.add(reason, saved)
 }
 
 func (r *report) checked(outcome requestlog.Outcome) {

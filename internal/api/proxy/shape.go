@@ -205,20 +205,16 @@ func (s *shape) put(b bucket, content string) (err error) {
 	return err
 }
 
-// fit fails if buckets are too large to travel with one statement.
-func fit(buckets []bucket) error {
-	var total int64
+func sizeOf(buckets []bucket) (bytes int64) {
 	for _, b := range buckets {
-		if total += b.bytes; total > maxStatementBytes {
-			return reasonTooManyGroups
-		}
+		bytes += b.bytes
 	}
-	return nil
+	return bytes
 }
 
 func (s *shape) contents(buckets []bucket) (contents []string, err error) {
-	if err := fit(buckets); err != nil {
-		return nil, err
+	if sizeOf(buckets) > maxStatementBytes {
+		return nil, reasonTooManyGroups
 	}
 	for _, b := range buckets {
 		if b.Rows == 0 {

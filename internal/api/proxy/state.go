@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/base/calendar"
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/db/sqlparse"
 	"github.com/griddlehq/griddle/internal/model/rewrite"
 )
 
@@ -21,6 +23,8 @@ type state struct {
 	identity string
 	// unsafe means that one of the settings rules stored results out.
 	unsafe bool
+	// hash is the value of stateHash.
+	hash   uint64
 	readAt time.Time
 }
 
@@ -44,19 +48,36 @@ func readState(ctx context.Context, statement clickhouse.Statement, more ...any)
 	return s, nil
 }
 
+// stateHash lets a statement check the state in which it runs itself.
+var stateHash = `cityHash64(currentUser(), arraySort(enabledRoles()), currentDatabase(), assumeNotNull((SELECT sum(cityHash64(name, value)) FROM system.settings
+WHERE changed AND NOT match(name, ` + sqlparse.Quote(harmless.String()+"|"+ofFinalResult.String()) + `))))`
+
+var cutsRows = regexp.MustCompile(`Limit|Offset`)
+
 // identify asks the server for the caller's state, outside any session.
 func (a *ask) identify(ctx context.Context) (*state, error) {
-	found, err := readState(a.as(ctx, ""), clickhouse.Statement{SQL: "SELECT " + stateColumns, Tag: "proxy/state"})
-	if err == nil {
-		a.login.states.Set(stateKey(a.caller), found)
+	var hash uint64
+	ctx = a.as(ctx, "")
+	found, err := readState(ctx, clickhouse.Statement{SQL: "SELECT " + stateColumns + ", " + stateHash, Tag: "proxy/state"}, &hash)
+	if err != nil {
+		return nil, err
 	}
-	return found, err
+	// A profile's limit and offset are moved into each query's plan, and then show in no table.
+	steps, err := clickhouse.Values[string](ctx, asCaller{}, clickhouse.Statement{SQL: "EXPLAIN SELECT 1", Tag: "proxy/state"})
+	if err != nil {
+		return nil, err
+	}
+	found.hash, found.unsafe = hash, found.unsafe || slices.ContainsFunc(steps, cutsRows.MatchString)
+	a.login.states.Set(stateKey(a.caller), found)
+	return found, nil
 }
 
 var (
 	// harmless settings can fail a statement, or change how fast it runs or how its result travels, and no more.
 	harmless = regexp.MustCompile(`^(log_|http_|enable_http_compression|cancel_http_|add_http_cors_header|send_|receive_timeout|network_|connect_timeout|` +
-		`opentelemetry_|priority$|workload$|readonly$|replace_running_query|max_execution_time$|max_threads$|max_memory_usage|use_query_condition_cache$)`)
+		`opentelemetry_|readonly$|replace_running_query|max_execution_time$|use_query_condition_cache$)|` + resources.String())
+	// resources are those of them that hold for the proxy's own statements too.
+	resources = regexp.MustCompile(`^(priority$|workload$|max_threads$|max_memory_usage)`)
 	// ofFinalResult act on the outermost query alone, which the rewritten statement has as the original does.
 	ofFinalResult = regexp.MustCompile(`^(limit|offset|extremes|max_result_(rows|bytes)|result_overflow_mode)$`)
 	overflowMode  = regexp.MustCompile(`_overflow_mode(_leaf)?$`)
@@ -67,7 +88,7 @@ var (
 var safeValues = clickhouse.Settings{
 	"limit": "0", "offset": "0", "extremes": "0", "additional_result_filter": "", "additional_table_filters": "{}", "use_query_cache": "0",
 	"final": "0", "apply_mutations_on_fly": "0", "apply_deleted_mask": "1", "apply_patch_parts": "1",
-	"skip_unavailable_shards": "0", "distributed_group_by_no_merge": "0", "parallel_replicas_count": "0",
+	"select_sequential_consistency": "0", "skip_unavailable_shards": "0", "distributed_group_by_no_merge": "0", "parallel_replicas_count": "0",
 	"allow_experimental_parallel_reading_from_replicas": "0", "enable_parallel_replicas": "0",
 	"allow_experimental_analyzer": "1", "enable_analyzer": "1", "dialect": "clickhouse", "implicit_transaction": "0",
 	"prefer_column_name_to_alias": "0", "enable_positional_arguments": "1", "enable_order_by_all": "1", "enable_global_with_statement": "1",
@@ -89,7 +110,9 @@ func areSafe(settings clickhouse.Settings) bool {
 
 // ofPartialRows keeps those of a request's settings that the proxy's own statements must run under.
 func ofPartialRows(settings clickhouse.Settings) (clickhouse.Settings, error) {
-	maps.DeleteFunc(settings, func(name, _ string) bool { return harmless.MatchString(name) || ofFinalResult.MatchString(name) })
+	maps.DeleteFunc(settings, func(name, _ string) bool {
+		return harmless.MatchString(name) && !resources.MatchString(name) || ofFinalResult.MatchString(name)
+	})
 	if !areSafe(settings) {
 		return nil, rewrite.Setting
 	}

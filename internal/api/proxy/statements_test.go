@@ -36,6 +36,31 @@ func TestStatements(t *testing.T) {
 	}
 }
 
+// A function whose state lost something on its way to a bucket and back would give another value.
+func TestEveryAggregateFunction(t *testing.T) {
+	t.Parallel()
+	testenv.OnlyLong(t)
+	r := newRig(t)
+	// These depend on the order of the rows, or on chance.
+	const arbitrary = `^(any|first_v|last_v|groupArray|groupConcat|groupUniq|deltaSum|topK|approx_top|histogram|sparkbar|quantiles?(TDigest|GK|Determ|Timing)|exponential|` +
+		`distinct|flameG|stochastic|largestT|estimateC|arg|nothing|lag|lead|nth|ntile|rank|dense|row_n|percent|cume|nonNeg|timeSer|boundingR|studentTTestOne)`
+	rewritten := 0
+	for name := range strings.FieldsSeq(r.run("SELECT name FROM system.functions WHERE is_aggregate AND alias_to = '' AND NOT match(name, '" + arbitrary + "')")) {
+		for _, arguments := range []string{"(took % 50)", "(took % 50, id % 2)"} {
+			sql := r.inRange("SELECT " + name + arguments + " FROM spans WHERE $range AND op = 'op1'")
+			if r.send(r.server.HTTPDSN(), sql, nil).status == http.StatusOK {
+				if r.compare(sql, warm) == "" {
+					rewritten++
+				}
+				break
+			}
+		}
+	}
+	if rewritten < 40 {
+		t.Errorf("only %d were rewritten", rewritten)
+	}
+}
+
 func TestErrorsAreTheServers(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -131,9 +131,9 @@ func (f *followed) watch(ctx context.Context, aggregate *rewrite.Aggregate, awai
 	case slices.ContainsFunc(slices.Collect(maps.Values(aggregate.Reads())), func(column string) bool { return !f.IsStored(column) }):
 		return watched{}, rewrite.Reason(source.ComputedOnRead)
 	}
-	snapshot, err := f.tracker.Snapshot(ctx, f.Table, awaited)
-	if err != nil {
-		return watched{}, err
+	snapshot, err := f.snapshot(ctx, awaited)
+	if snapshot == nil {
+		return watched{}, cmp.Or[error](err, rewrite.Reason(source.NotSurveyed))
 	}
 	w := watched{Snapshot: snapshot, table: f, sum: parts.Versions, final: aggregate.Final}
 	if err := w.unusable(); err != nil {
@@ -145,6 +145,13 @@ func (f *followed) watch(ctx context.Context, aggregate *rewrite.Aggregate, awai
 		w.sum = f.content(aggregate.Reads())
 	}
 	return w, nil
+}
+
+func (f *followed) snapshot(ctx context.Context, awaited bool) (*parts.Snapshot, error) {
+	if awaited {
+		return f.tracker.QuickSnapshot(ctx, f.Table)
+	}
+	return f.tracker.Snapshot(ctx, f.Table, false)
 }
 
 func (w watched) unusable() error {
@@ -183,7 +190,7 @@ func (f *followed) content(reads map[string]string) parts.Sum {
 
 // over gets the fingerprints of a window ready. Unless it is patient, it does not wait for much to be read.
 func (w watched) over(ctx context.Context, window calendar.Window, patient bool) (watched, error) {
-	snapshot, met, err := w.With(ctx, parts.Need{Sums: []parts.Sum{w.sum}, Window: w.bearingOn(window), Patient: patient})
+	snapshot, met, err := w.With(ctx, parts.Need{Sums: []parts.Sum{w.sum}, Window: w.bearingOn(window), Patient: patient, Hurried: !patient})
 	if err != nil {
 		// A grant on one of the columns that were hashed together may have gone.
 		w.table.mutex.Lock()

@@ -44,6 +44,7 @@ func (p *Proxy) verify(ctx context.Context, a *ask) (requestlog.Outcome, error) 
 	if err != nil {
 		return requestlog.Skipped, err
 	}
+	defer made.release()
 	// The edges lie within an hour of the whole hours, unless the range goes on past now.
 	read := calendar.Window{From: made.window.From.Add(-time.Hour), To: calendar.Always.To}
 	before, err := made.table.over(ctx, read, true)
@@ -51,18 +52,22 @@ func (p *Proxy) verify(ctx context.Context, a *ask) (requestlog.Outcome, error) 
 		return requestlog.Skipped, err
 	}
 	equal, err := a.agree(ctx, a.statement.Query(), made.query, made.external)
-	if err == nil && !equal && !a.aggregate.IsSettled() {
-		// Ties and samples may differ between any two runs, but the groups and their exact measures may not.
-		direct, merged := a.aggregate.Groups(made.layout, made.edges)
+	if err == nil && !equal {
+		var after watched
+		if after, err = a.since(ctx, before, read); err == nil && after.sameAs(before, read) && a.aggregate.IsSettled() {
+			return requestlog.Differed, nil
+		}
+		// Ties, samples, the clock and new rows can make any two runs differ, but not the groups of the whole hours and their exact measures.
+		direct, merged := a.aggregate.Groups(made.layout, made.table.where([]calendar.Window{made.window}), made.table.where(made.gaps))
 		equal, err = a.agree(ctx, direct, merged, made.external)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return requestlog.Skipped, err
-	}
-	if equal {
+	case equal:
 		return requestlog.Matched, nil
 	}
-	if after, err := a.since(ctx, before, read); err != nil || !after.sameAs(before, read) || a.aggregate.ReadsClock() {
+	if after, err := a.since(ctx, made.table, made.window); err != nil || !after.sameAs(made.table, made.window) {
 		return requestlog.Skipped, err
 	}
 	return requestlog.Differed, nil

@@ -69,7 +69,7 @@ func (f functions) find(name string) function {
 }
 
 // varying matches the pure functions that read the clock, the server or chance, or multiply rows.
-var varying = regexp.MustCompile(`(?i)^(now|today|yesterday|current|curdate|local|utc_?timestamp|(server)?timezone$|generate|dateTimeToUUID|chdb|unnest|array(Partial|Shuffle|Random))`)
+var varying = regexp.MustCompile(`(?i)^(now|today$|yesterday|current|curdate|local|utc_?timestamp|(server)?timezone$|generate|dateTimeToUUID|chdb|unnest|array(Partial|Shuffle|Random))`)
 
 // IsDeterministic reports whether n calls a function that reads nothing but its arguments.
 func (n *Node) IsDeterministic() bool { return n.IsPure() && !varying.MatchString(n.Name) }

@@ -81,16 +81,35 @@ func (a *Aggregate) readConditions(names *scope) {
 	var conditions []*node
 	for _, item := range slices.Concat(a.core.Items("PREWHERE"), a.core.Items("WHERE")) {
 		conditions = append(conditions, conjuncts(names.expand(item))...)
+		for n := range item.Own() {
+			if alias := names.aliases[n.Name]; alias != nil && n.Of(sqlparse.Name) && len(n.Path) == 1 {
+				if column, isTime := timeColumnOf(n.Name, names.types[n.Name]); isTime && !column.is(names.expand(alias)) {
+					names.fail(AliasShadowsTime)
+				}
+			}
+		}
 	}
 	a.time = names.findTime(conditions)
 	for _, condition := range conditions {
 		if a.time.bounds(condition) {
 			a.bounds = append(a.bounds, condition)
-		} else {
-			names.ofRow(condition)
-			a.filters = append(a.filters, condition)
+			continue
 		}
+		if !isImpliedHint(condition, conditions) {
+			names.ofRow(condition)
+		}
+		a.filters = append(a.filters, condition)
 	}
+}
+
+// isImpliedHint matches indexHint(mapContains(m, k)) beside m[k] = 'value'. Any other hint can keep the rows of some granules and not of others.
+func isImpliedHint(hint *node, conditions []*node) bool {
+	has := hint.Arg(0)
+	return hint.Is("indexHint") && len(hint.Args) == 1 && has.Is("mapContains") && slices.ContainsFunc(conditions, func(condition *node) bool {
+		entry, value := condition.Arg(0), condition.Arg(1)
+		return condition.Is("equals") && value.IsString() && strings.Trim(value.Name, "0.-: ") != "" &&
+			entry.Is("arrayElement") && entry.Arg(0).Key() == has.Arg(0).Key() && entry.Arg(1).Key() == has.Arg(1).Key()
+	})
 }
 
 func (a *Aggregate) folds(names *scope) bool {
@@ -106,7 +125,11 @@ func (a *Aggregate) readKeys(names *scope) (grouping []*node) {
 	case len(items) == 1 && items[0].IsWord("ALL"):
 		items = slices.DeleteFunc(slices.Clone(selected), func(item *node) bool {
 			expanded := names.expand(item)
-			return expanded.Find((*node).IsAggregate) != nil || isConstant(expanded) && expanded.Of(sqlparse.Literal)
+			if isConstant(expanded) {
+				names.ofRow(expanded)
+				return true
+			}
+			return expanded.Find((*node).IsAggregate) != nil
 		})
 	case len(items) > 0:
 		items = slices.Clone(items)
@@ -141,6 +164,9 @@ func (a *Aggregate) readKeys(names *scope) (grouping []*node) {
 		grouping = append(grouping, sqlparse.Word(keyName(at)))
 	}
 	if a.core.Clause("GROUP BY") != nil {
+		if len(grouping) == 0 && !a.folds(names) {
+			names.fail(NotAggregate)
+		}
 		return grouping
 	}
 	if len(items) > 0 && len(a.keys) == 0 {
@@ -226,12 +252,15 @@ func (a *Aggregate) lift(names *scope, n *node) *node {
 // sharesState matches the functions whose parameters are only levels, which their states do not depend on.
 var sharesState = regexp.MustCompile(`^quantile(Exact|TDigest|Timing|BFloat16)?(If)?$`)
 
+// losesState matches the functions that give another result once their states have been written out and merged.
+var losesState = regexp.MustCompile(`^(singleValueOrNull|groupNumericIndexedVector)`)
+
 func (a *Aggregate) addMeasure(names *scope, call *node) int {
 	parameters, arguments := call.Parametric()
 	if call.Is("count") && call.Arg(0).IsWord("*") {
 		arguments = nil
 	}
-	if strings.HasSuffix(call.SQL(), " NULLS") {
+	if strings.HasSuffix(call.SQL(), " NULLS") || losesState.MatchString(call.Name) {
 		names.fail(Syntax)
 	}
 	for _, arg := range slices.Concat(parameters, arguments) {

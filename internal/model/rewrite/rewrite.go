@@ -172,6 +172,23 @@ func (s *Statement) findCore(query *node, enclosing []*node, ctes []string) erro
 			return err
 		}
 	}
+	if first := query.Arg(0); query.Of(sqlparse.Union) && first.Clause("WITH") != nil {
+		// The later queries of a union see the first one's WITH.
+		if err := s.findCore(first, enclosing, ctes); err != nil {
+			return err
+		}
+		for _, item := range first.Items("WITH") {
+			if name, body := asCTE(item); body != nil {
+				ctes = append(slices.Clip(ctes), name)
+			}
+		}
+		for _, later := range query.Args[1:] {
+			if err := s.findCore(later, append(slices.Clip(enclosing), first), ctes); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	for inner := range query.Own() {
 		isCTE := slices.ContainsFunc(query.Items("WITH"), func(item *node) bool { _, body := asCTE(item); return body == inner })
 		if inner != query && inner.IsQuery() && !isCTE {
@@ -213,8 +230,8 @@ func (s *Statement) takeSource(query *node, enclosing []*node, ctes []string) er
 
 // readSettings takes those of the statement. Some have no effect in a subquery and others do, so none may stand there.
 func (s *Statement) readSettings() error {
-	for _, query := range append(slices.Clip(s.enclosing), s.core) {
-		if clause := query.Clause("SETTINGS"); clause != nil && query != s.root {
+	for query := range s.root.All() {
+		if query != s.root && query.Of(sqlparse.Select) && query.Clause("SETTINGS") != nil {
 			return Setting
 		}
 	}

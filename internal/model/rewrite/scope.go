@@ -132,14 +132,20 @@ func (s *scope) resolve(name *node, at place) *node {
 		defined = s.outer[first]
 	}
 	if defined == nil {
-		return s.column(name)
+		return s.uncaptured(s.column(name), at)
 	}
-	expanded := s.expandAt(defined, place{defining: at.defining})
-	captured := expanded.Find(func(n *node) bool { return n.Of(sqlparse.Column) && slices.Contains(at.bound, s.roots[n.Name]) })
-	if len(name.Path) > 1 || captured != nil {
+	if len(name.Path) > 1 {
 		s.fail(Syntax)
 	}
-	return expanded.Subquery("")
+	return s.uncaptured(s.expandAt(defined, place{defining: at.defining}), at).Subquery("")
+}
+
+// uncaptured fails if a column, spelled bare in that place, would be taken for a lambda's argument.
+func (s *scope) uncaptured(expanded *node, at place) *node {
+	if expanded.Find(func(n *node) bool { return n.Of(sqlparse.Column) && slices.Contains(at.bound, s.roots[n.Name]) }) != nil {
+		s.fail(Syntax)
+	}
+	return expanded
 }
 
 // column takes the qualifier off a column's name. What follows that name is a subcolumn, such as a path of a JSON column.

@@ -86,7 +86,7 @@ func (c timeColumn) rises(n *node) bool {
 		monotonic = n.Arg(1).Of(sqlparse.Literal) && err == nil && factor > 0
 	case n.Is("CAST"):
 		_, monotonic = timeColumnOf("", n.Arg(1).Name)
-	case n.Is("dateTrunc", "date_trunc", "toDateTime64", "toTimeZone", "assumeNotNull"):
+	case n.Is("dateTrunc", "date_trunc", "toDateTime64", "toTimeZone"):
 		monotonic = true
 	}
 	return monotonic && c.rises(n.Arg(rising))
@@ -119,11 +119,8 @@ func (s *scope) findTime(conditions []*node) (found timeColumn) {
 	reason := NoTimeRange
 	for _, name := range slices.Sorted(maps.Keys(s.types)) {
 		c, isTime := timeColumnOf(name, s.types[name])
-		isNamed := slices.ContainsFunc(conditions, func(condition *node) bool { return condition.Find(c.is) != nil })
-		switch alias := s.aliases[name]; {
-		case !isTime || !isNamed:
-		case alias != nil && !c.is(s.expand(alias)):
-			s.fail(AliasShadowsTime)
+		switch {
+		case !isTime:
 		case slices.ContainsFunc(conditions, c.bounds):
 			if found.name == "" || c.hasHours() && (!found.hasHours() || c.precision > found.precision) {
 				found = c

@@ -22,8 +22,9 @@ func (a *Aggregate) IsSettled() bool {
 	return true
 }
 
-// Groups gives two queries of the core's groups with the measures that are settled: one over the table, and one as Rewritten reads them.
-func (a *Aggregate) Groups(layout Layout, edges string) (direct, merged string) {
+// Groups gives two queries of the core's groups, with the measures that are settled, and without its
+// range. One reads the rows that meet where. The other reads the external buckets, and the rows that meet gaps.
+func (a *Aggregate) Groups(layout Layout, where, gaps string) (direct, merged string) {
 	var keys []string
 	for i := range a.keys {
 		keys = append(keys, keyName(i))
@@ -34,5 +35,5 @@ func (a *Aggregate) Groups(layout Layout, edges string) (direct, merged string) 
 			folds, merges = append(folds, a.direct(m)), append(merges, a.merged(i))
 		}
 	}
-	return a.grouped(a.inRange("1"), "", folds), selecting(slices.Concat(keys, merges), a.partialRows(layout, a.inRange(edges), "", true), keys)
+	return a.grouped(where, "", folds), selecting(slices.Concat(keys, merges), a.partialRows(layout, gaps, "", true), keys)
 }

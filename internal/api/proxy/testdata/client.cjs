@@ -1,10 +1,11 @@
 // Asks one question in two formats through @clickhouse/client, and prints the answers.
 const [folder, url, query] = process.argv.slice(2);
-const { createClient } = require(`${folder}/dist/index.js`);
+const { createClient, ClickHouseLogLevel } = require(`${folder}/dist/index.js`);
 
 async function main() {
   const client = createClient({
     url,
+    log: { level: ClickHouseLogLevel.OFF },
     username: "reader",
     password: process.env.PASSWORD,
     database: "shop",

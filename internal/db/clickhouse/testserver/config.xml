@@ -31,7 +31,9 @@
 
     <profiles>
         <default/>
-        <readonly><readonly>1</readonly></readonly>
+        {{- range .Users}}
+        <{{.Name}}>{{if .Limit}}<limit>{{.Limit}}</limit>{{end}}{{if .ReadOnly}}<readonly>1</readonly>{{end}}</{{.Name}}>
+        {{- end}}
     </profiles>
     <users>
         <default>
@@ -48,7 +50,7 @@
         {{- range .Users}}
         <{{.Name}}>
             <password>{{password}}</password>
-            <profile>{{if .ReadOnly}}readonly{{else}}default{{end}}</profile>
+            <profile>{{.Name}}</profile>
             <grants>
                 <query>GRANT SELECT ON system.one</query>
                 {{- range .Grants}}

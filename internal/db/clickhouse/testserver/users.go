@@ -26,6 +26,8 @@ type User struct {
 	RowPolicies map[string]map[string]string
 	// ReadOnly is readonly = 1, under which no setting can be changed.
 	ReadOnly bool
+	// Limit, unless 0, is that setting in its profile.
+	Limit int
 }
 
 // DSNOf reaches the server over the native protocol as a User. It names no database.

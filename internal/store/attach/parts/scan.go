@@ -46,6 +46,8 @@ func (tr *Tracker) complete(ctx context.Context, t *schema.Table, s *Snapshot, n
 			}
 		} else if rows <= quickRows {
 			sums = append(sums, tr.likely()...)
+		} else if need.Hurried {
+			return s, false, nil
 		}
 		missed, err := s.scan(ctx, turn, parts, sums)
 		if err != nil {

@@ -64,6 +64,8 @@ type Need struct {
 	Window calendar.Window
 	// Patient lets the scan be of any size.
 	Patient bool
+	// Hurried keeps even the count of new parts from being a large scan.
+	Hurried bool
 }
 
 // With scans for what is needed. It gives the same snapshot, or a later one if parts were merged away meanwhile.

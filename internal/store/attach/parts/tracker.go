@@ -101,17 +101,30 @@ func NewTracker(db clickhouse.DB, seed string) *Tracker {
 // Snapshot lists the table's parts, and scans the new ones. awaited means that a user waits
 // for it, who is owed the writes that replicas are still fetching.
 func (tr *Tracker) Snapshot(ctx context.Context, t *schema.Table, awaited bool) (*Snapshot, error) {
+	s, _, err := tr.snapshot(ctx, t, awaited, Need{})
+	return s, err
+}
+
+// QuickSnapshot is an awaited one for a reader who has another way. It is nil if the new parts are large.
+func (tr *Tracker) QuickSnapshot(ctx context.Context, t *schema.Table) (*Snapshot, error) {
+	s, met, err := tr.snapshot(ctx, t, true, Need{Hurried: true})
+	if err != nil || !met && s.Opaque == "" {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (tr *Tracker) snapshot(ctx context.Context, t *schema.Table, awaited bool, need Need) (_ *Snapshot, met bool, err error) {
 	keepPrefetched := func(*Snapshot) {}
 	if awaited && t.Storage.Cluster == "" {
 		keepPrefetched = tr.prefetch(ctx, t)
 	}
 	s, err := tr.list(ctx, t, awaited)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	keepPrefetched(s)
-	s, _, err = tr.complete(ctx, t, s, Need{})
-	return s, err
+	return tr.complete(ctx, t, s, need)
 }
 
 // list gives a snapshot whose parts carry what is known of them so far.
