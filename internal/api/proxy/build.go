@@ -130,7 +130,7 @@ func (p *Proxy) buildShape(ctx context.Context, a *ask, pause precompute.Pause) 
 	if err != nil {
 		return err
 	}
-	if b.before, b.window, err = a.locate(ctx, f, "", false); err != nil {
+	if b.before, b.window, _, err = a.locate(ctx, f, "", false); err != nil {
 		return err
 	}
 	if isNew && !b.pinned && b.before.Rows(b.window) < p.MinRows {

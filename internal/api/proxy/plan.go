@@ -56,7 +56,7 @@ func (p *Proxy) plan(ctx context.Context, a *ask) (*plan, error) {
 		a.wantsLearning = true
 		return nil, reasonNotBuilt
 	}
-	w, window, err := a.locate(ctx, f, a.session, true)
+	w, window, reach, err := a.locate(ctx, f, a.session, true)
 	if err == nil {
 		w, err = w.over(a.as(ctx, ""), window, false)
 	}
@@ -82,7 +82,7 @@ func (p *Proxy) plan(ctx context.Context, a *ask) (*plan, error) {
 		made.storedRows += w.Rows(each)
 	}
 	// Outside the buckets, the range's own conditions say which rows count.
-	made.gaps, made.edges = window.Without(covered), w.where(calendar.Always.Without(covered))
+	made.gaps, made.edges = window.Without(covered), w.where(reach.Without(covered))
 	if a.aggregate.ReadsClock() {
 		// The range has moved on since it was located, and may have left the first bucket.
 		first, last := fmt.Sprint(covered[0].From.Unix()), fmt.Sprint(covered[len(covered)-1].To.Unix())
@@ -129,7 +129,8 @@ func (p *Proxy) forgetIfRedefined(a *ask, err error) error {
 }
 
 // locate lists the table's parts, and meanwhile asks which whole hours the range holds, and whether the caller's state is as it was.
-func (a *ask) locate(ctx context.Context, f *followed, session string, awaited bool) (w watched, window calendar.Window, err error) {
+// reach holds all of the range. A sort key such as toStartOfHour(time) may not prune by the range's own conditions, and does by that.
+func (a *ask) locate(ctx context.Context, f *followed, session string, awaited bool) (w watched, window, reach calendar.Window, err error) {
 	now := time.Now()
 	candidates := calendar.Window{From: now.Add(-maxHistory), To: now}
 	f.mutex.Lock()
@@ -146,11 +147,21 @@ func (a *ask) locate(ctx context.Context, f *followed, session string, awaited b
 			return err
 		})
 	})
-	window, err = a.hoursInRange(ctx, candidates.WholeHours(), f.Time.Zones(), session)
+	candidates, reach = candidates.WholeHours(), calendar.Always
+	window, err = a.hoursInRange(ctx, candidates, f.Time.Zones(), session)
 	if listErr := group.Wait(); err == nil {
 		err = listErr
 	}
-	return w, window, err
+	if a.aggregate.IsFixed() && len(f.Time.Zones()) == 1 && f.Time.HasHours() {
+		// The range then ends within the nearest hour that was tried and failed.
+		if window.From.After(candidates.From) {
+			reach.From = window.From.Add(-time.Hour)
+		}
+		if window.To.Before(candidates.To) {
+			reach.To = window.To.Add(time.Hour)
+		}
+	}
+	return w, window, reach, err
 }
 
 func (a *ask) hoursInRange(ctx context.Context, candidates calendar.Window, zones []string, session string) (calendar.Window, error) {

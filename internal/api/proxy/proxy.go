@@ -78,7 +78,7 @@ func New(ctx context.Context, config Config) (*Proxy, error) {
 		return nil, err
 	}
 	p := &Proxy{
-		Config: config, parser: parser, logins: newLogins(), tables: newTables(), report: newReport(), memory: semaphore.NewWeighted(maxLoadedBytes),
+		Config: config, parser: parser.Remembering(), logins: newLogins(), tables: newTables(), report: newReport(), memory: semaphore.NewWeighted(maxLoadedBytes),
 		builds: precompute.NewQueue(config.Log, time.Now), checks: precompute.NewQueue(config.Log, time.Now),
 	}
 	if p.shapes, err = newShapes(config.Dir, config.MaxBytes); err != nil {

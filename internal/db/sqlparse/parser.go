@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/griddlehq/griddle/internal/base/memo"
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
 )
 
@@ -33,6 +34,8 @@ var roomyParser = clickhouse.Settings{"max_query_size": fmt.Sprint(2 * MaxStatem
 type Parser struct {
 	engine    clickhouse.DB
 	functions functions
+	// templates is nil unless it is Remembering.
+	templates memo.Cache[string, string]
 }
 
 // NewParser learns the engine's functions.
@@ -44,7 +47,7 @@ func NewParser(ctx context.Context, engine clickhouse.DB) (*Parser, error) {
 		}
 		knownFunctions.Store(&known)
 	}
-	return &Parser{engine, *knownFunctions.Load()}, nil
+	return &Parser{engine: engine, functions: *knownFunctions.Load()}, nil
 }
 
 // Error is a statement that does not parse.
@@ -69,7 +72,7 @@ func (p *Parser) Parse(ctx context.Context, sql string) (Statement, error) {
 	if len(sql) > MaxStatementBytes {
 		return Statement{}, &Error{1, "the statement is longer than 1 MiB"}
 	}
-	text, err := p.format(ctx, "formatQuerySingleLine", sql)
+	text, err := p.print(ctx, sql)
 	if failure, ok := errors.AsType[*clickhouse.Error](err); ok {
 		return Statement{}, locate(failure, sql)
 	}

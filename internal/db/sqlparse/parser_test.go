@@ -115,3 +115,22 @@ func FuzzAStatementPrintsAsOneThatParses(f *testing.F) {
 		}
 	})
 }
+
+func TestARememberingParserGivesEachStatementItsOwnTimes(t *testing.T) {
+	parser := newParser(t, chtest.New(t))
+	remembering := parser.Remembering()
+	for _, template := range []string{
+		"SELECT -%[1]d, %[1]d::UInt64, [%[1]d, 1], %[1]d.5, DATE '%[2]s', '%[2]s 10:00:00.5'::DateTime64 FROM t WHERE a BETWEEN %[1]d AND %[1]d000",
+		"SELECT 'at %[1]d', `%[2]s`, '%[2]s', 9182736450000, %[1]d",
+		"SELECT %[1]d, '%[2]s' FROM",
+	} {
+		for seconds, date := range map[int]string{1700000000: "2026-01-02", 1800000001: "2027-11-30"} {
+			sql := fmt.Sprintf(template, seconds, date)
+			want, wantErr := parser.Parse(t.Context(), sql)
+			got, err := remembering.Parse(t.Context(), sql)
+			if fmt.Sprint(err) != fmt.Sprint(wantErr) || err == nil && got.Root.SQL() != want.Root.SQL() {
+				t.Errorf("%s gives %v and %v, want %v and %v", sql, got.Root, err, want.Root, wantErr)
+			}
+		}
+	}
+}

@@ -153,3 +153,8 @@ func (a *Aggregate) ReadsClock() bool {
 }
 
 func allOf(conditions []string) string { return "(" + strings.Join(conditions, ") AND (") + ")" }
+
+// IsFixed reports whether the range only compares the column itself with values that stand still. It is then one unbroken span of time.
+func (a *Aggregate) IsFixed() bool {
+	return !a.ReadsClock() && !slices.ContainsFunc(a.bounds, func(condition *node) bool { return !slices.ContainsFunc(condition.Args, a.time.is) })
+}

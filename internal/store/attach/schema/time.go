@@ -84,8 +84,9 @@ func (t *Table) readTimeColumn(ctx context.Context, db clickhouse.DB, serverZone
 		case sorts:
 			c.sortTerms, c.reach = append(c.sortTerms, build), min(c.reach, reach)
 		}
-		// Of several terms on one column, the engine bounds only the first.
-		if !c.engineBounds(term) || sorts && len(c.sortTerms) > 1 {
+		// Of several terms on one column, the engine bounds only the first. The proxy, whose
+		// reads are mostly planning, leaves partitions to each part's least and greatest time.
+		if sorts && len(c.sortTerms) > 1 || !c.engineBounds(term) && (sorts || !t.Spec.Proxied) {
 			c.looseTerms = append(c.looseTerms, build)
 		}
 	}
@@ -199,9 +200,13 @@ func (c TimeColumn) bounds(terms []monotonic, window calendar.Window) sqlast.Exp
 	}
 	var conditions []sqlast.Expr
 	for _, term := range terms {
-		conditions = append(conditions,
-			sqlast.Op(term(c.Name), sqlast.GreaterOrEqual, c.inAnyZone("least", term, window.From)),
-			sqlast.Op(term(c.Name), sqlast.LessOrEqual, c.inAnyZone("greatest", term, c.lastIn(window))))
+		// An open end would prune nothing, and each bound takes a millisecond to plan.
+		if window.From.After(keyRange.From) {
+			conditions = append(conditions, sqlast.Op(term(c.Name), sqlast.GreaterOrEqual, c.inAnyZone("least", term, window.From)))
+		}
+		if window.To.Before(keyRange.To) {
+			conditions = append(conditions, sqlast.Op(term(c.Name), sqlast.LessOrEqual, c.inAnyZone("greatest", term, c.lastIn(window))))
+		}
 	}
 	return sqlast.And(conditions...)
 }
