@@ -164,18 +164,26 @@ func (b *proxyBench) send(ctx context.Context, to, sql string, warm bool) (sqlRe
 // measurePassing takes the two ways in turns, on a quiet server.
 func (b *proxyBench) measurePassing(ctx context.Context) error {
 	const runs = 201
-	lastMinutes := fmt.Sprintf(" FROM otel_logs WHERE Timestamp > toDateTime(%d)", time.Now().Add(-10*time.Minute).Unix())
+	from := time.Now().Add(-10 * time.Minute).Unix()
+	lastMinutes := fmt.Sprintf(" FROM otel_logs WHERE Timestamp > toDateTime(%d)", from)
 	rows := [][]string{{"passing through", "server, ms", "more through the proxy, ms"}}
 	for _, each := range [][2]string{
 		{"SELECT 1", "SELECT 1"},
 		{"the latest lines", "SELECT Timestamp, Body" + lastMinutes + " ORDER BY Timestamp DESC LIMIT 200"},
 		{"an aggregate of few rows", "SELECT ServiceName, max(Body)" + lastMinutes + " GROUP BY ServiceName"},
 	} {
+		// The first asks have the table's time column read in the background.
+		for reason := "not_built"; reason == "not_built"; time.Sleep(time.Second) {
+			reply, err := b.send(ctx, b.proxied, each[1], false)
+			if reason = reply.reason; err != nil {
+				return err
+			}
+		}
 		var times [2]timing
 		for run := range 2 * runs {
 			// Each has a text of its own, as a dashboard's statements do.
 			started := time.Now()
-			if _, err := b.send(ctx, []string{b.server, b.proxied}[run%2], strings.Replace(each[1], "toDateTime(", fmt.Sprintf("toDateTime(%d + ", run), 1), false); err != nil {
+			if _, err := b.send(ctx, []string{b.server, b.proxied}[run%2], strings.Replace(each[1], fmt.Sprint(from), fmt.Sprint(from+int64(run/2)), 1), false); err != nil {
 				return err
 			}
 			times[run%2] = append(times[run%2], time.Since(started))
