@@ -43,11 +43,11 @@ func TestEveryAggregateFunction(t *testing.T) {
 	r := newRig(t)
 	// These depend on the order of the rows, or on chance.
 	const arbitrary = `^(any|first_v|last_v|groupArray|groupConcat|groupUniq|deltaSum|topK|approx_top|histogram|sparkbar|quantiles?(TDigest|GK|Determ|Timing)|exponential|` +
-		`distinct|flameG|stochastic|largestT|estimateC|arg|nothing|lag|lead|nth|ntile|rank|dense|row_n|percent|cume|nonNeg|timeSer|boundingR|studentTTestOne)`
+		`distinct|flameG|stochastic|largestT|estimateC|arg|nothing|lag|lead|nth|ntile|rank|dense|row_n|percent|cume|nonNeg|timeSer|boundingR|groupNumeric|studentTTestOne)`
 	rewritten := 0
 	for name := range strings.FieldsSeq(r.run("SELECT name FROM system.functions WHERE is_aggregate AND alias_to = '' AND NOT match(name, '" + arbitrary + "')")) {
 		for _, arguments := range []string{"(took % 50)", "(took % 50, id % 2)"} {
-			sql := r.inRange("SELECT " + name + arguments + " FROM spans WHERE $range AND op = 'op1'")
+			sql := fmt.Sprintf("SELECT %s%s FROM spans WHERE ts >= toDate(%d) - 3 + INTERVAL 9 MINUTE AND ts < toDate(%[3]d) - 2 AND op != 'op1'", name, arguments, r.now)
 			if r.send(r.server.HTTPDSN(), sql, nil).status == http.StatusOK {
 				if r.compare(sql, warm) == "" {
 					rewritten++

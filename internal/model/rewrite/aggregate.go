@@ -252,15 +252,13 @@ func (a *Aggregate) lift(names *scope, n *node) *node {
 // sharesState matches the functions whose parameters are only levels, which their states do not depend on.
 var sharesState = regexp.MustCompile(`^quantile(Exact|TDigest|Timing|BFloat16)?(If)?$`)
 
-// losesState matches the functions that give another result once their states have been written out and merged.
-var losesState = regexp.MustCompile(`^(singleValueOrNull|groupNumericIndexedVector)`)
-
 func (a *Aggregate) addMeasure(names *scope, call *node) int {
 	parameters, arguments := call.Parametric()
 	if call.Is("count") && call.Arg(0).IsWord("*") {
 		arguments = nil
 	}
-	if strings.HasSuffix(call.SQL(), " NULLS") || losesState.MatchString(call.Name) {
+	// The engine does not write the whole of a singleValueOrNull's state.
+	if strings.HasSuffix(call.SQL(), " NULLS") || strings.HasPrefix(call.Name, "singleValueOrNull") {
 		names.fail(Syntax)
 	}
 	for _, arg := range slices.Concat(parameters, arguments) {

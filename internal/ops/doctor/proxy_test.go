@@ -17,7 +17,7 @@ func TestTheShareThatTheProxyWouldServe(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer db.Close()
-	execute(t, db, "CREATE TABLE spans ENGINE = MergeTree ORDER BY () AS SELECT toDateTime(1700000000 + number) AS ts, number % 7 AS op FROM numbers(1100000)")
+	execute(t, db, "CREATE TABLE spans ENGINE = MergeTree ORDER BY ts AS SELECT toDateTime(1700000000 + number) AS ts, number % 7 AS op FROM numbers(1100000)")
 	for from := range 2 {
 		for _, sql := range []string{
 			"SELECT op, count() AS served FROM spans WHERE ts > %d GROUP BY op",

@@ -23,6 +23,7 @@ import (
 // Those of pinned.go need no entry: they keep a behaviour that a server without them has anyway.
 var mayBeUnlisted = map[string]string{
 	"async_insert":                "it is older, and only its default changed",
+	"enable_http_compression":     "the proxy only recognizes it among a caller's",
 	"optimize_or_like_chain":      "it is older, and only its default changed",
 	"enable_join_runtime_filters": "it only guides the planner",
 	"use_statistics":              "it only guides the planner",
