@@ -14,6 +14,7 @@ import (
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse/chtest"
 	"github.com/griddlehq/griddle/internal/db/clickhouse/testserver"
+	"github.com/griddlehq/griddle/internal/testenv"
 )
 
 func (r *rig) rowsRead(sql string) (rows int) {
@@ -166,6 +167,7 @@ func TestReplicatedTables(t *testing.T) {
 
 func TestBucketsAreBuiltUnaskedOnlyWhereTheyGain(t *testing.T) {
 	t.Parallel()
+	testenv.OnlyLong(t)
 	r := newRig(t)
 	settles := func(reason, sql string) {
 		t.Helper()
@@ -212,6 +214,7 @@ func (r *rig) spoil(content ...byte) {
 
 func TestASampleIsCheckedAgainstTheOriginal(t *testing.T) {
 	t.Parallel()
+	testenv.OnlyLong(t)
 	r := newRig(t)
 	r.VerifySample = 1
 	sql := r.inRange("SELECT op, count(), any(service) != '' FROM spans WHERE $range GROUP BY op ORDER BY op LIMIT 3")

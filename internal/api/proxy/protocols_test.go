@@ -165,6 +165,7 @@ func TestAllElsePassesThroughTheNativeProtocol(t *testing.T) {
 
 func TestANativeConnectionIsServedOnlyUnderItsOwnState(t *testing.T) {
 	t.Parallel()
+	testenv.OnlyLong(t)
 	r := newRig(t)
 	r.MinRows = 1
 	conn, want := r.connect(client.Options{Addr: []string{r.nativeAt}}), r.ask(r.connect(client.Options{Addr: []string{r.server.NativeAddress}}))
@@ -191,6 +192,7 @@ func (r *rig) awaitEnd() {
 
 func TestTLSOnBothSides(t *testing.T) {
 	t.Parallel()
+	testenv.OnlyLong(t)
 	inner := newRig(t)
 	secure := httptest.NewTLSServer(inner.Handler())
 	t.Cleanup(secure.Close)

@@ -8,11 +8,15 @@ import (
 	"github.com/griddlehq/griddle/internal/base/safely"
 )
 
-// inBackground runs work until the App closes, which waits for it to return.
+// inBackground is untilClosed for work that a manual App leaves to its caller.
 func (a *App) inBackground(work func(context.Context)) {
-	if a.manual {
-		return
+	if !a.manual {
+		a.untilClosed(work)
 	}
+}
+
+// untilClosed runs work until the App closes, which waits for it to return.
+func (a *App) untilClosed(work func(context.Context)) {
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan struct{})
 	go func() {

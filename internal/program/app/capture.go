@@ -23,7 +23,7 @@ func (a *App) wireCapture(config Config) {
 	})
 	intake := &capture.Intake{Projects: a.Projects, Admission: a.Admission, Events: a.Events, Salts: salts, Proxies: config.Proxies, Log: config.Log}
 	library := posthog.NewLibrary(config.Log)
-	a.inBackground(library.Run)
+	a.untilClosed(library.Run)
 	posthog.Mount(a, intake, library)
 	plausible.Mount(a, intake)
 	leaves := &plausible.Leaves{DB: a.DB, Intake: intake}
