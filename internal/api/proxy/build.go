@@ -161,18 +161,16 @@ func (b *build) fill(ctx context.Context) (err error) {
 	rows, slots := precompute.Rows(b.before.Rows), b.slots(b.before, b.window)
 	clean, _ := b.shape.clean(b.before, b.window, slots)
 	scans, merges := rows.Missing(slots, windowsOf(clean))
-	batches := rows.Batches(scans, maxRowsOfStep)
+	var batches [][]precompute.Slot
 	if len(clean) == 0 && len(scans) > 1 {
 		// One slot shows, for little, whether the shape has too many groups.
 		middle := len(scans) / 2
-		batches = append([][]precompute.Slot{{scans[middle]}}, rows.Batches(slices.Delete(scans, middle, middle+1), maxRowsOfStep)...)
+		batches = [][]precompute.Slot{{scans[middle]}}
+		scans = slices.Delete(scans, middle, middle+1)
 	}
+	batches = append(batches, rows.Batches(scans, maxRowsOfStep)...)
 	for _, batch := range batches {
-		windows := make([]calendar.Window, len(batch))
-		for i, slot := range batch {
-			windows[i] = slot.Window
-		}
-		if err := b.write(ctx, batch, calendar.Coalesce(windows), nil); err != nil {
+		if err := b.write(ctx, batch, precompute.Scanned(batch), nil); err != nil {
 			return err
 		}
 	}

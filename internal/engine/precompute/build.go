@@ -117,11 +117,7 @@ func (b *build) fill(ctx context.Context, slots []Slot, budget uint64) error {
 	}
 	scans, merges := rows.Missing(slots, clean)
 	for _, batch := range rows.Batches(scans, budget) {
-		var windows []calendar.Window
-		for _, slot := range batch {
-			windows = append(windows, slot.Window)
-		}
-		if err := b.step(ctx, func() error { return b.write(ctx, batch, Cover{Live: calendar.Coalesce(windows)}) }); err != nil {
+		if err := b.step(ctx, func() error { return b.write(ctx, batch, Cover{Live: Scanned(batch)}) }); err != nil {
 			return err
 		}
 	}

@@ -150,6 +150,15 @@ func (rows Rows) Batches(slots []Slot, budget uint64) (batches [][]Slot) {
 	return batches
 }
 
+// Scanned is what a statement reads to build a batch of slots.
+func Scanned(batch []Slot) []calendar.Window {
+	windows := make([]calendar.Window, len(batch))
+	for i, slot := range batch {
+		windows[i] = slot.Window
+	}
+	return calendar.Coalesce(windows)
+}
+
 // Gaps are the parts of a window that have rows and lie in none of the buckets.
 func (rows Rows) Gaps(window calendar.Window, buckets []calendar.Window) []calendar.Window {
 	return slices.DeleteFunc(window.Without(buckets), func(gap calendar.Window) bool { return rows(gap) == 0 })

@@ -68,7 +68,7 @@ func (a *Aggregate) scan(where, slot string, more []string) string {
 		columns = append(columns, s.call("State", s.parameters, s.arguments)+" AS "+stateName(i))
 	}
 	query := a.grouped(where, slot, append(columns, more...))
-	if slot == "" && len(a.keys) == 0 {
+	if len(a.keys) == 0 {
 		// Grouped by constants, no rows must give no group.
 		query += " HAVING count() > 0"
 	}
@@ -195,6 +195,10 @@ func (a *Aggregate) Buckets(layout Layout, b Build) string {
 		}
 	}
 	rows := selecting(columns, a.partialRows(layout, b.Where, slot, b.Stored), groups)
+	if len(a.keys) == 0 {
+		// A lone slot is a constant too.
+		rows += " HAVING count() > 0"
+	}
 	bucket := "CAST(groupArrayState(tuple(" + strings.Join(row, ", ") + ")), 'String') AS " + bucketsColumn
 	kept := fmt.Sprintf("if(count() <= %d AND length(%s) <= %d, %s, '')", b.MaxRows, bucket, b.MaxBytes, bucketsColumn)
 	return selecting([]string{slotName, "count()", kept}, "("+rows+")", groups[:1])
