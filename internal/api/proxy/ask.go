@@ -2,12 +2,10 @@ package proxy
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"strings"
 	"time"
 
 	"github.com/griddlehq/griddle/internal/db/clickhouse"
+	"github.com/griddlehq/griddle/internal/engine/precompute"
 	"github.com/griddlehq/griddle/internal/model/rewrite"
 )
 
@@ -75,10 +73,7 @@ func (a *ask) analyze() (err error) {
 
 func (a *ask) shapeKey() string { return digest(a.state.identity, a.aggregate.Shape()) }
 
-func digest(parts ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hex.EncodeToString(sum[:16])
-}
+func digest(parts ...string) string { return precompute.Digest(16, parts...) }
 
 // bound is one of the proxy's statements about the request, with its parameters.
 func (a *ask) bound(step, sql string) clickhouse.Statement {

@@ -59,7 +59,8 @@ func readRequest(r *http.Request, upstream *remote.Upstream) (*form, request, re
 	default:
 		reason = f.readBody(r, &asked)
 	}
-	return f, asked, cmp.Or(reason, f.readCaller(r, &asked.caller), f.readValues(&asked))
+	reason = cmp.Or(reason, f.readCaller(r, &asked.caller), f.readValues(&asked))
+	return f, asked, reason
 }
 
 func (f *form) readBody(r *http.Request, asked *request) rewrite.Reason {

@@ -41,7 +41,7 @@ type Subject struct {
 
 // Shape identifies the subject's partial rows within its project.
 func (s Subject) Shape() string {
-	return digest(16, formatVersion, s.Source.Identity(), s.Stack.Shape())
+	return Digest(16, formatVersion, s.Source.Identity(), s.Stack.Shape())
 }
 
 // shapeKey identifies a shape among all projects'.
@@ -61,10 +61,11 @@ func rowTable(stack *pancake.Stack) sqlast.Name {
 	for _, column := range stack.Columns() {
 		layout = append(layout, string(column.Name), column.Type)
 	}
-	return sqlast.Name(RowTablePrefix + digest(8, layout...))
+	return sqlast.Name(RowTablePrefix + Digest(8, layout...))
 }
 
-func digest(bytes int, parts ...string) string {
+// Digest is a hash of the parts, that many bytes long, in hex.
+func Digest(bytes int, parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:bytes])
 }

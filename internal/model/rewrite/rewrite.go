@@ -16,7 +16,6 @@
 package rewrite
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -267,7 +266,7 @@ func (s *Statement) Params() clickhouse.Params {
 
 // withValues is some SQL, and the values of the parameters in it.
 func (s *Statement) withValues(sql string) string {
-	for _, name := range slices.SortedFunc(maps.Keys(s.params), cmp.Compare) {
+	for _, name := range slices.Sorted(maps.Keys(s.params)) {
 		if strings.Contains(sql, "{"+name+":") || strings.Contains(sql, "{"+sqlparse.QuoteName(name)+":") {
 			sql += "\n" + name + " = " + sqlparse.Quote(s.params[name])
 		}
